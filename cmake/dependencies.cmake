@@ -1,0 +1,22 @@
+# deploy/packages.txt names the Debian package of each.
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+set(BLA_VENDOR OpenBLAS)
+find_package(BLAS REQUIRED)
+find_package(Boost REQUIRED)
+find_package(cereal REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(Protobuf REQUIRED)
+
+find_package(CLI11 REQUIRED)
+find_package(cppzmq REQUIRED)
+find_package(date REQUIRED)
+find_package(FastFloat REQUIRED)
+find_package(prometheus-cpp REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET cpp-httplib)

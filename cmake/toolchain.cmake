@@ -1,0 +1,40 @@
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The programs find the GPU module beside themselves.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_BUILD_RPATH $ORIGIN)
+
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-fno-math-errno>")
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+if(MILLWATCH_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+else()
+  unset(CMAKE_CUDA_COMPILER CACHE)
+endif()
+if(CMAKE_CUDA_COMPILER)
+  # The oldest supported card; the driver compiles its PTX for newer ones.
+  set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "CUDA architectures")
+  enable_language(CUDA)
+else()
+  message(STATUS "Building without CUDA: millwatch will run on the CPU")
+endif()
+
+function(sources_below variable folder)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.cu)
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+namespace millwatch {
+
+namespace sensors {
+class Birch;
+struct BirchShape;
+}  // namespace sensors
+
+/// Makes the kernel objects of one stream. On the GPU they share a CUDA stream that no other stream uses.
+/// It and its kernels belong to one thread at a time, and it must outlive them.
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  /// Host memory that kernels read without a staging copy: pinned, on the GPU.
+  virtual std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) = 0;
+
+  virtual std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) = 0;
+};
+
+/// A processor. Safe to share between threads.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// "cpu" or "gpu".
+  virtual std::string kind() const = 0;
+  /// The card's model, or the SIMD instructions in use.
+  virtual std::string description() const = 0;
+  virtual std::unique_ptr<Kernels> open() const = 0;
+};
+
+std::unique_ptr<Backend> cpu_backend();
+
+/// The one symbol of the GPU module. The caller owns the result. Throws DeviceError if there is no usable card.
+extern "C" Backend* millwatch_open_gpu();
+
+}  // namespace millwatch

@@ -1,0 +1,32 @@
+#include <cblas.h>
+#include <hwy/targets.h>
+
+#include "pipeline/core/backend.hpp"
+#include "pipeline/sensors/birch.hpp"
+
+namespace millwatch {
+namespace {
+
+class CpuKernels final : public Kernels {
+ public:
+  std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return std::make_unique<std::byte[]>(bytes); }
+
+  std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return sensors::cpu_birch(shape); }
+};
+
+class CpuBackend final : public Backend {
+ public:
+  std::string kind() const override { return "cpu"; }
+  std::string description() const override { return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front()); }
+  std::unique_ptr<Kernels> open() const override { return std::make_unique<CpuKernels>(); }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> cpu_backend() {
+  // Each stream has a thread of its own, and sums must have one order whatever the number of cores.
+  openblas_set_num_threads(1);
+  return std::make_unique<CpuBackend>();
+}
+
+}  // namespace millwatch

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace millwatch {
+
+/// Without spaces, tabs and line ends at either end.
+std::string_view trim(std::string_view text);
+/// ASCII letters only.
+std::string lower_case(std::string_view text);
+/// Users' text made safe for a terminal or a log line: control characters become '?', and long text is cut.
+std::string printable(std::string_view text, std::size_t most_bytes = 80);
+/// "a, b, c and 12 more".
+std::string list_some(std::span<const std::string> names, std::size_t most = 5);
+/// The choice that takes the fewest edits to reach, whatever the letter case. There must be one.
+std::string nearest(std::string_view word, std::span<const std::string> choices);
+
+}  // namespace millwatch

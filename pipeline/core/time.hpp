@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace millwatch {
+
+using Duration = std::chrono::nanoseconds;
+/// UTC.
+using TimePoint = std::chrono::sys_time<Duration>;
+
+/// Times are refused outside 1900 to 2150, so that no sum or difference of them overflows.
+inline constexpr TimePoint kEarliestTime = std::chrono::sys_days{std::chrono::year{1900} / 1 / 1};
+inline constexpr TimePoint kLatestTime = std::chrono::sys_days{std::chrono::year{2150} / 1 / 1};
+
+constexpr TimePoint from_ns(std::int64_t ns) { return TimePoint{Duration{ns}}; }
+constexpr std::int64_t to_ns(TimePoint time) { return time.time_since_epoch().count(); }
+constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+/// Reads "90s", "1.5h" or "1d 12h".
+std::optional<Duration> parse_duration(std::string_view text);
+/// In the largest unit that keeps it whole, so that parse_duration reads it back.
+std::string format_duration(Duration duration);
+/// For people: "2025-03-27 06:00 UTC", with seconds only if there are any.
+std::string format_time(TimePoint time);
+
+}  // namespace millwatch

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE contracts CONFIGURE_DEPENDS *.proto)
+add_library(millwatch_proto STATIC ${contracts})
+protobuf_generate(TARGET millwatch_proto)
+target_include_directories(millwatch_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(millwatch_proto PUBLIC protobuf::libprotobuf)

@@ -1,0 +1,26 @@
+find_package(benchmark REQUIRED)
+find_package(GTest REQUIRED)
+
+sources_below(support support)
+add_library(millwatch_test_support STATIC ${support})
+target_link_libraries(millwatch_test_support PUBLIC millwatch_daemon GTest::gmock)
+target_compile_definitions(millwatch_test_support PRIVATE MILLWATCH_SOURCE="${PROJECT_SOURCE_DIR}")
+
+sources_below(unit unit)
+sources_below(reference reference)
+sources_below(e2e e2e)
+add_executable(millwatch-tests ${unit} ${reference} ${e2e})
+target_link_libraries(millwatch-tests PRIVATE millwatch_test_support GTest::gmock_main)
+# Assertions take long to optimise and gain nothing from it.
+target_compile_options(millwatch-tests PRIVATE -O1)
+add_dependencies(millwatch-tests millwatch)
+
+include(GoogleTest)
+gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
+sources_below(benchmarks bench)
+if(benchmarks)
+  add_executable(millwatch-bench ${benchmarks})
+  target_link_libraries(millwatch-bench PRIVATE millwatch_test_support benchmark::benchmark_main)
+  add_dependencies(millwatch-bench millwatch)
+endif()

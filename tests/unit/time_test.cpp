@@ -1,0 +1,34 @@
+#include "pipeline/core/time.hpp"
+
+#include <gtest/gtest.h>
+
+namespace millwatch {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST(Duration, ReadsWhatPeopleType) {
+  EXPECT_EQ(parse_duration("250ms"), 250ms);
+  EXPECT_EQ(parse_duration("1.5h"), 90min);
+  EXPECT_EQ(parse_duration(" 1D 12 h"), 36h);
+}
+
+TEST(Duration, NeedsAKnownUnitAndAPlainNumber) {
+  for (const char* text : {"", "10", "5 parsecs", "-1s", "h", "infs", "1,5h", "99999999d"}) {
+    EXPECT_EQ(parse_duration(text), std::nullopt) << text;
+  }
+}
+
+TEST(Duration, ReadsBackAsWritten) {
+  for (const Duration duration : {Duration{0}, Duration{1500us}, Duration{90s}, Duration{14 * 24h}}) {
+    EXPECT_EQ(parse_duration(format_duration(duration)), duration);
+  }
+}
+
+TEST(Time, ShowsSecondsOnlyIfThereAreAny) {
+  EXPECT_EQ(format_time(TimePoint{6h}), "1970-01-01 06:00 UTC");
+  EXPECT_EQ(format_time(TimePoint{-1s}), "1969-12-31 23:59:59 UTC");
+}
+
+}  // namespace
+}  // namespace millwatch
