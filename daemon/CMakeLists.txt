@@ -5,7 +5,7 @@ target_compile_definitions(millwatch_daemon PRIVATE MILLWATCH_VERSION="${PROJECT
 target_link_libraries(millwatch_daemon
   PUBLIC millwatch_pipeline cppzmq date::date-tz PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
          Threads::Threads ZLIB::ZLIB
-  PRIVATE CLI11::CLI11 FastFloat::fast_float yaml-cpp ${CMAKE_DL_LIBS})
+  PRIVATE CLI11::CLI11 FastFloat::fast_float utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
 
 add_executable(millwatch cli/main.cpp)
 target_link_libraries(millwatch PRIVATE millwatch_daemon)

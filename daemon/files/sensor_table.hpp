@@ -28,7 +28,12 @@ struct TableOptions {
   std::string encoding = "UTF-8";
   /// The spacing of rows in a table without times.
   Duration interval = std::chrono::minutes{1};
+  /// How a long table's quality column is read: auto, opc_da, opc_ua, ignore, or the one code or word that means good.
+  std::string quality = "auto";
 };
+
+/// Throws InputError for a setting that no file could be read with, such as an unknown zone or encoding.
+void check_options(const TableOptions& options);
 
 struct TableSurvey {
   /// In order of first appearance.

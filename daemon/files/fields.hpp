@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "daemon/files/line_reader.hpp"
+
+namespace millwatch::files {
+
+/// As a delimiter, it stands for any run of spaces and tabs.
+inline constexpr char kBlank = ' ';
+
+/// Whether there are control characters other than tabs and line ends.
+bool has_noise(std::string_view text);
+
+/// The fields of one line, which must outlive them. A quote counts only at the start of a field.
+class Fields {
+ public:
+  explicit Fields(char delimiter) : delimiter_(delimiter) {}
+
+  void split(std::string_view line);
+  /// Splits the reader's line, taking in further lines if a field in quotes runs over them.
+  void split(LineReader& lines);
+
+  std::size_t size() const { return size_; }
+  /// Without blanks and quotes around it; doubled quotes inside stay doubled. Empty past the last field.
+  std::string_view operator[](std::size_t index) const {
+    if (index >= size_) return {};
+    const std::string_view field(line_.data() + starts_[index], starts_[index + 1] - starts_[index] - 1);
+    return field.empty() || (field.front() > '"' && field.back() > '"') ? field : unwrap(field);
+  }
+  /// Whether this field and all after it are empty.
+  bool empty_from(std::size_t index) const;
+
+ private:
+  enum class Quotes { kClosed, kOpen, kStray };
+
+  static std::string_view unwrap(std::string_view field);
+  void split_plain();
+  void split_with_care();
+  std::size_t skip_blanks(std::size_t at) const;
+  std::size_t skip_quoted(std::size_t at);
+  bool ends_field(std::size_t at) const;
+
+  char delimiter_;
+  std::string_view line_;
+  /// One more than there are fields: each field ends one byte before the next start.
+  std::vector<std::uint32_t> starts_;
+  std::size_t size_ = 0;
+  Quotes quotes_ = Quotes::kClosed;
+};
+
+}  // namespace millwatch::files

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "daemon/files/wording.hpp"
+
+namespace millwatch::files {
+
+/// What a quality column means. Words speak for themselves, but 0 is bad in OPC DA and good in OPC UA, so the whole
+/// column is observed before any cell is judged.
+class QualityScale {
+ public:
+  /// `setting` is quality, other than ignore.
+  QualityScale(std::string_view setting, std::string_view heading);
+
+  void observe(std::string_view cell);
+  /// Refuses a column that could mean either, or has no good value.
+  void settle(std::string_view file, Notes& notes);
+  /// An empty cell is good. Uncertain is not.
+  bool is_good(std::string_view cell);
+
+ private:
+  enum class Scale { kOpen, kOpcDa, kOpcUa, kOneCode };
+
+  bool judge(std::string_view cell) const;
+
+  Scale scale_ = Scale::kOpen;
+  std::string good_code_;
+  std::string heading_;
+
+  bool saw_good_word_ = false;
+  bool saw_zero_ = false;
+  bool saw_da_good_ = false;
+  bool saw_ua_fault_ = false;
+  std::string other_number_;
+  std::string other_word_;
+
+  // Most cells are the same as the one before.
+  std::string latest_;
+  bool latest_good_ = true;
+};
+
+}  // namespace millwatch::files

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/files/local_clock.hpp"
+#include "daemon/files/record_reader.hpp"
+#include "daemon/files/time_format.hpp"
+
+namespace millwatch::files {
+
+/// What the times of a table mean, beyond what each says by itself.
+struct TimeRules {
+  std::string zone = "UTC";
+  /// While there is none, a date that reads both ways is refused.
+  std::optional<DateOrder> order;
+  /// The spacing of rows that have no times.
+  Duration interval{};
+};
+
+/// The first order in the file that a date proves, as 13/01/2024 does.
+std::optional<DateOrder> find_date_order(TextFile& file, const TableShape& shape, const TimeFormat& format);
+
+/// The records of a table that have a valid time, in the file's order. The arguments must outlive it.
+class RowReader {
+ public:
+  RowReader(TextFile& file, const TableShape& shape, const TimeFormat& format, const TimeRules& rules);
+
+  /// False at the end.
+  bool next();
+  const Fields& fields() const { return records_.fields(); }
+  Place place() const { return records_.place(); }
+  /// Call it once for each row. See LocalClock for `series`.
+  TimePoint take_time(std::uint32_t series = 0) { return local_ ? clock_.to_utc(time_, series) : time_; }
+  /// The time as the file has it.
+  const std::string& written() const { return written_; }
+
+  RecordReader& records() { return records_; }
+  const LocalClock& clock() const { return clock_; }
+
+ private:
+  bool count_time();
+  bool read_time();
+  std::optional<TimePoint> parse_time();
+  std::optional<TimePoint> face_value(const Stamp& stamp);
+
+  const TimeFormat& format_;
+  const TimeRules& rules_;
+  RecordReader records_;
+  LocalClock clock_;
+
+  std::string written_;
+  /// At face value if `local_`.
+  TimePoint time_;
+  bool local_ = false;
+  bool valid_ = false;
+  Stamp previous_;
+};
+
+}  // namespace millwatch::files
