@@ -26,8 +26,7 @@ inline void check_fits(const BirchState& state, const BirchShape& shape) {
   const auto& [count, mean, squares] = state.nodes;
   const std::size_t tags = shape.tags;
   const bool sizes_fit = count.size() <= static_cast<std::size_t>(shape.budget) && mean.size() == count.size() * tags &&
-                         squares.size() == mean.size() && state.waiting.size() % tags == 0 &&
-                         (state.centre.empty() || state.centre.size() == tags);
+                         squares.size() == mean.size() && state.waiting.size() % tags == 0;
   if (!sizes_fit) {
     throw InputError("the saved summary is not one of " + std::to_string(shape.tags) + " tags in at most " +
                      std::to_string(shape.budget) + " micro-clusters");

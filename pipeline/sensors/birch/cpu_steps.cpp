@@ -72,7 +72,7 @@ void CpuSteps::link_to_heavier_nodes() {
     const auto [partner, cost] = node_links_[node];
     if (partner < 0) continue;
     linked_.push_back(node);
-    gaps_[node] = gap_of(cost, pair_weight(count[node], count[partner]));
+    gaps_[node] = gap_of<double>(cost, pair_weight(count[node], count[partner]));
   }
 }
 

@@ -23,7 +23,10 @@ MILLWATCH_PORTABLE Real pair_weight(Real count_a, Real count_b) {
 }
 
 /// What the threshold limits: the cost with its weight capped at 1, so that heavy nodes may merge if they are close.
-MILLWATCH_PORTABLE inline double gap_of(double cost, double weight) { return weight > 1 ? cost / weight : cost; }
+template <class Real>
+MILLWATCH_PORTABLE Real gap_of(Real cost, Real weight) {
+  return weight > 1 ? cost / weight : cost;
+}
 
 /// Half of all links lie within the median gap, so a rebuild always finds enough of them to merge.
 MILLWATCH_PORTABLE inline double raised_threshold(double threshold, double median_gap, double squares_per_row) {
@@ -32,7 +35,7 @@ MILLWATCH_PORTABLE inline double raised_threshold(double threshold, double media
 }
 
 /// A rebuild frees 15% of the pool.
-MILLWATCH_PORTABLE inline int merges_per_rebuild(int budget) { return budget * 15 / 100; }
+inline int merges_per_rebuild(int budget) { return budget * 15 / 100; }
 
 /// The position of pick number `pick`, when `picks` are spread evenly over `total` positions.
 MILLWATCH_PORTABLE inline int evenly_spaced(int pick, int picks, int total) {
@@ -65,7 +68,7 @@ inline Tally tally_of(const BirchState& state) {
 ///   double rebuild(tally)             merges away merges_per_rebuild() nodes; returns the raised threshold
 ///   void seed(tally, pending, seeds)  that many evenly spaced rows become nodes
 template <class Steps>
-MILLWATCH_PORTABLE void place_batch(Steps& steps, Tally& tally, int budget, int pending) {
+void place_batch(Steps& steps, Tally& tally, int budget, int pending) {
   while (pending > 0) {
     // Until the pool first overflows, each row keeps a node of its own.
     if (tally.rows > tally.nodes) {
@@ -78,7 +81,7 @@ MILLWATCH_PORTABLE void place_batch(Steps& steps, Tally& tally, int budget, int 
       tally.threshold = steps.rebuild(tally);
       tally.nodes -= merges_per_rebuild(budget);
     }
-    const int seeds = pending < budget - tally.nodes ? pending : budget - tally.nodes;
+    const int seeds = std::min(pending, budget - tally.nodes);
     steps.seed(tally, pending, seeds);
     tally.nodes += seeds;
     tally.rows += seeds;

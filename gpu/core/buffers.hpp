@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "gpu/core/stream.hpp"
+
+namespace millwatch::gpu {
+
+/// Uninitialised device memory. It is taken and returned in the order of its stream, which stalls no other.
+template <class T>
+class DeviceBuffer {
+ public:
+  DeviceBuffer(const Stream& stream, std::size_t size) : stream_(stream), size_(size) {
+    if (size > 0) check(cudaMallocAsync(&data_, size * sizeof(T), stream.get()), "allocate device memory");
+  }
+  ~DeviceBuffer() {
+    if (data_ != nullptr) cudaFreeAsync(data_, stream_.get());
+  }
+  DeviceBuffer(const DeviceBuffer&) = delete;
+  DeviceBuffer& operator=(const DeviceBuffer&) = delete;
+
+  T* data() const { return data_; }
+  std::size_t size() const { return size_; }
+
+ private:
+  const Stream& stream_;
+  std::size_t size_;
+  T* data_ = nullptr;
+};
+
+struct FreePinned {
+  void operator()(void* memory) const { cudaFreeHost(memory); }
+};
+
+/// Uninitialised host memory that the device can read and write.
+template <class T>
+using PinnedBuffer = std::unique_ptr<T[], FreePinned>;
+
+template <class T>
+PinnedBuffer<T> pinned_buffer(std::size_t size) {
+  T* memory = nullptr;
+  check(cudaMallocHost(&memory, size * sizeof(T)), "allocate pinned memory");
+  return PinnedBuffer<T>(memory);
+}
+
+/// One value that a kernel hands to the host, without a copy and without draining the stream.
+template <class T>
+class Mailbox {
+ public:
+  T* address() const { return value_.get(); }
+  /// Call after enqueuing the kernel that writes the value.
+  void post(const Stream& stream) { written_.record(stream); }
+  T receive() const {
+    written_.wait();
+    return value_[0];
+  }
+
+ private:
+  PinnedBuffer<T> value_ = pinned_buffer<T>(1);
+  Event written_;  // last, so that the value outlives its writer
+};
+
+}  // namespace millwatch::gpu
