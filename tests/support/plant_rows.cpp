@@ -94,6 +94,15 @@ std::vector<int> four_states(std::size_t rows, Order order, std::uint64_t seed) 
   return states;
 }
 
+sensors::MicroClusters summarise(Kernels& kernels, const sensors::BirchShape& shape, std::span<const float> rows) {
+  const auto birch = kernels.birch(shape);
+  birch->add(rows);
+  birch->finish();
+  sensors::MicroClusters nodes;
+  birch->read(nodes);
+  return nodes;
+}
+
 double spread(const sensors::MicroClusters& nodes) {
   const double values = std::reduce(nodes.count.begin(), nodes.count.end()) * nodes.mean.size() / nodes.count.size();
   return std::sqrt(std::reduce(nodes.squares.begin(), nodes.squares.end()) / values);

@@ -1,0 +1,101 @@
+#include <benchmark/benchmark.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <string>
+
+#include "pipeline/sensors/birch.hpp"
+#include "tests/support/environment.hpp"
+#include "tests/support/plant_rows.hpp"
+
+namespace millwatch::sensors {
+namespace {
+
+using test::Order;
+
+struct Workload {
+  BirchShape shape;
+  Order order = Order::kMixed;
+  double spread_limit = std::numeric_limits<double>::infinity();
+  /// As the drift stage works: rows come from ordinary memory, and the nodes are read back.
+  bool as_pane = false;
+};
+
+void check(benchmark::State& state, const Workload& work, const MicroClusters& nodes, std::span<const float> rows) {
+  state.counters["nodes"] = static_cast<double>(nodes.count.size());
+  state.counters["spread"] = test::spread(nodes);
+  if (test::conservation_error(nodes, rows, work.shape.tags) > test::kConserved) {
+    state.SkipWithError("the nodes do not add up to the rows");
+  } else if (test::spread(nodes) > work.spread_limit) {
+    state.SkipWithError("the summary is too coarse");
+  }
+}
+
+void time_summary(benchmark::State& state, const std::string& device, const Workload& work) {
+  const Backend* backend = test::backend(device);
+  if (backend == nullptr) return state.SkipWithError("no GPU");
+  const auto kernels = backend->open();
+  auto pageable = test::plant_rows(test::four_states(work.shape.max_rows, work.order), work.shape.tags);
+  const auto pinned = kernels->host_memory(pageable.size() * sizeof(float));
+  const std::span rows(work.as_pane ? pageable.data() : reinterpret_cast<float*>(pinned.get()), pageable.size());
+  if (!work.as_pane) std::ranges::copy(pageable, rows.begin());
+
+  const auto birch = kernels->birch(work.shape);
+  MicroClusters nodes;
+  const auto summarise = [&] {
+    birch->reset();
+    birch->add(rows);
+    birch->finish();
+    if (work.as_pane) birch->read(nodes);
+  };
+  summarise();  // loads the kernels and touches the memory
+  while (state.KeepRunning()) summarise();
+
+  state.SetItemsProcessed(state.iterations() * work.shape.max_rows);
+  birch->read(nodes);
+  check(state, work, nodes, rows);
+}
+
+/// The number of iterations is fixed, since each trial of another number would make the rows again.
+void define(const std::string& name, const Workload& work, int gpu_iterations, int cpu_iterations) {
+  for (const auto& [device, iterations] : {std::pair("gpu", gpu_iterations), std::pair("cpu", cpu_iterations)}) {
+    benchmark::RegisterBenchmark(fmt::format("{}/{}", device, name).c_str(), time_summary, device, work)
+        ->Iterations(iterations)
+        ->UseRealTime()
+        ->Unit(benchmark::kMillisecond);
+  }
+}
+
+void define_half_gigabytes() {
+  constexpr int kValues = 500'000'000 / sizeof(float);
+  for (const auto& [tags, spread_limit] : {std::pair(2048, 0.43), std::pair(32, 0.51)}) {
+    const BirchShape shape{tags, kMaxMicroClusters, kValues / tags};
+    define(fmt::format("birch/{}", tags), {shape, Order::kMixed, spread_limit}, 20, 1);
+    define(fmt::format("birch_in_turn/{}", tags), {shape, Order::kInTurn}, 20, 1);
+  }
+}
+
+/// birch_peer.py runs these beside scikit-learn.
+void define_peer_cases() {
+  for (const BirchShape& shape : {BirchShape{32, 1024, 100000}, BirchShape{32, 15000, 100000},
+                                  BirchShape{256, 1024, 50000}, BirchShape{2048, 1024, 15000}}) {
+    const auto size = fmt::format("{}/{}/{}", shape.tags, shape.max_rows, shape.budget);
+    define("birch_peer/" + size, {shape, Order::kMixed}, 20, 5);
+    define("birch_peer_in_turn/" + size, {shape, Order::kInTurn}, 20, 5);
+  }
+}
+
+void define_panes() {
+  for (const auto& [tags, rows] : {std::pair(40, 10), std::pair(8, 360), std::pair(40, 360), std::pair(2048, 360),
+                                   std::pair(32, 1000), std::pair(32, 100000), std::pair(2048, 10000)}) {
+    const int iterations = std::clamp(20'000'000 / (tags * rows), 5, 1000);
+    define(fmt::format("birch_pane/{}/{}", tags, rows), {.shape = {tags, kMinMicroClusters, rows}, .as_pane = true},
+           iterations, iterations);
+  }
+}
+
+const bool kDefined = (define_half_gigabytes(), define_peer_cases(), define_panes(), true);
+
+}  // namespace
+}  // namespace millwatch::sensors
