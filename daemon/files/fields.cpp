@@ -1,5 +1,11 @@
 #include "daemon/files/fields.hpp"
 
+#include <bit>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace millwatch::files {
 namespace {
 
@@ -7,6 +13,32 @@ namespace {
 constexpr int kMostLinesInQuotes = 20;
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
+
+/// Bit i stands for byte i of a block of 64.
+struct Marks {
+  std::uint64_t delimiters = 0;
+  /// Quotes and control characters, which may include the delimiter.
+  std::uint64_t unusual = 0;
+};
+
+Marks mark_block(const char* block, char delimiter) {
+  Marks marks;
+#ifdef __SSE2__
+  for (int i = 0; i < 64; i += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + i));
+    const auto equal = [&](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
+    const __m128i control = _mm_cmpeq_epi8(bytes, _mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)));
+    marks.delimiters |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal(delimiter))) << i;
+    marks.unusual |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_or_si128(control, equal('"')))) << i;
+  }
+#else
+  for (int i = 0; i < 64; ++i) {
+    marks.delimiters |= std::uint64_t{block[i] == delimiter} << i;
+    marks.unusual |= std::uint64_t{block[i] == '"' || static_cast<unsigned char>(block[i]) < ' '} << i;
+  }
+#endif
+  return marks;
+}
 
 }  // namespace
 
@@ -16,19 +48,29 @@ bool has_noise(std::string_view text) {
   return found != 0;
 }
 
-void Fields::split(std::string_view line) {
+void Fields::begin(std::string_view line) {
   line_ = line;
+  noisy_ = false;
   quotes_ = Quotes::kClosed;
   if (starts_.size() < line.size() + 2) starts_.resize(line.size() + 2);
-  if (delimiter_ != kBlank && line.find('"') == std::string_view::npos) {
-    split_plain();
-  } else {
-    split_with_care();
+}
+
+void Fields::split(std::string_view line) {
+  begin(line);
+  noisy_ = has_noise(line);
+  size_ = 0;
+  for (std::size_t at = 0; at <= line.size(); ++at) {
+    const std::size_t first = skip_blanks(at);
+    if (delimiter_ == kBlank && first == line.size()) break;
+    starts_[size_++] = at;
+    at = first < line.size() && line[first] == '"' ? skip_quoted(first) : first;
+    while (!ends_field(at)) ++at;
   }
   starts_[size_] = line.size() + 1;
 }
 
 void Fields::split(LineReader& lines) {
+  if (split_plain(lines.line())) return;
   split(lines.line());
   if (quotes_ != Quotes::kOpen) return;
   for (int lines_in_field = 1; quotes_ == Quotes::kOpen && lines_in_field < kMostLinesInQuotes && lines.join_next();) {
@@ -39,11 +81,6 @@ void Fields::split(LineReader& lines) {
   if (quotes_ == Quotes::kClosed) return;
   lines.unjoin();
   split(lines.line());
-}
-
-bool Fields::empty_from(std::size_t index) const {
-  while (index < size_ && (*this)[index].empty()) ++index;
-  return index >= size_;
 }
 
 std::string_view Fields::unwrap(std::string_view field) {
@@ -58,29 +95,25 @@ std::string_view Fields::unwrap(std::string_view field) {
   return field;
 }
 
-void Fields::split_plain() {
-  // Without a branch on the delimiter: fields vary in length, so it would often be mispredicted.
-  const std::string_view line = line_;
-  const char delimiter = delimiter_;
+/// The quick way, for a line without quotes or noise. False if it has any.
+bool Fields::split_plain(std::string_view padded_line) {
+  static_assert(LineReader::kPadding >= 64);
+  if (delimiter_ == kBlank) return false;
+  begin(padded_line);
   std::uint32_t* start = starts_.data();
   *start++ = 0;
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    *start = i + 1;
-    start += line[i] == delimiter ? 1 : 0;
+  for (std::size_t block = 0; block < padded_line.size(); block += 64) {
+    const std::size_t left = padded_line.size() - block;
+    const std::uint64_t in_line = left < 64 ? (std::uint64_t{1} << left) - 1 : ~std::uint64_t{0};
+    const Marks marks = mark_block(&padded_line[block], delimiter_);
+    if ((marks.unusual & ~marks.delimiters & in_line) != 0) return false;
+    for (std::uint64_t bits = marks.delimiters & in_line; bits != 0; bits &= bits - 1) {
+      *start++ = block + std::countr_zero(bits) + 1;
+    }
   }
+  *start = padded_line.size() + 1;
   size_ = start - starts_.data();
-}
-
-void Fields::split_with_care() {
-  size_ = 0;
-  for (std::size_t at = 0; at <= line_.size(); ++at) {
-    const std::size_t first = skip_blanks(at);
-    if (delimiter_ == kBlank && first == line_.size()) break;
-    starts_[size_++] = at;
-    at = first < line_.size() && line_[first] == '"' ? skip_quoted(first) : first;
-    while (!ends_field(at)) ++at;
-  }
+  return true;
 }
 
 std::size_t Fields::skip_blanks(std::size_t at) const {

@@ -31,14 +31,20 @@ class Fields {
     return field.empty() || (field.front() > '"' && field.back() > '"') ? field : unwrap(field);
   }
   /// Whether this field and all after it are empty.
-  bool empty_from(std::size_t index) const;
+  bool empty_from(std::size_t index) const {
+    while (index < size_ && (*this)[index].empty()) ++index;
+    return index >= size_;
+  }
+  /// See has_noise().
+  bool noisy() const { return noisy_; }
 
  private:
   enum class Quotes { kClosed, kOpen, kStray };
 
   static std::string_view unwrap(std::string_view field);
-  void split_plain();
-  void split_with_care();
+  bool split_plain(std::string_view padded_line);
+  void begin(std::string_view line);
+
   std::size_t skip_blanks(std::size_t at) const;
   std::size_t skip_quoted(std::size_t at);
   bool ends_field(std::size_t at) const;
@@ -48,6 +54,7 @@ class Fields {
   /// One more than there are fields: each field ends one byte before the next start.
   std::vector<std::uint32_t> starts_;
   std::size_t size_ = 0;
+  bool noisy_ = false;
   Quotes quotes_ = Quotes::kClosed;
 };
 

@@ -47,7 +47,7 @@ bool LineReader::read_to_line_end() {
   return true;
 }
 
-std::size_t LineReader::find(char wanted, std::size_t& found) const {
+inline std::size_t LineReader::find(char wanted, std::size_t& found) const {
   if (found <= rest_) found = std::min(std::string_view(buffer_.data(), filled_).find(wanted, rest_), filled_);
   return found;
 }
@@ -63,8 +63,8 @@ void LineReader::refill() {
   filled_ -= begin_;
   begin_ = line_feed_ = carriage_return_ = 0;
 
-  buffer_.resize(std::max(buffer_.size(), filled_ + kChunk));
-  const std::size_t got = stream_.read(std::span(buffer_).subspan(filled_));
+  buffer_.resize(std::max(buffer_.size(), filled_ + kChunk + kPadding));
+  const std::size_t got = stream_.read(std::span(buffer_).subspan(filled_, kChunk));
   filled_ += got;
   exhausted_ = got == 0;
 }

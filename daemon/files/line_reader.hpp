@@ -12,6 +12,9 @@ namespace millwatch::files {
 /// The lines of a file, ended by LF, CRLF or CR, without a byte-order mark.
 class LineReader {
  public:
+  /// This many bytes past the end of a line can be read, so that it can be scanned in whole blocks.
+  static constexpr std::size_t kPadding = 64;
+
   explicit LineReader(TextFile& file);
 
   /// False at the end.

@@ -30,6 +30,7 @@ class LocalClock {
     return zone_ == nullptr ? face_value : convert(face_value, series);
   }
 
+  bool is_utc() const { return zone_ == nullptr; }
   std::uint64_t repeated() const { return repeated_; }
   std::uint64_t skipped() const { return skipped_; }
 

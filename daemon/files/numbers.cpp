@@ -1,8 +1,10 @@
 #include "daemon/files/numbers.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace millwatch::files {
 namespace {
@@ -53,6 +55,15 @@ std::optional<double> parse_grouped(std::string_view text, char mark) {
 }  // namespace
 
 bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digit); }
+
+[[gnu::flatten]] std::optional<double> parse_plain_number(std::string_view cell, char mark) {
+  double value = 0;
+  const char* end = cell.data() + cell.size();
+  const auto result =
+      fast_float::from_chars_advanced(cell.data(), end, value, fast_float::parse_options(fast_float::general, mark));
+  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
 
 std::optional<double> parse_number(std::string_view cell, char mark) {
   if (const auto plain = parse_plain_number(cell, mark)) return plain;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <fast_float/fast_float.h>
-
-#include <cmath>
+#include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,16 +15,40 @@ namespace millwatch::files {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool has_digit(std::string_view text);
 
-/// A finite number as programs write it, filling the whole cell. `mark` is the decimal mark.
-inline std::optional<double> parse_plain_number(std::string_view cell, char mark) {
-  double value = 0;
-  const char* end = cell.data() + cell.size();
-  const auto result =
-      fast_float::from_chars_advanced(cell.data(), end, value, fast_float::parse_options(fast_float::general, mark));
-  if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+/// The quick way for most cells, such as -53.217: up to eight characters after the sign, all handled at once as the
+/// bytes of one integer. False for anything else. Eight bytes past the cell must be readable, as in a LineReader's
+/// line.
+inline bool parse_short_number(std::string_view cell, char mark, double& value) {
+  static constexpr std::array kPowers = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7};
+  static constexpr std::array kSigns = {1.0, -1.0};  // signs come at random, so a branch would be mispredicted
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  if (cell.empty() || !is_digit(cell.back()) || std::endian::native != std::endian::little) return false;
+  const std::size_t negative = cell[0] == '-' ? 1 : 0;
+  const std::size_t length = cell.size() - negative;
+  if (length > 8) return false;
+
+  // One digit to a byte, with the last in the top byte and zeros before the first.
+  std::uint64_t digits = 0;
+  std::memcpy(&digits, &cell[negative], 8);
+  digits = (digits ^ (kEachByte * '0')) << (64 - 8 * length);
+
+  std::size_t decimals = 0;
+  if (const std::uint64_t above_nine = ((digits + kEachByte * 0x76) | digits) & (kEachByte * 0x80)) {
+    decimals = std::countl_zero(above_nine) / 8;
+    if ((above_nine & (above_nine - 1)) != 0 || cell[cell.size() - 1 - decimals] != mark) return false;
+    const std::uint64_t before_mark = (above_nine >> 7) - 1;
+    digits = (digits & (~before_mark << 8)) | ((digits & before_mark) << 8);
+  }
+  // Neighbours are joined into numbers of two digits, then four, then eight.
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+  const auto whole = static_cast<std::uint32_t>(digits * 10'000 + (digits >> 32));
+  value = whole / kPowers[decimals] * kSigns[negative];  // both are exact, so the quotient is correctly rounded
+  return true;
 }
 
+/// A finite number as programs write it, filling the whole cell. `mark` is the decimal mark.
+std::optional<double> parse_plain_number(std::string_view cell, char mark);
 /// Also as spreadsheets show it: +5, −5, 5-, (5), and thousands in groups of three.
 std::optional<double> parse_number(std::string_view cell, char mark);
 /// With either decimal mark.

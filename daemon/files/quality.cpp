@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -29,6 +30,8 @@ bool is_good_in_da(std::uint32_t code) { return code <= 0xFFFF && (code & 0xC0) 
 /// The top two bits of 32 are clear.
 bool is_good_in_ua(std::uint32_t code) { return code >> 30 == 0; }
 
+}  // namespace
+
 bool is_good_word(std::string_view cell) {
   const std::string word = lower_case(cell);
   return word.starts_with("good") || is_among(word, "ok valid gut");
@@ -38,8 +41,6 @@ bool is_bad_word(std::string_view cell) {
   const std::string word = lower_case(cell);
   return word.starts_with("bad") || word.starts_with("uncertain") || word.starts_with("questionable");
 }
-
-}  // namespace
 
 QualityScale::QualityScale(std::string_view setting, std::string_view heading) : heading_(heading) {
   if (setting == "auto") return;

@@ -7,6 +7,11 @@
 
 namespace millwatch::files {
 
+/// "Good", "Good (local override)", "OK".
+bool is_good_word(std::string_view cell);
+/// "Bad", "Uncertain", "Questionable" and what begins with them.
+bool is_bad_word(std::string_view cell);
+
 /// What a quality column means. Words speak for themselves, but 0 is bad in OPC DA and good in OPC UA, so the whole
 /// column is observed before any cell is judged.
 class QualityScale {

@@ -18,7 +18,7 @@ bool RecordReader::next() {
     fields_.split(lines_);
     if (fields_.empty_from(0)) continue;
     ++kept_;
-    if (has_noise(lines_.line())) {
+    if (fields_.noisy()) {
       reject("binary noise");
     } else if (!fits()) {
       reject(fmt::format("{} instead of {}", count_of(fields_.size(), "field"), shape_.usual_fields));
@@ -29,7 +29,7 @@ bool RecordReader::next() {
   return false;
 }
 
-bool RecordReader::fits() const {
+inline bool RecordReader::fits() const {
   if (!fields_.empty_from(shape_.columns.size())) return false;
   if (fields_.size() == shape_.usual_fields) return true;
   // Trailing delimiters may come and go, provided that the last value is in its place and no other has been lost.
@@ -60,9 +60,10 @@ bool RecordReader::repeats_header() const {
     if (kind_of(fields_[i]) > CellKind::kText) return false;
     const bool named = i < shape_.columns.size() && shape_.columns[i].named;
     same = same && fields_[i] == (named ? shape_.columns[i].name : "");
-    headings += std::ranges::count(shape_.columns, fields_[i], &Column::name);
+    const bool known = std::ranges::count(shape_.columns, fields_[i], &Column::name) > 0;
+    if (known) headings += is_time_heading(fields_[i]) ? 2 : 1;
   }
-  if (!same && headings >= 2) {
+  if (!same && headings >= 2 && fields_.size() >= 2) {
     refuse(place(), "a second table begins here, with other columns than the first; put each in a file of its own");
   }
   return same;
@@ -73,7 +74,7 @@ void RecordReader::skip(std::string_view reason) {
 }
 
 void RecordReader::refuse_if_mostly_broken() const {
-  if (broken_ > kept_) {
+  if (broken_ > 0 && broken_ >= kept_) {
     refuse({place().file}, fmt::format("{} of {} are broken, so it is probably not read as it was meant; check "
                                        "delimiter, time_column and date_order against {}",
                                        broken_, count_of(kept_ + broken_, "line"), skipped_.examples()));

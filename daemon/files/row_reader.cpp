@@ -13,8 +13,8 @@ std::optional<DateOrder> find_date_order(TextFile& file, const TableShape& shape
   for (RecordReader records(file, shape); records.next();) {
     const auto stamp = parse_stamp(records.fields()[format.column]);
     if (!stamp) continue;
-    const bool day_first = stamp->face_value(DateOrder::kDayFirst).has_value();
-    const bool month_first = stamp->face_value(DateOrder::kMonthFirst).has_value();
+    const bool day_first = stamp->midnight(DateOrder::kDayFirst).has_value();
+    const bool month_first = stamp->midnight(DateOrder::kMonthFirst).has_value();
     if (day_first != month_first) return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
   }
   return std::nullopt;
@@ -41,53 +41,67 @@ bool RowReader::count_time() {
 }
 
 bool RowReader::read_time() {
-  const std::string_view cell = fields()[format_.column];
-  if (valid_ && format_.clock_columns.empty() && cell == written_) return true;  // as most rows of a long table are
-
-  written_ = cell;
-  for (const std::size_t column : format_.clock_columns) written_.append(" ").append(fields()[column]);
-  const auto time = parse_time();
-  // The zone may yet move a local time by most of a day.
-  const Duration margin = local_ && rules_.zone != "UTC" ? 24h : 0h;
-  valid_ = time && *time >= kEarliestTime + margin && *time <= kLatestTime - margin;
-  if (valid_) {
-    time_ = *time;
-  } else {
-    records_.reject(fmt::format("{} is not a time{}", in_quotes(written_), time ? " from 1900 to 2149" : ""));
+  written_ = fields()[format_.column];
+  if (!format_.clock_columns.empty()) {
+    joined_ = written_;
+    for (const std::size_t column : format_.clock_columns) joined_.append(" ").append(fields()[column]);
+    written_ = joined_;
   }
-  return valid_;
+  const bool read = read_same_day() || read_new_time();
+  // The zone may yet move a local time by most of a day.
+  const Duration margin = local_ && !clock_.is_utc() ? 24h : 0h;
+  if (read && time_ >= kEarliestTime + margin && time_ <= kLatestTime - margin) return true;
+  records_.reject(fmt::format("{} is not a time{}", in_quotes(written_), read ? " from 1900 to 2149" : ""));
+  return false;
 }
 
-std::optional<TimePoint> RowReader::parse_time() {
+bool RowReader::read_same_day() {
+  Stamp stamp;
+  if (day_text_.empty() || !written_.starts_with(day_text_) || !parse_clock(written_.substr(day_text_.size()), stamp)) {
+    return false;
+  }
+  set_clock(stamp);
+  return true;
+}
+
+bool RowReader::read_new_time() {
   const std::string_view cell = fields()[format_.column];
   if (format_.form == Form::kEpoch) {
-    // A number of another size is in another unit, or has been cut short.
-    const auto time = parse_epoch(cell, format_.epoch_unit);
-    return time >= TimePoint{std::chrono::sys_days{1980y / 1 / 1}} ? time : std::nullopt;
+    // A much smaller number is in another unit, or has been cut short.
+    time_ = parse_epoch(cell, format_.epoch_unit).value_or(TimePoint{});
+    return time_ >= std::chrono::sys_days{1980y / 1 / 1};
   }
   auto stamp = format_.form == Form::kText ? parse_stamp(cell) : Stamp{};
-  if (!stamp) return std::nullopt;
-  if (!format_.clock_columns.empty() && !parse_clock(std::string_view(written_).substr(cell.size() + 1), *stamp)) {
-    return std::nullopt;
+  if (!stamp) return false;
+  if (!format_.clock_columns.empty()) {
+    stamp->clock_position = cell.size() + 1;
+    if (!parse_clock(written_.substr(stamp->clock_position), *stamp)) return false;
   }
-  const auto time = format_.form == Form::kText ? face_value(*stamp) : parse_serial(cell);
-  if (!time) return std::nullopt;
-  local_ = !stamp->offset;
-  return *time + (format_.form == Form::kSerial ? stamp->clock : 0s) - stamp->offset.value_or(0min);
+  const auto midnight = format_.form == Form::kText ? midnight_of(*stamp) : parse_serial(cell);
+  if (!midnight) return false;
+  midnight_ = *midnight;
+  day_text_ = written_.substr(0, stamp->clock_position);
+  set_clock(*stamp);
+  return true;
 }
 
-std::optional<TimePoint> RowReader::face_value(const Stamp& stamp) {
+void RowReader::set_clock(const Stamp& stamp) {
+  local_ = !stamp.offset;
+  time_ = midnight_ + stamp.clock - stamp.offset.value_or(0min);
+}
+
+std::optional<TimePoint> RowReader::midnight_of(const Stamp& stamp) {
   if (stamp.short_year && stamp.year != previous_.year && stamp.month == previous_.month &&
       stamp.day == previous_.day) {
     refuse(place(), fmt::format("in {} the last number moves like a day, not a year; write the year with four digits",
                                 in_quotes(written_)));
   }
   previous_ = stamp;
-  const auto time = stamp.face_value(rules_.order.value_or(DateOrder::kDayFirst));
+  const auto time = stamp.midnight(rules_.order.value_or(DateOrder::kDayFirst));
   if (!stamp.order_open || stamp.day == stamp.month || (time && rules_.order)) return time;
 
   const bool day_first = rules_.order != DateOrder::kMonthFirst;
-  const auto swapped = stamp.face_value(day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst);
+  const auto swapped = stamp.midnight(day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst);
   if (time && swapped) {
     refuse(place(), fmt::format("{} could have the day or the month first, and no other date settles it; set "
                                 "date_order to day_first or month_first",

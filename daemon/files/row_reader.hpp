@@ -33,7 +33,7 @@ class RowReader {
   /// Call it once for each row. See LocalClock for `series`.
   TimePoint take_time(std::uint32_t series = 0) { return local_ ? clock_.to_utc(time_, series) : time_; }
   /// The time as the file has it.
-  const std::string& written() const { return written_; }
+  std::string_view written() const { return written_; }
 
   RecordReader& records() { return records_; }
   const LocalClock& clock() const { return clock_; }
@@ -41,19 +41,26 @@ class RowReader {
  private:
   bool count_time();
   bool read_time();
-  std::optional<TimePoint> parse_time();
-  std::optional<TimePoint> face_value(const Stamp& stamp);
+  bool read_new_time();
+  bool read_same_day();
+  void set_clock(const Stamp& stamp);
+  std::optional<TimePoint> midnight_of(const Stamp& stamp);
 
   const TimeFormat& format_;
   const TimeRules& rules_;
   RecordReader records_;
   LocalClock clock_;
 
-  std::string written_;
+  std::string_view written_;
+  /// The date and clock, if they are in several columns.
+  std::string joined_;
   /// At face value if `local_`.
   TimePoint time_;
   bool local_ = false;
-  bool valid_ = false;
+
+  // Most rows are on the same day as the one before, so only their clock needs reading.
+  std::string day_text_;
+  TimePoint midnight_;
   Stamp previous_;
 };
 

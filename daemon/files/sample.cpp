@@ -14,7 +14,7 @@ namespace millwatch::files {
 namespace {
 
 /// In order of preference: a comma or a blank is often part of a cell, a tab or a semicolon seldom.
-constexpr std::array kDelimiters = {'\t', ';', ',', kBlank};
+constexpr std::array kDelimiters = {'\t', ';', '|', ',', kBlank};
 
 constexpr std::size_t kMostColumns = 100'000;
 
@@ -115,7 +115,7 @@ Sample take_sample(TextFile& file, std::string_view delimiter) {
   Fields fields(sample.delimiter);
   for (std::size_t bytes = 0; !is_enough(sample.rows.size(), bytes) && reader.next(); bytes += reader.line().size()) {
     fields.split(reader);
-    if (fields.empty_from(0) || has_noise(reader.line())) continue;
+    if (fields.empty_from(0) || fields.noisy()) continue;
     if (fields.size() > kMostColumns) {
       refuse(reader.place(), "the line has " + count_of(fields.size(), "field") + "; a table has one row to a line");
     }
@@ -133,6 +133,8 @@ std::string_view delimiter_name(char delimiter) {
       return "semicolon";
     case '\t':
       return "tab";
+    case '|':
+      return "bar";
     case kBlank:
       return "blank";
     default:

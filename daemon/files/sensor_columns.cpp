@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "daemon/files/headings.hpp"
 #include "daemon/files/numbers.hpp"
+#include "daemon/files/quality.hpp"
 
 namespace millwatch::files {
 namespace {
@@ -60,11 +62,11 @@ class FreeColumns {
   std::vector<std::size_t> free_;
 };
 
-/// Takes a column of Good and Bad, whatever its heading.
-std::optional<std::size_t> take_quality_words(FreeColumns& free, const TableShape& shape) {
+/// For a column that no heading makes a quality.
+std::optional<std::size_t> take_quality_by_content(FreeColumns& free, const TableShape& shape) {
   for (const std::size_t i : free.indices()) {
     const Column& column = shape.columns[i];
-    if (column.kind == CellKind::kText && heading_key(column.example) == "good") return free.take(i);
+    if (is_good_word(column.example) || (!column.named && column.example == "192")) return free.take(i);
   }
   return std::nullopt;
 }
@@ -74,8 +76,8 @@ std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColu
   auto value = free.take_headed(kValueHeadings);
   roles.tag = free.take_headed(kTagHeadings);
   roles.unit = free.take_headed(kUnitHeadings);
-  roles.quality = free.take_headed(kQualityHeadings);
-  if (!roles.quality) roles.quality = take_quality_words(free, shape);
+  auto quality = free.take_headed(kQualityHeadings);
+  if (!quality) quality = take_quality_by_content(free, shape);
   // Beside "value", a column of numbers called "id" or "sensor" is only a tag if there are no other numbers.
   const bool numbered_tags = roles.tag && shape.columns[*roles.tag].kind == CellKind::kNumber;
   if (!demanded && numbered_tags && (!value || free.count(CellKind::kNumber) > 0)) return std::nullopt;
@@ -84,24 +86,56 @@ std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColu
     value = free.take_first(CellKind::kNumber);
   if (!roles.tag && demanded) roles.tag = free.take_first(CellKind::kText);
   if (!value || !roles.tag) return std::nullopt;
-  roles.values = {*value};
+  roles.values = {{*value, quality}};
   return roles;
 }
 
-/// Whether the column counts the rows, up or down.
-bool counts_rows(const Sample& sample, std::size_t column) {
-  const auto number = [&](const SampleRow& row) { return parse_plain_number(row[column].text, '.').value_or(NAN); };
-  std::size_t steps = 0;
-  for (std::size_t i = 1; i < sample.rows.size(); ++i) {
-    steps += std::abs(number(sample.rows[i]) - number(sample.rows[i - 1])) == 1 ? 1 : 0;
+/// Whether the column moves by the same amount in nearly every row, as an index or an elapsed time does.
+bool moves_evenly(const Sample& sample, std::size_t column) {
+  if (sample.rows.size() < 3) return false;
+  const auto number = [&](std::size_t row) {
+    return parse_plain_number(sample.rows[row][column].text, '.').value_or(NAN);
+  };
+  const double step = number(1) - number(0);
+  std::size_t even = 0;
+  for (std::size_t row = 1; row < sample.rows.size(); ++row) {
+    even += std::abs(number(row) - number(row - 1) - step) < std::abs(step) / 10 ? 1 : 0;
   }
-  return steps >= 2 && 10 * steps >= 9 * (sample.rows.size() - 1);
+  return 10 * even >= 9 * (sample.rows.size() - 1);
 }
 
 bool is_index_or_time(const TableShape& shape, const Sample& sample, std::size_t index) {
   const Column& column = shape.columns[index];
   if (is_time_heading(column.name)) return true;
-  return shape.header_line > 0 && (!column.named || is_index_heading(column.name)) && counts_rows(sample, index);
+  return shape.header_line > 0 && (!column.named || is_index_heading(column.name)) && moves_evenly(sample, index);
+}
+
+/// "Quality" or "TI-1 Status" after "TI-1". The cells must agree, since steam quality is a measurement.
+bool is_quality_of(const Column& column, const Column& value) {
+  const std::string key = heading_key(column.name);
+  const std::string value_key = heading_key(value.name);
+  const auto suffix = std::ranges::mismatch(key, value_key).in1 - key.begin();
+  const auto is_headed = [&](std::string_view heading) { return is_among(heading, "quality qual status statuscode"); };
+  const bool headed = is_headed(key) || is_headed(key.substr(suffix)) || (suffix > 0 && key.substr(suffix) == "q");
+  return headed && (is_good_word(column.example) || is_bad_word(column.example) || column.example == "192");
+}
+
+/// Gives each quality column to the value before it; or to all values, if it is the only one and just called so.
+std::vector<ValueColumn> pair_with_qualities(const TableShape& shape, std::span<const std::size_t> indices) {
+  std::vector<ValueColumn> values;
+  std::vector<std::size_t> qualities;
+  for (const std::size_t i : indices) {
+    if (!values.empty() && !values.back().quality &&
+        is_quality_of(shape.columns[i], shape.columns[values.back().column])) {
+      values.back().quality = qualities.emplace_back(i);
+    } else {
+      values.push_back({i});
+    }
+  }
+  if (qualities.size() == 1 && is_among(heading_key(shape.columns[qualities[0]].name), "quality status")) {
+    for (ValueColumn& value : values) value.quality = qualities[0];
+  }
+  return values;
 }
 
 void note_unused(const TableShape& shape, std::span<const std::size_t> indices, std::string_view reason, Notes& notes) {
@@ -115,35 +149,45 @@ void note_unused(const TableShape& shape, std::span<const std::size_t> indices, 
   notes.add(note, note);
 }
 
+SensorColumns find_wide_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time, Notes& notes) {
+  std::vector<std::size_t> used;
+  std::vector<std::size_t> unused;
+  for (std::size_t i = 0; i < shape.columns.size(); ++i) {
+    if (!time.uses(i)) (is_index_or_time(shape, sample, i) ? unused : used).push_back(i);
+  }
+  note_unused(shape, unused, "as an index or a time rather than a tag", notes);
+  if (time.form == TimeFormat::Form::kNone && !used.empty() && moves_evenly(sample, used[0])) {
+    notes.add("index", fmt::format("Column {} moves in even steps; if it is an index or elapsed time, exclude it.",
+                                   in_quotes(shape.columns[used[0]].name)));
+  }
+  return {.values = pair_with_qualities(shape, used)};
+}
+
 }  // namespace
+
+bool is_value_heading(std::string_view heading) { return is_among(heading_key(heading), kValueHeadings[0]); }
 
 SensorColumns find_sensor_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time,
                                   const TableOptions& options, std::string_view file, Notes& notes) {
   const Place header{file, shape.header_line};
   FreeColumns free(shape, time);
-  if (auto roles = options.layout == "wide" ? std::nullopt : find_long_columns(shape, free, options.layout == "long")) {
-    if (time.form == TimeFormat::Form::kNone) {
-      refuse(header, "a table of tags and values needs a column of times; set time_column, or set layout to wide");
-    }
-    if (options.quality == "ignore") roles->quality.reset();
-    note_unused(shape, free.indices(), "since a long table has only tag, time, value, quality and unit", notes);
-    return *roles;
-  }
-  if (options.layout == "long") {
+  auto roles = options.layout == "wide" ? std::nullopt : find_long_columns(shape, free, options.layout == "long");
+  if (!roles && options.layout == "long") {
     refuse(header,
            "layout is long, but it is not clear which columns hold the tag and the value; call them tag and value");
   }
-
-  SensorColumns roles;
-  std::vector<std::size_t> unused;
-  for (const FreeColumns all(shape, time); const std::size_t i : all.indices()) {
-    (is_index_or_time(shape, sample, i) ? unused : roles.values).push_back(i);
+  if (roles && time.form == TimeFormat::Form::kNone) {
+    refuse(header, "a table of tags and values needs a column of times; set time_column, or set layout to wide");
   }
-  note_unused(shape, unused, "as an index or a time rather than a tag", notes);
-  if (shape.header_line == 0 && !time.uses(0) && counts_rows(sample, 0)) {
-    notes.add("index", fmt::format("Column 1 of {} seems to count the rows; if so, exclude it.", file));
+  if (roles) {
+    note_unused(shape, free.indices(), "since a long table has only tag, time, value, quality and unit", notes);
+  } else {
+    roles = find_wide_columns(shape, sample, time, notes);
   }
-  return roles;
+  if (options.quality == "ignore") {
+    for (ValueColumn& value : roles->values) value.quality.reset();
+  }
+  return *roles;
 }
 
 }  // namespace millwatch::files

@@ -11,7 +11,9 @@ SensorFile::SensorFile(const std::filesystem::path& path, TableContext& context)
   shape_ = find_shape(sample, name(), context.notes);
   time_ = find_time_format(shape_, sample, options.time_column, name());
   columns_ = find_sensor_columns(shape_, sample, time_, options, name(), context.notes);
-  if (columns_.quality) quality_.emplace(options.quality, shape_.columns[*columns_.quality].name);
+  for (const ValueColumn& value : columns_.values) {
+    if (value.quality && !quality_) quality_.emplace(options.quality, shape_.columns[*value.quality].name);
+  }
 }
 
 void SensorFile::bind_tags() {
@@ -25,17 +27,18 @@ void SensorFile::bind_tags() {
   if (is_long() ? extent_.rows == 0 : bindings_.empty()) refuse({name()}, "it holds no numbers; leave this file out");
 }
 
-std::optional<std::uint32_t> SensorFile::entry_of(RowReader& rows) {
-  const std::string_view cell = rows.fields()[*columns_.tag];
-  if (!cell.empty()) return context_.tags.add_cell(cell, rows.place());
-  rows.records().reject("no tag");
-  return std::nullopt;
+bool SensorFile::next_row(RowReader& rows) const {
+  while (rows.next()) {
+    if (!is_long() || !rows.fields()[*columns_.tag].empty()) return true;
+    rows.records().reject("no tag");
+  }
+  return false;
 }
 
 bool SensorFile::read(TableBatch& batch, std::size_t most_values, bool dense) {
   if (!rows_) rows_.emplace(text_, shape_, time_, context_.rules);
   while (batch.values.size() < most_values) {
-    if (!rows_->next()) {
+    if (!next_row(*rows_)) {
       rows_.reset();
       return false;
     }
@@ -50,38 +53,37 @@ bool SensorFile::read(TableBatch& batch, std::size_t most_values, bool dense) {
   return true;
 }
 
-void SensorFile::read_long(TableBatch& batch) {
-  const auto entry = entry_of(*rows_);
-  if (!entry) return;
-  const TimePoint time = rows_->take_time(*entry);
-  const TagList::Entry& tag = context_.tags[*entry];
-  if (!tag.index) return;
+inline double SensorFile::value_of(const Fields& fields, const ValueColumn& source, std::uint32_t entry) {
+  if (source.quality && !quality_->is_good(fields[*source.quality]))
+    return context_.values.discard(fields[*source.quality]);
+  const std::string_view cell = fields[source.column];
+  double value = 0;
+  if (parse_short_number(cell, decimal_, value)) return value;
+  return context_.values.read(cell, decimal_, context_.tags[entry].name, rows_->place());
+}
 
-  const Fields& fields = rows_->fields();
-  const bool good = !quality_ || quality_->is_good(fields[*columns_.quality]);
+void SensorFile::read_long(TableBatch& batch) {
+  const std::uint32_t entry = entry_of(*rows_);
+  const TimePoint time = rows_->take_time(entry);
+  const auto& tag = context_.tags[entry].index;
+  if (!tag) return;
   batch.times.push_back(time);
-  batch.tag.push_back(*tag.index);
-  batch.values.push_back(good ? context_.values.read(fields[columns_.values[0]], decimal_, tag.name, rows_->place())
-                              : context_.values.discard(fields[*columns_.quality]));
+  batch.tag.push_back(*tag);
+  batch.values.push_back(value_of(rows_->fields(), columns_.values[0], entry));
 }
 
 void SensorFile::read_dense(TableBatch& batch) {
-  const Fields& fields = rows_->fields();
-  const Place place = rows_->place();
   batch.times.push_back(rows_->take_time());
   batch.values.resize(batch.values.size() + bindings_.size());
   const auto row = std::span(batch.values).last(bindings_.size());
-  for (const auto& [column, entry, tag] : bindings_) {
-    row[tag] = context_.values.read(fields[column], decimal_, context_.tags[entry].name, place);
-  }
+  for (const auto& [source, entry, tag] : bindings_) row[tag] = value_of(rows_->fields(), source, entry);
 }
 
 void SensorFile::read_sparse(TableBatch& batch) {
-  const Fields& fields = rows_->fields();
   batch.times.insert(batch.times.end(), bindings_.size(), rows_->take_time());
-  for (const auto& [column, entry, tag] : bindings_) {
+  for (const auto& [source, entry, tag] : bindings_) {
     batch.tag.push_back(tag);
-    batch.values.push_back(context_.values.read(fields[column], decimal_, context_.tags[entry].name, rows_->place()));
+    batch.values.push_back(value_of(rows_->fields(), source, entry));
   }
 }
 

@@ -68,13 +68,17 @@ class SensorFile {
 
   /// A wide file's column, and its place in the TagList.
   struct Binding {
-    std::size_t column = 0;
+    ValueColumn source;
     std::uint32_t entry = 0;
     std::uint32_t tag = 0;
   };
 
-  /// The entry of a long file's row; none if it is rejected for naming no tag.
-  std::optional<std::uint32_t> entry_of(RowReader& rows);
+  /// Also skips the rows of a long file that name no tag.
+  bool next_row(RowReader& rows) const;
+  std::uint32_t entry_of(const RowReader& rows) {
+    return context_.tags.add_cell(rows.fields()[*columns_.tag], rows.place());
+  }
+  double value_of(const Fields& fields, const ValueColumn& source, std::uint32_t entry);
   void read_long(TableBatch& batch);
   void read_dense(TableBatch& batch);
   void read_sparse(TableBatch& batch);

@@ -10,12 +10,13 @@ namespace millwatch::files {
 namespace {
 
 /// Notices a long table that is being read as a wide one, because its headings did not give it away. There a text
-/// column changes mostly where the time stands still or jumps back.
+/// column changes mostly where the time stands still or jumps back, or else stands beside one called "value".
 class HiddenTagWatch {
  public:
   HiddenTagWatch(const TableShape& shape, const SensorColumns& columns) : shape_(shape) {
     constexpr std::size_t kMostWatched = 4;
-    for (const std::size_t column : columns.values) {
+    for (const auto& [column, quality] : columns.values) {
+      has_value_heading_ = has_value_heading_ || is_value_heading(shape.columns[column].name);
       if (shape.columns[column].kind == CellKind::kText && watched_.size() < kMostWatched) watched_.push_back({column});
     }
   }
@@ -36,9 +37,10 @@ class HiddenTagWatch {
     const bool rising = moves_[kForward] >= moves_[kBack];
     for (const Watched& text : watched_) {
       const std::uint64_t against = text.changes[kStill] + text.changes[rising ? kBack : kForward];
-      if (against == 0 || 2 * against < text.changes[rising ? kForward : kBack]) continue;
-      refuse({file}, fmt::format("the same times come again for each word in column {}, as in a table of tags and "
-                                 "values; set layout to long, or to wide if each column is a tag",
+      const std::uint64_t along = text.changes[rising ? kForward : kBack];
+      if (against + along == 0 || (2 * against < along && !has_value_heading_)) continue;
+      refuse({file}, fmt::format("the words in column {} seem to be the names of tags; set layout to long if they "
+                                 "are, or to wide if each column is a tag",
                                  in_quotes(shape_.columns[text.column].name)));
     }
   }
@@ -52,6 +54,7 @@ class HiddenTagWatch {
   };
 
   const TableShape& shape_;
+  bool has_value_heading_ = false;
   std::vector<Watched> watched_;
   std::array<std::uint64_t, 3> moves_{};
 };
@@ -70,12 +73,14 @@ class SensorFile::Survey {
 
   void run() {
     if (!file_.is_long()) add_columns();
-    while (rows_.next()) {
+    while (file_.next_row(rows_)) {
       if (file_.is_long()) {
         observe_long();
       } else {
         observe_wide();
       }
+      observe_decimals();
+      observe_qualities();
     }
     finish();
   }
@@ -83,9 +88,9 @@ class SensorFile::Survey {
  private:
   void add_columns() {
     const Place header{file_.name(), file_.shape_.header_line};
-    for (const std::size_t index : file_.columns_.values) {
-      const Column& column = file_.shape_.columns[index];
-      file_.bindings_.push_back({index, context_.tags.add(column.name, header)});
+    for (const ValueColumn& source : file_.columns_.values) {
+      const Column& column = file_.shape_.columns[source.column];
+      file_.bindings_.push_back({source, context_.tags.add(column.name, header)});
       context_.tags.observe_unit(file_.bindings_.back().entry, column.unit, header, context_.notes);
     }
     numberless_ = file_.bindings_;
@@ -96,28 +101,24 @@ class SensorFile::Survey {
     file_.extent_.add({1, time, time});
     watch_.observe(rows_.fields(), previous_ ? std::optional(time - *previous_) : std::nullopt);
     observe_time(time, 0);
-    observe_decimals();
     std::erase_if(numberless_, [&](const Binding& binding) {
-      context_.tags.observe_value(binding.entry, rows_.fields()[binding.column], rows_.place());
+      context_.tags.observe_value(binding.entry, rows_.fields()[binding.source.column], rows_.place());
       return context_.tags[binding.entry].has_number;
     });
   }
 
   void observe_long() {
-    const auto entry = file_.entry_of(rows_);
-    if (!entry) return;
-    const TimePoint time = rows_.take_time(*entry);
-    if (*entry >= file_.extents_.size()) file_.extents_.resize(*entry + 1);
-    file_.extents_[*entry].add({1, time, time});
-    observe_time(time, *entry);
-    observe_decimals();
+    const std::uint32_t entry = file_.entry_of(rows_);
+    const TimePoint time = rows_.take_time(entry);
+    if (entry >= file_.extents_.size()) file_.extents_.resize(entry + 1);
+    file_.extents_[entry].add({1, time, time});
+    observe_time(time, entry);
 
     const Fields& fields = rows_.fields();
     const SensorColumns& columns = file_.columns_;
-    if (!context_.tags[*entry].has_number)
-      context_.tags.observe_value(*entry, fields[columns.values[0]], rows_.place());
-    if (columns.unit) context_.tags.observe_unit(*entry, fields[*columns.unit], rows_.place(), context_.notes);
-    if (columns.quality) file_.quality_->observe(fields[*columns.quality]);
+    if (!context_.tags[entry].has_number)
+      context_.tags.observe_value(entry, fields[columns.values[0].column], rows_.place());
+    if (columns.unit) context_.tags.observe_unit(entry, fields[*columns.unit], rows_.place(), context_.notes);
   }
 
   void observe_time(TimePoint time, std::uint32_t series) {
@@ -138,8 +139,15 @@ class SensorFile::Survey {
   void observe_decimals() {
     constexpr std::size_t kCellsInVote = 10'000;
     if ((voted_ >= kCellsInVote && vote_.settled()) || context_.options.decimal != "auto") return;
-    for (const std::size_t column : file_.columns_.values) vote_.add(rows_.fields()[column], rows_.place());
+    for (const ValueColumn& value : file_.columns_.values) vote_.add(rows_.fields()[value.column], rows_.place());
     voted_ += file_.columns_.values.size();
+  }
+
+  void observe_qualities() {
+    if (!file_.quality_) return;
+    for (const ValueColumn& value : file_.columns_.values) {
+      if (value.quality) file_.quality_->observe(rows_.fields()[*value.quality]);
+    }
   }
 
   /// Columns of words may share a heading, but only if it does not turn out to be a tag's.
@@ -150,7 +158,7 @@ class SensorFile::Survey {
       if (!tag.has_number || seen.insert(binding.entry).second) continue;
       refuse({file_.name(), file_.shape_.header_line},
              fmt::format("column {} is called {}, like an earlier one; give each column a name of its own",
-                         binding.column + 1, in_quotes(tag.name)));
+                         binding.source.column + 1, in_quotes(tag.name)));
     }
   }
 

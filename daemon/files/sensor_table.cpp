@@ -30,7 +30,7 @@ void clear(TableBatch& batch) {
 void check_options(const TableOptions& options) {
   check_choice("date_order", options.date_order, "auto day_first month_first");
   check_choice("decimal", options.decimal, "auto point comma");
-  check_choice("delimiter", options.delimiter, "auto comma semicolon tab blank");
+  check_choice("delimiter", options.delimiter, "auto comma semicolon tab bar blank");
   check_choice("layout", options.layout, "auto wide long");
   if (options.interval <= Duration{}) throw InputError("interval must be more than zero");
   find_zone(options.zone);

@@ -18,7 +18,7 @@ struct TableOptions {
   std::string date_order = "auto";
   /// auto, point or comma.
   std::string decimal = "auto";
-  /// auto, comma, semicolon, tab or blank.
+  /// auto, comma, semicolon, tab, bar or blank.
   std::string delimiter = "auto";
   /// auto, wide or long.
   std::string layout = "auto";
@@ -28,7 +28,7 @@ struct TableOptions {
   std::string encoding = "UTF-8";
   /// The spacing of rows in a table without times.
   Duration interval = std::chrono::minutes{1};
-  /// How a long table's quality column is read: auto, opc_da, opc_ua, ignore, or the one code or word that means good.
+  /// How quality columns are read: auto, opc_da, opc_ua, ignore, or the one code or word that means good.
   std::string quality = "auto";
 };
 

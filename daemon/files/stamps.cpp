@@ -26,6 +26,7 @@ class Cursor {
   explicit Cursor(std::string_view text) : rest_(text) {}
 
   bool done() const { return rest_.empty(); }
+  std::size_t left() const { return rest_.size(); }
   bool at_digit() const { return !done() && is_digit(rest_[0]); }
 
   std::size_t digits_ahead() const {
@@ -175,13 +176,27 @@ bool take_clock(Cursor& text, Stamp& stamp) {
   return minute < 60 && second <= 60 && stamp.clock <= 24h;
 }
 
+/// The quick way for exactly 09:30:00.
+bool parse_usual_clock(std::string_view text, Stamp& stamp) {
+  if (text.size() != 8 || text[2] != ':' || text[5] != ':') return false;
+  const auto pair = [&](int i) {
+    return is_digit(text[i]) && is_digit(text[i + 1]) ? (text[i] - '0') * 10 + text[i + 1] - '0' : 99;
+  };
+  const int hour = pair(0);
+  const int minute = pair(3);
+  const int second = pair(6);
+  if (hour > 23 || minute > 59 || second > 59) return false;
+  stamp.clock = hour * 1h + minute * 1min + second * 1s;
+  return true;
+}
+
 }  // namespace
 
-std::optional<TimePoint> Stamp::face_value(DateOrder order) const {
+std::optional<TimePoint> Stamp::midnight(DateOrder order) const {
   const bool swapped = order_open && order == DateOrder::kMonthFirst;
   const auto date = std::chrono::year{year} / (swapped ? day : month) / (swapped ? month : day);
   if (year < 1800 || year > 2200 || !date.ok()) return std::nullopt;
-  return std::chrono::sys_days{date} + clock;
+  return std::chrono::sys_days{date};
 }
 
 std::optional<Stamp> parse_stamp(std::string_view written) {
@@ -192,10 +207,12 @@ std::optional<Stamp> parse_stamp(std::string_view written) {
   if (text.done()) return stamp;
   text.take_any('T', 't', ',', '_', '-', ':');
   text.skip_blanks();
+  stamp.clock_position = written.size() - text.left();
   return take_clock(text, stamp) ? std::optional(stamp) : std::nullopt;
 }
 
 bool parse_clock(std::string_view written, Stamp& stamp) {
+  if (parse_usual_clock(written, stamp)) return true;
   Cursor text(written);
   return take_clock(text, stamp);
 }

@@ -18,13 +18,15 @@ struct Stamp {
   int day = 0;
   bool order_open = false;
   bool short_year = false;
+  /// Where the clock begins in the text; 0 if there is none.
+  std::size_t clock_position = 0;
   /// Since midnight.
   Duration clock{};
   /// Ahead of UTC; none for a local time.
   std::optional<std::chrono::minutes> offset;
 
-  /// The date and clock as if they were UTC. None if there is no such date, or it is far out of range.
-  std::optional<TimePoint> face_value(DateOrder order) const;
+  /// The start of the date, as if it were UTC. None if there is no such date, or it is far out of range.
+  std::optional<TimePoint> midnight(DateOrder order) const;
 };
 
 /// Reads a date with an optional clock: "2024-03-11T09:30:00.5+01:00", "3/11/24 9:30 AM", "11-Mar-2024", "20240311".

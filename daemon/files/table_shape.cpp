@@ -66,7 +66,7 @@ class RowJudge {
   bool is_mostly_numbers(const SampleRow& row) const {
     const auto numbers = count_over_numbers(row, [](auto& cell) { return cell.kind == CellKind::kNumber; });
     const auto missing = count_over_numbers(row, [](auto& cell) { return is_missing_word(cell.text); });
-    return 2 * (numbers + missing) > filled(row) && !has_time_heading(row);
+    return 2 * (numbers + missing) > filled(row) && !has_time_heading(row) && !numbers_the_columns(row);
   }
 
   bool is_units(const SampleRow& row) const {
@@ -74,16 +74,16 @@ class RowJudge {
     return row.cells.size() <= shape_.usual_fields + 1 && units > 0 && 2 * units >= filled(row);
   }
 
-  /// 0 if the row cannot be the header. Headings differ from each other, and are words rather than units or numbers.
+  /// 0 if the row cannot be the header. Headings differ from each other, and are words more often than numbers.
   std::size_t header_score(const SampleRow& row) const {
     const bool fits = row.used() <= shape_.usual_fields && row.cells.size() >= shape_.needed_fields;
     if (!fits || 2 * filled(row) < count_over_numbers(row, [](auto&) { return true; })) return 0;
     if (is_mostly_numbers(row) && !has_numbered_headings(row)) return 0;
     std::set<std::string_view> seen;
-    std::size_t score = has_time_heading(row) ? 3 : 0;
+    std::size_t score = has_time_heading(row) && (shape_.needed_fields <= 2 || !is_units(row)) ? 3 : 0;
     for (const auto& [text, kind] : row.cells) {
       if (is_dated(kind)) return 0;
-      if (!text.empty() && seen.insert(text).second) score += kind == CellKind::kText && !is_unit(text) ? 2 : 1;
+      if (!text.empty() && seen.insert(text).second) score += kind == CellKind::kText ? 2 : 1;
     }
     return score;
   }
@@ -100,6 +100,16 @@ class RowJudge {
 
   std::size_t filled(const SampleRow& row) const {
     return count_over_numbers(row, [](auto& cell) { return !cell.text.empty(); });
+  }
+
+  /// As pandas does for columns without names: "0,1,2" or ",0,1", above rows with fractions.
+  bool numbers_the_columns(const SampleRow& row) const {
+    const std::size_t first = row[0].text.empty() ? 1 : 0;
+    for (std::size_t i = first; i < row.cells.size(); ++i) {
+      if (row[i].text != std::to_string(i - first)) return false;
+    }
+    const auto has_fraction = [](const Column& column) { return column.example.find('.') != std::string::npos; };
+    return row.cells.size() >= 3 && shape_.delimiter != kBlank && std::ranges::any_of(shape_.columns, has_fraction);
   }
 
   /// As in ",101,102", above a column of times.
@@ -137,7 +147,8 @@ const SampleRow* find_header(Rows rows, const TableShape& shape) {
     }
     // Rows of words below a header describe its columns. But with two columns, "Site,North" above it looks the same.
     const std::size_t score = judge.header_score(rows[0]);
-    if (score > best || (score > 0 && score == best && shape.needed_fields <= 2)) {
+    const bool later_wins = shape.needed_fields <= 2 && !has_time_heading(rows[0]) && !judge.is_units(rows[0]);
+    if (score > best || (score > 0 && score == best && later_wins)) {
       header = rows.data();
       best = score;
     }

@@ -32,7 +32,7 @@ std::optional<Duration> epoch_unit(std::string_view cell) {
 /// 20240311 or 20240311093000.
 bool is_compact_date(std::string_view cell) {
   const auto stamp = parse_stamp(cell);
-  return stamp && cell.size() % 2 == 0 && cell.size() != 10 && stamp->face_value(DateOrder::kDayFirst) >= kEarliestTime;
+  return stamp && cell.size() % 2 == 0 && cell.size() != 10 && stamp->midnight(DateOrder::kDayFirst) >= kEarliestTime;
 }
 
 /// "Time (s)" holds no dates, however large its numbers.
@@ -120,11 +120,16 @@ class TimeFinder {
            column.example.find_first_of(":/") != std::string::npos);
       if (like_text_time) refuse_as_time(column);
       const bool like_number_time = epoch_unit(column.example) || is_compact_date(column.example);
-      if (i == 0 && like_number_time) {
+      if (like_number_time && (i == 0 || keeps_rising(i))) {
         refuse(place_, fmt::format("column {} holds numbers such as {}, which may be times or a counter; {}",
                                    in_quotes(column.name), in_quotes(column.example), kAdvice));
       }
     }
+  }
+
+  bool keeps_rising(std::size_t index) const {
+    const auto number = [&](const SampleRow& row) { return number_in(row[index].text); };
+    return !rows_.empty() && std::ranges::is_sorted(rows_, {}, number) && number(rows_.front()) < number(rows_.back());
   }
 
   [[noreturn]] void refuse_as_time(const Column& column) const {

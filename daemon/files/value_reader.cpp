@@ -8,8 +8,9 @@
 
 namespace millwatch::files {
 
-double ValueReader::read_unusual(std::string_view cell, char mark, const std::string& name, Place place) {
+double ValueReader::read(std::string_view cell, char mark, const std::string& name, Place place) {
   if (cell.empty()) return kMissing;
+  if (const auto plain = parse_plain_number(cell, mark)) return *plain;
   if (!has_digit(cell) || cell.starts_with('#')) {  // #DIV/0!
     words_.add(cell);
     return kMissing;

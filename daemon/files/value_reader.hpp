@@ -16,11 +16,8 @@ inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 /// Turns cells into values, and keeps account of each one that is neither empty nor a plain number.
 class ValueReader {
  public:
-  double read(std::string_view cell, char mark, const std::string& name, Place place) {
-    const auto value = parse_plain_number(cell, mark);
-    return value ? *value : read_unusual(cell, mark, name, place);
-  }
-
+  /// `name` and `place` are for the notes. Callers in a hurry try parse_short_number() first.
+  double read(std::string_view cell, char mark, const std::string& name, Place place);
   /// For a value that its quality rules out.
   double discard(std::string_view quality);
 
@@ -38,8 +35,6 @@ class ValueReader {
     std::uint64_t total_ = 0;
     std::map<std::string, std::uint64_t, std::less<>> counts_;
   };
-
-  double read_unusual(std::string_view cell, char mark, const std::string& name, Place place);
 
   WordCounts words_;
   WordCounts qualities_;
