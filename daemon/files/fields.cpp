@@ -17,8 +17,9 @@ bool is_blank(char c) { return c == ' ' || c == '\t'; }
 /// Bit i stands for byte i of a block of 64.
 struct Marks {
   std::uint64_t delimiters = 0;
-  /// Quotes and control characters, which may include the delimiter.
-  std::uint64_t unusual = 0;
+  std::uint64_t quotes = 0;
+  /// May include the delimiter.
+  std::uint64_t controls = 0;
 };
 
 Marks mark_block(const char* block, char delimiter) {
@@ -26,18 +27,27 @@ Marks mark_block(const char* block, char delimiter) {
 #ifdef __SSE2__
   for (int i = 0; i < 64; i += 16) {
     const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(block + i));
-    const auto equal = [&](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
-    const __m128i control = _mm_cmpeq_epi8(bytes, _mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)));
-    marks.delimiters |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal(delimiter))) << i;
-    marks.unusual |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_or_si128(control, equal('"')))) << i;
+    const auto equal = [&](__m128i other) {
+      return static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, other)));
+    };
+    marks.delimiters |= equal(_mm_set1_epi8(delimiter)) << i;
+    marks.quotes |= equal(_mm_set1_epi8('"')) << i;
+    marks.controls |= equal(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1))) << i;
   }
 #else
   for (int i = 0; i < 64; ++i) {
     marks.delimiters |= std::uint64_t{block[i] == delimiter} << i;
-    marks.unusual |= std::uint64_t{block[i] == '"' || static_cast<unsigned char>(block[i]) < ' '} << i;
+    marks.quotes |= std::uint64_t{block[i] == '"'} << i;
+    marks.controls |= std::uint64_t{static_cast<unsigned char>(block[i]) < ' '} << i;
   }
 #endif
   return marks;
+}
+
+/// Sets the bits that have an odd number of set bits at or below them.
+std::uint64_t running_parity(std::uint64_t bits) {
+  for (int shift = 1; shift < 64 && bits != 0; shift *= 2) bits ^= bits << shift;
+  return bits;
 }
 
 }  // namespace
@@ -48,7 +58,7 @@ bool has_noise(std::string_view text) {
   return found != 0;
 }
 
-void Fields::begin(std::string_view line) {
+inline void Fields::begin(std::string_view line) {
   line_ = line;
   noisy_ = false;
   quotes_ = Quotes::kClosed;
@@ -83,37 +93,28 @@ void Fields::split(LineReader& lines) {
   split(lines.line());
 }
 
-std::string_view Fields::unwrap(std::string_view field) {
-  const auto strip = [&] {
-    while (!field.empty() && is_blank(field.front())) field.remove_prefix(1);
-    while (!field.empty() && is_blank(field.back())) field.remove_suffix(1);
-  };
-  strip();
-  if (field.size() < 2 || field.front() != '"' || field.back() != '"') return field;
-  field = field.substr(1, field.size() - 2);
-  strip();
-  return field;
-}
-
-/// The quick way, for a line without quotes or noise. False if it has any.
+/// The quick way, for a line in which every delimiter ends a field. False if quotes hide one, or there is noise.
 bool Fields::split_plain(std::string_view padded_line) {
   static_assert(LineReader::kPadding >= 64);
   if (delimiter_ == kBlank) return false;
   begin(padded_line);
   std::uint32_t* start = starts_.data();
   *start++ = 0;
+  bool open_quote = false;
   for (std::size_t block = 0; block < padded_line.size(); block += 64) {
     const std::size_t left = padded_line.size() - block;
     const std::uint64_t in_line = left < 64 ? (std::uint64_t{1} << left) - 1 : ~std::uint64_t{0};
     const Marks marks = mark_block(&padded_line[block], delimiter_);
-    if ((marks.unusual & ~marks.delimiters & in_line) != 0) return false;
+    const std::uint64_t quoted = running_parity(marks.quotes & in_line) ^ (open_quote ? ~std::uint64_t{0} : 0);
+    open_quote = quoted >> 63 != 0;
+    if ((((marks.controls & ~marks.delimiters) | (quoted & marks.delimiters)) & in_line) != 0) return false;
     for (std::uint64_t bits = marks.delimiters & in_line; bits != 0; bits &= bits - 1) {
       *start++ = block + std::countr_zero(bits) + 1;
     }
   }
   *start = padded_line.size() + 1;
   size_ = start - starts_.data();
-  return true;
+  return !open_quote;
 }
 
 std::size_t Fields::skip_blanks(std::size_t at) const {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "daemon/files/line_reader.hpp"
+#include "pipeline/core/text.hpp"
 
 namespace millwatch::files {
 
@@ -28,7 +29,7 @@ class Fields {
   std::string_view operator[](std::size_t index) const {
     if (index >= size_) return {};
     const std::string_view field(line_.data() + starts_[index], starts_[index + 1] - starts_[index] - 1);
-    return field.empty() || (field.front() > '"' && field.back() > '"') ? field : unwrap(field);
+    return is_bare(field) ? field : unwrap(field);
   }
   /// Whether this field and all after it are empty.
   bool empty_from(std::size_t index) const {
@@ -41,7 +42,16 @@ class Fields {
  private:
   enum class Quotes { kClosed, kOpen, kStray };
 
-  static std::string_view unwrap(std::string_view field);
+  /// Blanks and the quote come before every other printable character but '!'.
+  static bool is_bare(std::string_view field) { return field.empty() || (field.front() > '"' && field.back() > '"'); }
+
+  static std::string_view unwrap(std::string_view field) {
+    if (field.front() != '"' || field.back() != '"') field = trim(field);
+    if (field.size() < 2 || field.front() != '"' || field.back() != '"') return field;
+    field = field.substr(1, field.size() - 2);
+    return is_bare(field) ? field : trim(field);
+  }
+
   bool split_plain(std::string_view padded_line);
   void begin(std::string_view line);
 

@@ -54,13 +54,14 @@ bool RecordReader::reject_if_label() {
 
 bool RecordReader::repeats_header() const {
   if (shape_.header_line == 0) return false;
+  constexpr std::size_t kHeadingsLookedUp = 16;  // an outage can fill many wide rows with words
   bool same = true;
   std::size_t headings = 0;
   for (std::size_t i = 0; i < std::max(fields_.size(), shape_.columns.size()); ++i) {
     if (kind_of(fields_[i]) > CellKind::kText) return false;
     const bool named = i < shape_.columns.size() && shape_.columns[i].named;
     same = same && fields_[i] == (named ? shape_.columns[i].name : "");
-    const bool known = std::ranges::count(shape_.columns, fields_[i], &Column::name) > 0;
+    const bool known = i < kHeadingsLookedUp && std::ranges::count(shape_.columns, fields_[i], &Column::name) > 0;
     if (known) headings += is_time_heading(fields_[i]) ? 2 : 1;
   }
   if (!same && headings >= 2 && fields_.size() >= 2) {

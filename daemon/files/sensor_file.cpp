@@ -53,7 +53,8 @@ bool SensorFile::read(TableBatch& batch, std::size_t most_values, bool dense) {
   return true;
 }
 
-inline double SensorFile::value_of(const Fields& fields, const ValueColumn& source, std::uint32_t entry) {
+[[gnu::always_inline]] inline double SensorFile::value_of(const Fields& fields, const ValueColumn& source,
+                                                          std::uint32_t entry) {
   if (source.quality && !quality_->is_good(fields[*source.quality]))
     return context_.values.discard(fields[*source.quality]);
   const std::string_view cell = fields[source.column];

@@ -70,8 +70,7 @@ class RowJudge {
   }
 
   bool is_units(const SampleRow& row) const {
-    const auto units = count_over_numbers(row, [](auto& cell) { return is_unit(cell.text); });
-    return row.cells.size() <= shape_.usual_fields + 1 && units > 0 && 2 * units >= filled(row);
+    return row.cells.size() <= shape_.usual_fields + 1 && units(row) > 0 && 2 * units(row) >= filled(row);
   }
 
   /// 0 if the row cannot be the header. Headings differ from each other, and are words more often than numbers.
@@ -80,12 +79,14 @@ class RowJudge {
     if (!fits || 2 * filled(row) < count_over_numbers(row, [](auto&) { return true; })) return 0;
     if (is_mostly_numbers(row) && !has_numbered_headings(row)) return 0;
     std::set<std::string_view> seen;
-    std::size_t score = has_time_heading(row) && (shape_.needed_fields <= 2 || !is_units(row)) ? 3 : 0;
+    std::size_t score = 0;
     for (const auto& [text, kind] : row.cells) {
       if (is_dated(kind)) return 0;
       if (!text.empty() && seen.insert(text).second) score += kind == CellKind::kText ? 2 : 1;
     }
-    return score;
+    // "Time" marks the header, except in rows such as "Time,Value,Value" and "Time,°C,bar".
+    const bool names_nothing = filled(row) >= 2 && (seen.size() <= 2 || 2 * units(row) > filled(row));
+    return score + (has_time_heading(row) && !names_nothing ? 3 : 0);
   }
 
  private:
@@ -96,6 +97,10 @@ class RowJudge {
       if (shape_.columns[i].kind == CellKind::kNumber && test(row[i])) ++count;
     }
     return count;
+  }
+
+  std::size_t units(const SampleRow& row) const {
+    return count_over_numbers(row, [](auto& cell) { return is_unit(cell.text); });
   }
 
   std::size_t filled(const SampleRow& row) const {
@@ -145,10 +150,10 @@ const SampleRow* find_header(Rows rows, const TableShape& shape) {
       if (std::ranges::none_of(rows.first(std::min(rows.size(), kMostDetails)), is_better)) break;
       continue;
     }
-    // Rows of words below a header describe its columns. But with two columns, "Site,North" above it looks the same.
+    // Of equals the first is the header and the rest describe its columns, unless an empty line parts them.
     const std::size_t score = judge.header_score(rows[0]);
-    const bool later_wins = shape.needed_fields <= 2 && !has_time_heading(rows[0]) && !judge.is_units(rows[0]);
-    if (score > best || (score > 0 && score == best && later_wins)) {
+    const bool parted = header != nullptr && rows[0].line > rows.data()[-1].line + 1 && !judge.is_units(rows[0]);
+    if (score > best || (score == best && parted)) {
       header = rows.data();
       best = score;
     }

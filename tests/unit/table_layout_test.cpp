@@ -16,6 +16,7 @@ TEST_F(TableLayout, ReadsTheSameTableHoweverItWasSaved) {
            "time,flow,temp\r2024-03-13 09:30,1.5,-2\r2024-03-13 09:31,1234.5,4\r",
            "sep=;\ntime;flow;temp;\n13.03.2024 09:30;1,5;-2;\n13.03.2024 09:31;1.234,5;4;\n",
            "time\tflow\ttemp\n2024-03-13 09:30\t1,5\t2-\t\n2024-03-13 09:31\t1\u00A0234,5\t4\t\n",
+           "Tag,flow,temp\nAbout,Feed,Inlet\nTime,Value,Value\n2024-03-13 09:30,1.5,-2\n2024-03-13 09:31,1234.5,4\n",
            "time|flow|temp\n2024-03-13 09:30|1.5|(2)\n2024-03-13 09:31|1234.5|+4\n",
            "# time flow temp\n  2024-03-13 09:30   1.5 -2\n  2024-03-13 09:31 1.2345e3  4\n",
            "\"time\", \"flow\", \"temp\"\n\"2024-03-13 09:30\", 1.5, \u22122\n2024-03-13 09:31, \"1,234.5\", 4\n",
