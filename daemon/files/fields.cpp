@@ -125,7 +125,8 @@ std::size_t Fields::skip_blanks(std::size_t at) const {
 std::size_t Fields::skip_quoted(std::size_t at) {
   for (++at; at < line_.size(); ++at) {
     if (line_[at] != '"') continue;
-    if (++at < line_.size() && line_[at] == '"') continue;
+    ++at;
+    if (line_.substr(at).starts_with('"')) continue;  // doubled, so part of the text
     if (!ends_field(at) && !ends_field(skip_blanks(at))) quotes_ = Quotes::kStray;
     return at;
   }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 
 namespace millwatch::files {
 namespace {
@@ -59,8 +60,8 @@ bool has_digit(std::string_view text) { return std::ranges::any_of(text, is_digi
 [[gnu::flatten]] std::optional<double> parse_plain_number(std::string_view cell, char mark) {
   double value = 0;
   const char* end = cell.data() + cell.size();
-  const auto result =
-      fast_float::from_chars_advanced(cell.data(), end, value, fast_float::parse_options(fast_float::general, mark));
+  const auto result = fast_float::from_chars_advanced(std::to_address(cell.begin()), end, value,
+                                                      fast_float::parse_options(fast_float::general, mark));
   if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
   return value;
 }

@@ -38,7 +38,7 @@ bool is_compact_date(std::string_view cell) {
 /// "Time (s)" holds no dates, however large its numbers.
 bool is_in_time_units(const Column& column) {
   const std::size_t bracket = std::min(column.name.find_first_of("(["), column.name.size());
-  const auto is_time_unit = [](auto text) {
+  const auto is_time_unit = [](std::string_view text) {
     return is_among(heading_key(text), "s sec seconds ms us min minutes h hours");
   };
   return is_time_unit(column.unit) || is_time_unit(column.name.substr(bracket)) ||
