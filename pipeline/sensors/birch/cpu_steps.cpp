@@ -13,24 +13,25 @@ void CpuSteps::begin_batch(std::span<const float> rows) {
   pending_.resize(rows.size() / tags_);
   std::iota(pending_.begin(), pending_.end(), 0);
   row_links_.resize(pending_.size());
+  next_row_.resize(pending_.size());
   index_.clear();
 }
 
-int CpuSteps::absorb(const Tally& tally, int pending) {
+int CpuSteps::absorb(const Tally& tally, int /*pending*/) {
   index_.update(pool_.points(), tally.nodes);
   index_.link_rows(rows_, pending_, pool_.points(), row_links_);
-  int left = 0;
-  for (const int id : pending_) {
-    // A row's pair weight is under 1, so its gap is its cost.
-    const auto [node, cost] = row_links_[id];
-    if (cost <= tally.threshold) {
-      pool_.absorb(node, row(id));
-    } else {
-      pending_[left++] = id;
-    }
+  // A row's pair weight is under 1, so its gap is its cost.
+  const auto fits = [&](int id) { return row_links_[id].cost <= tally.threshold; };
+
+  // Node by node, so that each is fetched from memory once.
+  first_row_of_node_.assign(tally.nodes, -1);
+  for (const int id : std::views::reverse(pending_)) {
+    if (fits(id)) next_row_[id] = std::exchange(first_row_of_node_[row_links_[id].partner], id);
   }
-  pending_.resize(left);
-  return pending - left;
+  for (int node = 0; node < tally.nodes; ++node) {
+    for (int id = first_row_of_node_[node]; id >= 0; id = next_row_[id]) pool_.absorb(node, row(id));
+  }
+  return static_cast<int>(std::erase_if(pending_, fits));
 }
 
 void CpuSteps::seed(const Tally& /*tally*/, int pending, int seeds) {

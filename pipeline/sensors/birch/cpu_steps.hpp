@@ -36,6 +36,8 @@ class CpuSteps {
   Points rows_;
   std::vector<int> pending_;
   std::vector<Link> row_links_;
+  std::vector<int> first_row_of_node_;
+  std::vector<int> next_row_;
 
   std::vector<int> heaviest_first_;
   std::vector<int> linked_;

@@ -8,10 +8,10 @@
 namespace millwatch::sensors::birch {
 namespace {
 
-/// Groups four times as large as their number: smaller ones hide too many true neighbours behind their borders.
+/// The root of the number of nodes would be fastest, but each border hides some true neighbours.
 int groups_for(int nodes) {
   constexpr int kLargestFlatPool = 255;
-  return nodes <= kLargestFlatPool ? 1 : static_cast<int>(std::sqrt(nodes) / 2);
+  return nodes <= kLargestFlatPool ? 1 : static_cast<int>(0.75 * std::sqrt(nodes));
 }
 
 void empty_lists(std::vector<std::vector<int>>& lists, std::size_t count) {

@@ -22,9 +22,9 @@ using Floats = hn::CappedTag<float, 16>;
 using Vector = hn::Vec<Floats>;
 
 // A tile holds one query per lane, so the arg-min needs no step across lanes and candidates need no packing.
-// Two vectors against four candidates keep eight sums in registers.
+// Two vectors against four candidates keep eight sums in registers. Queries are loaded four at a time.
 constexpr int kLanes = hn::MaxLanes(Floats{});
-constexpr int kVectors = 2;
+constexpr int kVectors = kLanes > 1 ? 2 : 4;
 constexpr int kTileQueries = kVectors * kLanes;
 constexpr int kTileCandidates = 4;
 
@@ -37,20 +37,39 @@ HWY_INLINE int padded(std::span<const int> ids, int position) {
   return ids[std::min<std::size_t>(position, ids.size() - 1)];
 }
 
+/// Copies tags [tag, end) of four points into four neighbouring lanes.
+HWY_INLINE void transpose(const float* const* points, int tag, int end, float* HWY_RESTRICT lanes) {
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<float, 4> d;
+  for (; tag + 4 <= end; tag += 4) {
+    const auto load = [&](int point) HWY_ATTR { return hn::LoadU(d, points[point] + tag); };
+    const auto low_even = hn::InterleaveLower(d, load(0), load(2));
+    const auto low_odd = hn::InterleaveLower(d, load(1), load(3));
+    const auto high_even = hn::InterleaveUpper(d, load(0), load(2));
+    const auto high_odd = hn::InterleaveUpper(d, load(1), load(3));
+    hn::StoreU(hn::InterleaveLower(d, low_even, low_odd), d, lanes + tag * kTileQueries);
+    hn::StoreU(hn::InterleaveUpper(d, low_even, low_odd), d, lanes + (tag + 1) * kTileQueries);
+    hn::StoreU(hn::InterleaveLower(d, high_even, high_odd), d, lanes + (tag + 2) * kTileQueries);
+    hn::StoreU(hn::InterleaveUpper(d, high_even, high_odd), d, lanes + (tag + 3) * kTileQueries);
+  }
+#endif
+  for (; tag < end; ++tag) {
+    for (int point = 0; point < 4; ++point) lanes[tag * kTileQueries + point] = points[point][tag];
+  }
+}
+
 /// Lays the queries out tag by tag, followed by their inverse counts.
 void load_tile(const Points& queries, std::span<const int> ids, float* HWY_RESTRICT tile) {
+  constexpr int kTagsInCache = 64;
   const int tags = queries.tags;
-  HWY_ALIGN std::array<int, kTileQueries> starts;
+  std::array<const float*, kTileQueries> points;
   for (int lane = 0; lane < kTileQueries; ++lane) {
-    starts[lane] = padded(ids, lane) * tags;
+    points[lane] = queries.values + padded(ids, lane) * tags;
     tile[tags * kTileQueries + lane] = inverse_count(queries, padded(ids, lane));
   }
-  for (int lane = 0; lane < kTileQueries; lane += 2) {
-    const float* first = queries.values + starts[lane];
-    const float* second = queries.values + starts[lane + 1];
-    for (int tag = 0; tag < tags; ++tag) {
-      tile[tag * kTileQueries + lane] = first[tag];
-      tile[tag * kTileQueries + lane + 1] = second[tag];
+  for (int tag = 0; tag < tags; tag += kTagsInCache) {
+    for (int lane = 0; lane < kTileQueries; lane += 4) {
+      transpose(&points[lane], tag, std::min(tag + kTagsInCache, tags), tile + lane);
     }
   }
 }
