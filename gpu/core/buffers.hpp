@@ -23,6 +23,10 @@ class DeviceBuffer {
   T* data() const { return data_; }
   std::size_t size() const { return size_; }
 
+  void zero() {
+    if (size_ > 0) check(cudaMemsetAsync(data_, 0, size_ * sizeof(T), stream_.get()), "clear device memory");
+  }
+
  private:
   const Stream& stream_;
   std::size_t size_;

@@ -17,6 +17,9 @@ constexpr int kThreadQueries = 8;
 constexpr int kWarpQueries = kThreadQueries * kQuads;
 constexpr int kThreads = kImageTile / kWarpQueries * kWarp;
 
+/// Asking for no more than this leaves the compiler the registers to keep several products in flight.
+constexpr int kResidentBlocks = 3;
+
 /// Candidates pass through shared memory this many at a time.
 constexpr int kStage = 128;
 /// Within a stage, a cost's lowest bits give way to the candidate's offset, so that a plain minimum carries both.
@@ -107,7 +110,7 @@ __device__ void search_stage(const Stage<kSteps>& stage, int first, Query<kSteps
 #pragma unroll
   for (int& key : keys) key = INT_MAX;
 
-#pragma unroll 4
+#pragma unroll
   for (int tile = 0; tile < kStage; tile += kQuads) {
     const Quarter<kSteps> candidate = stage.quarters[tile * kQuad + threadIdx.x % kWarp];
     const int offset = tile + 2 * (threadIdx.x % kQuad);
@@ -136,7 +139,7 @@ __device__ void search_stage(const Stage<kSteps>& stage, int first, Query<kSteps
 
 /// Block (x, y) holds tile x of the queries in registers, and takes every gridDim.y-th stage of the candidates.
 template <class Pairing, int kSteps>
-__global__ __launch_bounds__(kThreads) void search(Images askers, Images candidates) {
+__global__ __launch_bounds__(kThreads, kResidentBlocks) void search(Images askers, Images candidates) {
   __shared__ Stage<kSteps> stage;
   const int needed = Pairing::candidates_needed(candidates.size);
   if (blockIdx.y * kStage >= needed) return;

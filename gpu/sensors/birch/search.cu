@@ -33,7 +33,10 @@ __global__ void choose_from_products(const float* products, Images queries, Imag
 }  // namespace
 
 Search::Search(const Stream& stream, const Capacity& capacity)
-    : stream_(stream), projector_(stream, capacity), products_(stream, most_products(capacity)) {}
+    : stream_(stream), projector_(stream, capacity), products_(stream, most_products(capacity)) {
+  // Only for compute-sanitizer's initcheck, which does not see the stores of cuBLAS's Hopper kernels.
+  products_.zero();
+}
 
 const Choice* Search::cheapest_nodes(const Points& rows, const Points& nodes) {
   const Images images = projector_.project(nodes, rows);
