@@ -14,20 +14,24 @@ namespace {
 
 using test::Order;
 
+constexpr double kAnySpread = std::numeric_limits<double>::infinity();
+
 struct Workload {
   BirchShape shape;
   Order order = Order::kMixed;
-  double spread_limit = std::numeric_limits<double>::infinity();
+  /// The CPU searches only part of a large pool, and is not held to this.
+  double gpu_spread_limit = kAnySpread;
   /// As the drift stage works: rows come from ordinary memory, and the nodes are read back.
   bool as_pane = false;
 };
 
-void check(benchmark::State& state, const Workload& work, const MicroClusters& nodes, std::span<const float> rows) {
+void check(benchmark::State& state, const MicroClusters& nodes, std::span<const float> rows, int tags,
+           double spread_limit) {
   state.counters["nodes"] = static_cast<double>(nodes.count.size());
   state.counters["spread"] = test::spread(nodes);
-  if (test::conservation_error(nodes, rows, work.shape.tags) > test::kConserved) {
+  if (test::conservation_error(nodes, rows, tags) > test::kConserved) {
     state.SkipWithError("the nodes do not add up to the rows");
-  } else if (test::spread(nodes) > work.spread_limit) {
+  } else if (test::spread(nodes) > spread_limit) {
     state.SkipWithError("the summary is too coarse");
   }
 }
@@ -54,7 +58,7 @@ void time_summary(benchmark::State& state, const std::string& device, const Work
 
   state.SetItemsProcessed(state.iterations() * work.shape.max_rows);
   birch->read(nodes);
-  check(state, work, nodes, rows);
+  check(state, nodes, rows, work.shape.tags, device == "gpu" ? work.gpu_spread_limit : kAnySpread);
 }
 
 /// The number of iterations is fixed, since each trial of another number would make the rows again.

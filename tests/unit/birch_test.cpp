@@ -177,6 +177,15 @@ TEST_P(BirchTest, ContinuesFromASavedStateAsIfUnbroken) {
   }
 }
 
+TEST_P(BirchTest, AgreesWithTheCpuWhereBothSearchEveryNode) {
+  for (const int tags : {8, 32, 52, 130}) {
+    const BirchShape shape{tags, 255};
+    const auto rows = some_rows(4000, tags);
+    const double on_cpu = spread(summarise(*test::backend("cpu")->open(), shape, rows));
+    EXPECT_NEAR(spread(summarise(kernels(), shape, rows)), on_cpu, 0.01 * on_cpu) << tags << " tags";
+  }
+}
+
 TEST_P(BirchTest, HandsOverToTheCpuAndBack) {
   for (const int tags : {32, 130}) {
     const BirchShape shape{tags, 256};
