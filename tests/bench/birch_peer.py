@@ -29,21 +29,22 @@ class Result(NamedTuple):
 def random_bits(purpose: int, count: int) -> NDArray[np.uint64]:
     """SplitMix64, as in plant_rows.cpp with seed 0."""
     z = np.uint64(purpose << 40) + np.arange(1, count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> 27)) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> 31)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
 
 
 def normals(purpose: int, rows: int, columns: int) -> NDArray[np.float64]:
     z = random_bits(purpose, rows * columns).reshape(rows, columns)
-    return (np.bitwise_count(z >> 16) + (z & 0xFFFF) / 65536 - 24.5) / np.sqrt(12 + 1 / 12)
+    tosses = np.bitwise_count(z >> 16) + (z & 0xFFFF) / 65536
+    return np.asarray((tosses - 24.5) / np.sqrt(12 + 1 / 12), np.float64)
 
 
 def plant_rows(rows: int, tags: int, in_turn: bool) -> NDArray[np.float32]:
     states = random_bits(STATE_DRAWS, rows) % 4
     centres = 3 * normals(CENTRES, 4, tags)[np.sort(states) if in_turn else states]
     factors = normals(FACTOR_DRAWS, rows, 8) @ normals(LOADINGS, 8, tags) * np.sqrt(FACTOR_SHARE / 8)
-    return (centres + factors + np.sqrt(1 - FACTOR_SHARE) * normals(NOISE, rows, tags)).astype(np.float32)
+    return np.asarray(centres + factors + np.sqrt(1 - FACTOR_SHARE) * normals(NOISE, rows, tags), np.float32)
 
 
 def fit(x: NDArray[np.float32], threshold: float) -> Result:
