@@ -48,6 +48,10 @@ std::string printable(std::string_view text, std::size_t most_bytes) {
   return end < text.size() ? safe + "..." : safe;
 }
 
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string list_some(std::span<const std::string> names, std::size_t most) {
   if (names.size() < 2) return names.empty() ? "" : names[0];
   if (names.size() > most)

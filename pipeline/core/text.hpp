@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,8 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// Users' text made safe for a terminal or a log line: control characters become '?', and long text is cut.
 std::string printable(std::string_view text, std::size_t most_bytes = 80);
+/// "1 row", "2 rows".
+std::string count_of(std::uint64_t count, std::string_view noun);
 /// "a, b, c and 12 more".
 std::string list_some(std::span<const std::string> names, std::size_t most = 5);
 /// The choice that takes the fewest edits to reach, whatever the letter case. There must be one.

@@ -1,0 +1,81 @@
+#include "pipeline/alarms/alarm_board.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
+  switch (kind) {
+    case v1::Alarm::STALE_TAG:
+      return v1::Alarm::LOW;
+    case v1::Alarm::GRADUAL_DRIFT:
+    case v1::Alarm::NEW_STATE:
+      return v1::Alarm::MEDIUM;
+    default:
+      return v1::Alarm::HIGH;
+  }
+}
+
+}  // namespace
+
+std::string AlarmBoard::raise(TimePoint time, const std::string& key, Finding finding) {
+  std::string free_key = key;
+  for (int number = 2; active(free_key); ++number) free_key = fmt::format("{}/{}", key, number);
+  active_[free_key] = std::move(finding);
+  publish(time, free_key, v1::Alarm::RAISED);
+  return free_key;
+}
+
+void AlarmBoard::clear(TimePoint time, const std::string& key, std::string message) {
+  if (!active(key)) return;
+  active_[key].message = std::move(message);
+  publish(time, key, v1::Alarm::CLEARED);
+  active_.erase(key);
+}
+
+void AlarmBoard::recover(TimePoint time, const std::string& key, const std::vector<std::string>& names,
+                         std::string_view recovery) {
+  Finding& finding = active_.at(key);
+  const std::string news = fmt::format("{} {} {}", list_some(names), names.size() == 1 ? "is" : "are", recovery);
+  if (names.size() == finding.causes.size()) return clear(time, key, news);
+  std::erase_if(finding.causes, [&](const Cause& cause) { return std::ranges::count(names, cause.name) > 0; });
+  finding.message = fmt::format("{}; the alarm stands for {}", news, list_some(names_of(finding.causes)));
+  publish(time, key, v1::Alarm::CHANGED);
+}
+
+void AlarmBoard::publish(TimePoint time, const std::string& key, v1::Alarm::Transition transition) {
+  const Finding& finding = active_.at(key);
+  v1::Alarm& alarm = *events_.add(time).mutable_alarm();
+  alarm.set_id(events_.stream() + "/" + key);
+  alarm.set_kind(finding.kind);
+  alarm.set_transition(transition);
+  alarm.set_active(transition != v1::Alarm::CLEARED);
+  alarm.set_state(alarm.active() ? v1::Alarm::UNACKNOWLEDGED : v1::Alarm::RETURNED_UNACKNOWLEDGED);
+  alarm.set_priority(priority_of(finding.kind));
+  alarm.set_subject(finding.subject);
+  alarm.set_message(finding.message);
+
+  double total = 0;
+  for (const Cause& cause : finding.causes) total += cause.weight;
+  for (const Cause& cause : finding.causes) {
+    v1::Cause& out = *alarm.add_causes();
+    out.set_name(cause.name);
+    out.set_share(cause.weight / total);
+    if (cause.change) out.set_change(*cause.change);
+    if (!cause.unit.empty()) out.set_unit(cause.unit);
+  }
+}
+
+std::vector<std::string> names_of(const std::vector<Cause>& causes) {
+  std::vector<std::string> names;
+  names.reserve(causes.size());
+  for (const Cause& cause : causes) names.push_back(cause.name);
+  return names;
+}
+
+}  // namespace millwatch

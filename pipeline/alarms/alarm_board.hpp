@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/core/event_log.hpp"
+
+namespace millwatch {
+
+struct Cause {
+  std::string name;
+  /// Relative to the alarm's other causes.
+  double weight = 1;
+  std::optional<double> change;
+  std::string unit;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(name, weight, change, unit);
+  }
+};
+
+/// What a stage has found. Everything about how operators handle it is the board's business.
+struct Finding {
+  v1::Alarm::Kind kind = v1::Alarm::KIND_UNSPECIFIED;
+  std::string subject;
+  std::string message;
+  /// Worst first.
+  std::vector<Cause> causes;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(kind, subject, message, causes);
+  }
+};
+
+/// A stream's active alarms. An alarm's id is "STREAM/KEY"; each raise, change and clear is one event.
+class AlarmBoard {
+ public:
+  explicit AlarmBoard(EventLog& events) : events_(events) {}
+
+  bool active(const std::string& key) const { return active_.contains(key); }
+  /// Returns the alarm's key: the one asked for or, while that is in use, one with a number added.
+  std::string raise(TimePoint time, const std::string& key, Finding finding);
+  /// Does nothing if the alarm is not active.
+  void clear(TimePoint time, const std::string& key, std::string message);
+  /// Takes causes out of an alarm, and clears it with its last one. `recovery` ends "A and B are ...".
+  void recover(TimePoint time, const std::string& key, const std::vector<std::string>& names,
+               std::string_view recovery);
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(active_);
+  }
+
+ private:
+  void publish(TimePoint time, const std::string& key, v1::Alarm::Transition transition);
+
+  EventLog& events_;
+  std::map<std::string, Finding> active_;
+};
+
+std::vector<std::string> names_of(const std::vector<Cause>& causes);
+
+}  // namespace millwatch

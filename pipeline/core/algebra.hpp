@@ -1,0 +1,46 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <vector>
+
+namespace millwatch {
+
+using Index = Eigen::Index;
+using Indices = std::vector<Index>;
+/// A row per sample or micro-cluster, a column per tag.
+using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using Table = Eigen::Array<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+/// A value per sample or micro-cluster.
+using Column = Eigen::ArrayXd;
+/// A value per tag.
+using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
+using Mask = Eigen::Array<bool, 1, Eigen::Dynamic>;
+
+/// a b, a' b and a b'. Eigen's products are slow to compile, so they are compiled once.
+Matrix product(const Matrix& a, const Matrix& b);
+Matrix transposed_product(const Matrix& a, const Matrix& b);
+Matrix product_transposed(const Matrix& a, const Matrix& b);
+
+/// x such that a x = b, for a positive definite a.
+Matrix solve(const Matrix& a, const Matrix& b);
+
+struct PrincipalAxes {
+  /// A unit column each, the largest first.
+  Matrix axes;
+  /// The singular values.
+  Row sizes;
+};
+
+/// The top right singular vectors of x, by subspace iteration from a fixed start. It never forms x' x.
+PrincipalAxes principal_axes(const Matrix& x, Index count);
+
+/// The least value with at least the share q of the weight at or below it.
+double weighted_quantile(const Column& values, const Column& weights, double q = 0.5);
+
+/// By linear interpolation. Reorders the values, of which there must be one.
+double quantile(std::vector<double>& values, double q = 0.5);
+
+/// The indices of the values, largest value first; ties keep their order.
+Indices ranking(const Row& values);
+
+}  // namespace millwatch

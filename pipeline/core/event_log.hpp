@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "millwatch/v1/events.pb.h"
+#include "pipeline/core/time.hpp"
+
+namespace millwatch {
+
+struct TrendPoint {
+  std::string name;
+  std::string subject;
+  double value = 0;
+  std::optional<double> limit;
+  std::optional<std::uint64_t> rows;
+};
+
+/// Collects one stream's events, and numbers them.
+class EventLog {
+ public:
+  explicit EventLog(std::string stream) : stream_(std::move(stream)) {}
+
+  const std::string& stream() const { return stream_; }
+  /// The caller fills in the body.
+  v1::Event& add(TimePoint time);
+  void trend(TimePoint time, const TrendPoint& point);
+  /// The events since the last call. They are sorted by time, so that the order in which stages speak, which
+  /// follows the cuts between messages, does not show.
+  std::vector<v1::Event> take();
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(latest_);
+  }
+
+ private:
+  std::string stream_;
+  std::vector<v1::Event> pending_;
+  std::map<std::string, std::uint64_t> latest_;
+};
+
+/// "alarm/STREAM", "trend/STREAM" or "result/STREAM".
+std::string topic_of(const v1::Event& event);
+void set_time(google::protobuf::Timestamp& stamp, TimePoint time);
+TimePoint time_of(const google::protobuf::Timestamp& stamp);
+
+}  // namespace millwatch

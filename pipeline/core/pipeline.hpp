@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "millwatch/v1/ingest.pb.h"
+#include "pipeline/alarms/alarm_board.hpp"
+#include "pipeline/core/backend.hpp"
+#include "pipeline/core/drops.hpp"
+#include "pipeline/core/event_log.hpp"
+#include "pipeline/core/settings.hpp"
+
+namespace millwatch {
+
+/// Where a stream's stages put what they find.
+struct Results {
+  explicit Results(std::string stream) : events(std::move(stream)) {}
+  Results(const Results&) = delete;
+
+  EventLog events;
+  AlarmBoard alarms{events};
+  RowCounts rows;
+};
+
+/// Re-readable storage for a baseline that may not fit in memory.
+class Spool {
+ public:
+  virtual ~Spool() = default;
+  virtual void append(std::span<const std::byte> bytes) = 0;
+  virtual void read(std::uint64_t offset, std::span<std::byte> bytes) const = 0;
+  virtual void clear() = 0;
+};
+
+/// Is told which part of a pipeline is at work, since a pipeline has no clock. Parts nest.
+class StageObserver {
+ public:
+  virtual ~StageObserver() = default;
+  virtual void enter(std::string_view /*stage*/) {}
+  virtual void leave() {}
+};
+
+class InStage {
+ public:
+  InStage(StageObserver& observer, std::string_view stage) : observer_(observer) { observer_.enter(stage); }
+  ~InStage() { observer_.leave(); }
+  InStage(const InStage&) = delete;
+
+ private:
+  StageObserver& observer_;
+};
+
+/// All that a pipeline gets of the world outside. They outlive it.
+struct Services {
+  Kernels& kernels;
+  Spool& spool;
+  StageObserver& observer;
+};
+
+struct Message {
+  const v1::Header& header;
+  /// The raw frame, at any alignment.
+  std::span<const std::byte> frame;
+  /// By the daemon's clock. Files have none.
+  std::optional<TimePoint> arrival;
+};
+
+struct Progress {
+  /// Of the newest data.
+  std::optional<TimePoint> time;
+  /// From 0 to 1, which it reaches when monitoring starts.
+  double learned = 0;
+};
+
+/// The windows and stages of one stream. Its results depend on its inputs alone, and not on how they are cut.
+class Pipeline {
+ public:
+  virtual ~Pipeline() = default;
+
+  /// Throws Refused, having changed nothing, if the message is unusable.
+  virtual void push(const Message& message) = 0;
+  /// No more data will come for the times seen so far.
+  virtual void flush() = 0;
+  /// What comes until end_baseline() is the baseline, whatever its length and times.
+  virtual void begin_baseline() = 0;
+  /// Learns from it; later data may start at any time. Throws InputError if it will not do.
+  virtual void end_baseline() = 0;
+
+  virtual Progress progress() const = 0;
+  /// Why nothing has been scored yet and how much data it would take, or "".
+  virtual std::string shortfall() const = 0;
+  /// How long the stream may usually go without data.
+  virtual Duration patience() const = 0;
+
+  /// Versioned, and the same on both back ends. While learning, the spool is part of the state too.
+  virtual std::string save() = 0;
+  virtual void restore(const std::string& state) = 0;
+};
+
+/// A kind of stream. pipeline/kinds.cpp lists them.
+struct StreamKind {
+  std::string_view name;
+  Schema (*schema)();
+  /// Throws InputError if settings that are each in range do not fit together.
+  void (*check)(const Settings&);
+  std::unique_ptr<Pipeline> (*make)(const Settings&, const Services&, Results&);
+};
+
+std::span<const StreamKind> stream_kinds();
+
+}  // namespace millwatch

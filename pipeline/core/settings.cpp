@@ -1,0 +1,119 @@
+#include "pipeline/core/settings.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "pipeline/core/quantity.hpp"
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+constexpr std::array<Unit, 7> kByteUnits{
+    {{"GiB", 1 << 30}, {"MiB", 1 << 20}, {"KiB", 1 << 10}, {"GB", 1e9}, {"MB", 1e6}, {"kB", 1e3}, {"B", 1}}};
+
+std::optional<double> parse_amount(Setting::Type type, std::string_view text) {
+  if (type == Setting::kBytes) return parse_quantity(text, kByteUnits);
+  if (type == Setting::kDuration) {
+    const auto duration = parse_duration(text);
+    return duration ? std::optional(to_seconds(*duration)) : std::nullopt;
+  }
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || rest != text.end()) return std::nullopt;
+  if (type == Setting::kInteger && number != std::floor(number)) return std::nullopt;
+  return number;
+}
+
+bool accepts(const Setting& setting, const std::string& word) {
+  switch (setting.type) {
+    case Setting::kText:
+    case Setting::kPath:
+    case Setting::kList:
+      return !word.empty();
+    case Setting::kSection:
+      return false;
+    case Setting::kChoice:
+      return word.find(',') == std::string::npos &&
+             fmt::format(" {},", setting.choices).find(" " + word + ",") != std::string::npos;
+    default:
+      const auto amount = parse_amount(setting.type, word);
+      return amount && amount >= parse_amount(setting.type, setting.least) &&
+             amount <= parse_amount(setting.type, setting.most);
+  }
+}
+
+}  // namespace
+
+std::string Setting::expectation() const {
+  switch (type) {
+    case kText:
+      return "text";
+    case kPath:
+      return "a path";
+    case kList:
+      return "a list of names";
+    case kChoice:
+      return fmt::format("one of {}", choices);
+    case kInteger:
+      return fmt::format("a whole number from {} to {}", least, most);
+    case kNumber:
+      return fmt::format("a number from {} to {}", least, most);
+    case kDuration:
+      return fmt::format("a duration from {} to {}", least, most);
+    case kBytes:
+      return fmt::format("a size from {} to {}", least, most);
+    case kSection:
+      return "names, each with its settings indented below it";
+  }
+  return {};
+}
+
+const Setting& Settings::find(std::string_view key, const std::string& where) const {
+  std::vector<std::string> keys;
+  for (const Setting* setting : schema_) {
+    if (setting->key == key) return *setting;
+    keys.emplace_back(setting->key);
+    keys.emplace_back(setting->key.substr(0, setting->key.find('.')));  // its group may be what was meant
+  }
+  throw InputError(
+      fmt::format("{}: there is no setting '{}'; the nearest is '{}'", where, printable(key), nearest(key, keys)));
+}
+
+void Settings::set(const Setting& setting, std::vector<std::string> words, std::string where) {
+  const auto refuse = [&](std::string_view found) {
+    return InputError(fmt::format("{}: {} is {}; use {}{}", where, setting.key, found, setting.expectation(),
+                                  setting.type == Setting::kDuration ? ", in ms, s, m, h or d" : ""));
+  };
+  if (setting.type != Setting::kList && words.size() != 1) throw refuse(words.empty() ? "empty" : "a list");
+  for (std::string& word : words) {
+    if (setting.type == Setting::kChoice) word = lower_case(word);
+    if (!accepts(setting, word)) throw refuse(fmt::format("'{}'", printable(word)));
+  }
+  given_[setting.key] = {std::move(words), std::move(where)};
+}
+
+std::string Settings::text(const Setting& setting) const {
+  return has(setting) ? given_.at(setting.key).words.at(0) : std::string(setting.fallback);
+}
+
+std::vector<std::string> Settings::list(const Setting& setting) const {
+  if (has(setting)) return given_.at(setting.key).words;
+  return setting.fallback.empty() ? std::vector<std::string>{} : std::vector{std::string(setting.fallback)};
+}
+
+double Settings::number(const Setting& setting) const { return parse_amount(setting.type, text(setting)).value(); }
+
+Duration Settings::duration(const Setting& setting) const { return parse_duration(text(setting)).value(); }
+
+InputError Settings::error(const Setting& setting, std::string_view problem) const {
+  const std::string& where = has(setting) ? given_.at(setting.key).where : where_;
+  return InputError(where.empty() ? std::string(problem) : fmt::format("{}: {}", where, problem));
+}
+
+std::string format_bytes(std::int64_t bytes) { return format_quantity(bytes, kByteUnits); }
+
+}  // namespace millwatch

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "pipeline/core/errors.hpp"
+#include "pipeline/core/time.hpp"
+
+namespace millwatch {
+
+/// The one declaration of a setting. Checking, `--set` and the settings reference all come from it.
+struct Setting {
+  enum Type { kText, kPath, kList, kChoice, kInteger, kNumber, kDuration, kBytes, kSection };
+
+  /// Dotted when nested.
+  std::string_view key;
+  Type type = kText;
+  /// The default, as a user would write it.
+  std::string_view fallback;
+  /// In place of `fallback`: how the default follows from other settings, in words.
+  std::string_view derived;
+  /// The range of an amount, as a user would write it.
+  std::string_view least;
+  std::string_view most;
+  /// "auto, cpu, gpu".
+  std::string_view choices;
+  std::string_view help;
+
+  /// What would work: "a duration from 1ms to 1d".
+  std::string expectation() const;
+};
+
+using Schema = std::vector<const Setting*>;
+
+/// Values that have been checked against a schema. `where` is "plant.yaml:12" or "--set".
+class Settings {
+ public:
+  explicit Settings(Schema schema = {}, std::string where = "")
+      : schema_(std::move(schema)), where_(std::move(where)) {}
+
+  const Schema& schema() const { return schema_; }
+  /// Throws InputError, naming the nearest key, if there is no such setting.
+  const Setting& find(std::string_view key, const std::string& where) const;
+  void set(const Setting& setting, std::vector<std::string> words, std::string where);
+
+  /// Whether it was set, rather than left at its default.
+  bool has(const Setting& setting) const { return given_.contains(setting.key); }
+  std::string text(const Setting& setting) const;
+  std::vector<std::string> list(const Setting& setting) const;
+  double number(const Setting& setting) const;
+  /// Also of bytes.
+  std::int64_t integer(const Setting& setting) const { return static_cast<std::int64_t>(number(setting)); }
+  Duration duration(const Setting& setting) const;
+
+  /// An error that starts with the place where the setting was given.
+  InputError error(const Setting& setting, std::string_view problem) const;
+
+ private:
+  struct Given {
+    std::vector<std::string> words;
+    std::string where;
+  };
+
+  Schema schema_;
+  std::string where_;
+  std::map<std::string_view, Given> given_;
+};
+
+std::string format_bytes(std::int64_t bytes);
+
+}  // namespace millwatch

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <Eigen/Core>
+#include <cereal/archives/portable_binary.hpp>
+#include <cereal/types/array.hpp>
+#include <cereal/types/chrono.hpp>
+#include <cereal/types/deque.hpp>
+#include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/set.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+#include "pipeline/core/errors.hpp"
+
+namespace cereal {
+
+template <class Archive, class Dense>
+  requires std::derived_from<Dense, Eigen::PlainObjectBase<Dense>>
+void serialize(Archive& archive, Dense& dense) {
+  std::int64_t rows = dense.rows();
+  std::int64_t columns = dense.cols();
+  archive(rows, columns);
+  dense.resize(rows, columns);
+  archive(binary_data(dense.data(), dense.size() * sizeof(typename Dense::Scalar)));
+}
+
+}  // namespace cereal
+
+namespace millwatch {
+
+/// Raise the version with any change to what is packed, and keep reading the released ones.
+struct StateFormat {
+  std::string_view name;
+  std::uint32_t version;
+};
+
+template <class... Parts>
+std::string pack(const StateFormat& format, const Parts&... parts) {
+  std::ostringstream out;
+  cereal::PortableBinaryOutputArchive{out}(format.version, parts...);
+  return std::move(out).str();
+}
+
+template <class... Parts>
+void unpack(const StateFormat& format, const std::string& state, Parts&... parts) {
+  std::istringstream in(state);
+  try {
+    cereal::PortableBinaryInputArchive archive(in);
+    std::uint32_t version = 0;
+    archive(version);
+    if (version != format.version) {
+      throw InputError(fmt::format("the saved {} state has version {}, and this millwatch reads version {}",
+                                   format.name, version, format.version));
+    }
+    archive(parts...);
+  } catch (const cereal::Exception&) {
+    throw InputError(fmt::format("the saved {} state is cut short", format.name));
+  }
+}
+
+}  // namespace millwatch
