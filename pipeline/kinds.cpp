@@ -1,0 +1,13 @@
+#include <array>
+
+#include "pipeline/core/pipeline.hpp"
+#include "pipeline/sensors/sensor_pipeline.hpp"
+
+namespace millwatch {
+
+std::span<const StreamKind> stream_kinds() {
+  static const std::array kinds{sensors::stream_kind()};
+  return kinds;
+}
+
+}  // namespace millwatch

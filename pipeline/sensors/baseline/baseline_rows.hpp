@@ -1,0 +1,39 @@
+#pragma once
+
+#include "pipeline/core/pipeline.hpp"
+#include "pipeline/sensors/intake/grid.hpp"
+
+namespace millwatch::sensors {
+
+/// The baseline's rows as they left the grid, kept in a spool so that fitting can read them more than once.
+class BaselineRows {
+ public:
+  explicit BaselineRows(Spool& spool) : spool_(spool) {}
+
+  void append(std::int64_t slot, std::span<const double> values);
+  void replay(const RowSink& sink) const;
+  void clear();
+
+  std::int64_t rows() const { return rows_; }
+  std::uint64_t bytes() const { return (spooled_ + tail_.size()) * sizeof(double); }
+  /// Slots.
+  std::int64_t first() const { return first_; }
+  std::int64_t last() const { return last_; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(blocks_, spooled_, tail_, rows_, first_, last_);
+  }
+
+ private:
+  Spool& spool_;
+  /// A row is its slot, its width and its values, all as doubles. Lengths count doubles.
+  std::vector<std::uint64_t> blocks_;
+  std::uint64_t spooled_ = 0;
+  std::vector<double> tail_;
+  std::int64_t rows_ = 0;
+  std::int64_t first_ = 0;
+  std::int64_t last_ = 0;
+};
+
+}  // namespace millwatch::sensors

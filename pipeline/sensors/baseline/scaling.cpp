@@ -1,0 +1,94 @@
+#include "pipeline/sensors/baseline/scaling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "pipeline/core/algebra.hpp"
+
+namespace millwatch::sensors {
+namespace {
+
+/// Less variation than this would overflow when scaled.
+constexpr double kLeastScale = 1e-150;
+constexpr std::int64_t kLongestHold = std::int64_t{1} << 30;
+
+/// The SplitMix64 finaliser.
+std::uint64_t scramble(std::uint64_t x) {
+  x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
+  x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
+  return x ^ (x >> 31);
+}
+
+class TagSurvey {
+ public:
+  void add(std::int64_t row, double value, std::size_t sample_size) {
+    if (count_++ > 0) ++gaps_.at(std::bit_width(static_cast<std::uint64_t>(row - last_row_ - 1)));
+    last_row_ = row;
+    lowest_ = std::min(lowest_, value);
+    highest_ = std::max(highest_, value);
+    if (sample_.size() < sample_size) {
+      sample_.push_back(value);
+    } else if (const std::uint64_t place = scramble(count_) % count_; place < sample_size) {
+      sample_[place] = value;  // reservoir sampling
+    }
+  }
+
+  bool empty() const { return count_ == 0; }
+  double percentile(double q) { return quantile(sample_, q); }
+  double range() const { return highest_ - lowest_; }
+
+  /// The power of two that 99% of the steps from one good value to the next stay within, in rows.
+  std::int64_t long_step() const {
+    std::uint64_t longer = count_ - 1;
+    int bits = 0;
+    while ((longer -= gaps_.at(bits)) * 100 > count_) ++bits;
+    return std::int64_t{1} << bits;
+  }
+
+ private:
+  std::uint64_t count_ = 0;
+  std::int64_t last_row_ = 0;
+  double lowest_ = HUGE_VAL;
+  double highest_ = -HUGE_VAL;
+  std::vector<double> sample_;
+  std::array<std::uint64_t, 64> gaps_{};
+};
+
+std::vector<TagSurvey> survey(const BaselineRows& rows, std::size_t tags) {
+  const std::size_t sample_size = std::clamp<std::size_t>((1 << 24) / std::max<std::size_t>(tags, 1), 8192, 32768);
+  std::vector<TagSurvey> surveys(tags);
+  std::int64_t row = 0;
+  rows.replay([&](std::int64_t /*slot*/, std::span<const double> values) {
+    for (std::size_t j = 0; j < values.size(); ++j) {
+      if (!std::isnan(values[j])) surveys[j].add(row, values[j], sample_size);
+    }
+    ++row;
+  });
+  return surveys;
+}
+
+}  // namespace
+
+Scaling fit_scaling(const BaselineRows& rows, const std::vector<Tag>& tags, const SensorConfig& config) {
+  std::vector<TagSurvey> surveys = survey(rows, tags.size());
+  Scaling scaling;
+  for (std::uint32_t column = 0; column < tags.size(); ++column) {
+    TagSurvey& seen = surveys[column];
+    if (seen.empty()) {
+      scaling.empty.push_back(tags[column].name);
+      continue;
+    }
+    const std::int64_t hold = std::max(config.stale_after, config.learn_rates ? 3 * seen.long_step() : 0);
+    const ScaledTag tag{tags[column],         column,
+                        seen.percentile(0.5), (seen.percentile(0.99) - seen.percentile(0.01)) / 4,
+                        seen.range(),         static_cast<std::uint32_t>(std::min(hold, kLongestHold))};
+    (tag.scale > kLeastScale ? scaling.tags : scaling.flat).push_back(tag);
+  }
+  std::ranges::sort(scaling.tags, {}, &Tag::name);
+  std::ranges::sort(scaling.flat, {}, &Tag::name);
+  std::ranges::sort(scaling.empty);
+  return scaling;
+}
+
+}  // namespace millwatch::sensors

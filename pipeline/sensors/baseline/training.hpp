@@ -1,0 +1,39 @@
+#pragma once
+
+#include "pipeline/sensors/baseline/baseline_rows.hpp"
+#include "pipeline/sensors/pane.hpp"
+
+namespace millwatch::sensors {
+
+/// The baseline as micro-clusters, sorted into operating states. All of a stream's stages fit on it.
+struct Training {
+  Clusters clusters;
+  /// Per micro-cluster; ascending.
+  Indices pane_of;
+  /// Per pane.
+  std::vector<Mask> stale;
+  /// The micro-clusters of each state, ascending. States go in order of first appearance.
+  std::vector<Indices> states;
+
+  Index panes() const { return std::ssize(stale); }
+  Indices everything() const;
+  /// How many rows of these micro-clusters each pane, or each window of `panes` panes, holds.
+  Column rows_per_pane(const Indices& which) const;
+  Column rows_per_window(const Indices& which, int panes) const;
+};
+
+/// Pools the panes of a baseline.
+class TrainingCollector final : public PaneListener {
+ public:
+  /// Throws InputError if the micro-clusters might outgrow the memory set aside for them.
+  TrainingCollector(const BaselineRows& rows, const SensorConfig& config, Index tags);
+
+  void on_pane(const Pane& pane) override;
+  /// Without states.
+  Training take();
+
+ private:
+  Training training_;
+};
+
+}  // namespace millwatch::sensors

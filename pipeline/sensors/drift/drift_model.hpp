@@ -1,0 +1,52 @@
+#pragma once
+
+#include "pipeline/sensors/drift/calibration.hpp"
+#include "pipeline/sensors/drift/drift_settings.hpp"
+
+namespace millwatch::sensors::drift {
+
+/// What one pane shows, or several added up.
+struct PaneEvidence {
+  PaneEvidence& operator+=(const PaneEvidence& other);
+
+  std::vector<Evidence> states;
+  double rows = 0;
+  /// Rows that are in no known state.
+  double outside = 0;
+  /// Per tag, summed over those rows: the distance from the nearest state in standard deviations, capped, and
+  /// the difference in scaled units.
+  Row away;
+  Row offset;
+  /// Per flat tag.
+  Row flat_moved;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(states, rows, outside, away, offset, flat_moved);
+  }
+};
+
+/// All that the detector learns from the baseline. It never changes afterwards: refitting would absorb the drift.
+struct DriftModel {
+  DriftModel() = default;
+  DriftModel(const Training& training, const SensorConfig& config, const DriftConfig& drift);
+
+  /// Assigns each micro-cluster to its nearest state, or to none.
+  PaneEvidence examine(const Pane& pane, std::int64_t hop) const;
+  Index states() const { return std::ssize(limits); }
+
+  FactorModel factors;
+  /// Per state: the distance beyond which rows are outside it.
+  Column gates;
+  std::vector<Limits> limits;
+  double usual_window_rows = 0;
+  /// The share of a window that must be outside to make a new state.
+  double novel_share = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(factors, gates, limits, usual_window_rows, novel_share);
+  }
+};
+
+}  // namespace millwatch::sensors::drift

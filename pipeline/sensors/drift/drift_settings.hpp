@@ -1,0 +1,66 @@
+#pragma once
+
+#include "pipeline/core/settings.hpp"
+
+namespace millwatch::sensors::drift {
+
+inline constexpr Setting kFalseAlarmRate{
+    .key = "drift.false_alarm_rate",
+    .type = Setting::kNumber,
+    .fallback = "0.001",
+    .least = "1e-9",
+    .most = "0.1",
+    .help = "The nominal chance that a healthy window crosses any limit. Lower is quieter, and slower."};
+inline constexpr Setting kFactors{
+    .key = "drift.factors",
+    .type = Setting::kInteger,
+    .fallback = "32",
+    .least = "0",
+    .most = "256",
+    .help = "The most common movements, such as load, to explain away: up to half the tags."};
+inline constexpr Setting kLeastLevel{.key = "drift.least_level",
+                                     .type = Setting::kNumber,
+                                     .fallback = "3",
+                                     .least = "0",
+                                     .most = "100",
+                                     .help = "The least limit on a tag's level, in standard deviations."};
+inline constexpr Setting kLeastSpread{.key = "drift.least_spread",
+                                      .type = Setting::kNumber,
+                                      .fallback = "2",
+                                      .least = "1",
+                                      .most = "1000",
+                                      .help = "The least limit on a tag's variance, as a multiple of its usual one."};
+inline constexpr Setting kOutside{
+    .key = "drift.outside",
+    .type = Setting::kNumber,
+    .fallback = "4",
+    .least = "1",
+    .most = "1000",
+    .help = "Rows are in no known state beyond this multiple of the usual squared distance."};
+inline constexpr Setting kJump{.key = "drift.jump",
+                               .type = Setting::kNumber,
+                               .fallback = "5",
+                               .least = "0",
+                               .most = "1000",
+                               .help = "A change is abrupt if it grew by this many standard errors within a window."};
+
+struct DriftConfig {
+  explicit DriftConfig(const Settings& settings)
+      : false_alarm_rate(settings.number(kFalseAlarmRate)),
+        factors(settings.integer(kFactors)),
+        least_level(settings.number(kLeastLevel)),
+        least_spread(settings.number(kLeastSpread)),
+        outside(settings.number(kOutside)),
+        jump(settings.number(kJump)) {}
+
+  static Schema schema() { return {&kFalseAlarmRate, &kFactors, &kLeastLevel, &kLeastSpread, &kOutside, &kJump}; }
+
+  double false_alarm_rate;
+  std::int64_t factors;
+  double least_level;
+  double least_spread;
+  double outside;
+  double jump;
+};
+
+}  // namespace millwatch::sensors::drift

@@ -1,0 +1,54 @@
+#include "pipeline/sensors/drift/evidence.hpp"
+
+namespace millwatch::sensors::drift {
+namespace {
+
+Row weighted_sum(const Table& values, const Column& rows) {
+  Row sum = Row::Zero(values.cols());
+  for (Index i = 0; i < rows.size(); ++i) sum += rows[i] * values.row(i);
+  return sum;
+}
+
+void clip_spikes(Table& values, double top, const Column& rows, double lasting) {
+  if (values.abs().maxCoeff() <= top) return;
+  const Row beyond = weighted_sum((values.abs() > top).cast<double>(), rows);
+  const Row limit = (beyond < lasting).select(top, Row::Constant(beyond.size(), HUGE_VAL));
+  for (auto row : values.rowwise()) row = row.min(limit).max(-limit);
+}
+
+}  // namespace
+
+Evidence::Evidence(const FactorModel& model, const Clusters& clusters, Index state, const Mask& stale, std::int64_t hop)
+    : Evidence(stale.size()) {
+  if (clusters.size() == 0) return;
+  auto [level, residual] = model.deviation(clusters.mean, state, stale);
+  Table within = clusters.variance.rowwise() * Row((model.root() / model.sd()).square());
+  const double lasting = static_cast<double>(hop) / 10;
+  clip_spikes(level, kClip, clusters.count, lasting);
+  clip_spikes(residual, kClip, clusters.count, lasting);
+  clip_spikes(within, kClip * kClip, clusters.count, lasting);
+
+  const double total = clusters.count.sum();
+  sums.row(kResidual) = weighted_sum(residual, clusters.count);
+  sums.row(kLevel) = weighted_sum(level, clusters.count);
+  const Row mean = sums.row(kResidual) / total;
+  sums.row(kSpread) = weighted_sum((residual.rowwise() - mean).square() + within, clusters.count);
+
+  const Row fresh = (!stale).cast<double>();
+  rows = total * fresh;
+  sums.rowwise() *= fresh;
+}
+
+Evidence& Evidence::operator+=(const Evidence& other) {
+  rows += other.rows;
+  sums += other.sums;
+  return *this;
+}
+
+Table Evidence::measures() const {
+  Table means = sums.rowwise() / rows.max(1);
+  means.row(kSpread) = (means.row(kSpread) + kFloor).log();
+  return means;
+}
+
+}  // namespace millwatch::sensors::drift

@@ -1,0 +1,114 @@
+#include "pipeline/sensors/drift/factor_model.hpp"
+
+#include <algorithm>
+
+namespace millwatch::sensors::drift {
+namespace {
+
+constexpr int kRefinements = 3;
+constexpr Index kMostPeels = 3;
+
+struct Spread {
+  Table centres;
+  Row sd;
+  /// A row per micro-cluster, clipped, and weighted so that its principal axes are those of the rows.
+  Matrix deviations;
+};
+
+/// Re-estimates the centres and the pooled standard deviations, clipping at the present ones.
+void refine(Spread& spread, const Training& training, const std::vector<Indices>& members, const Table& medians) {
+  const Clusters& clusters = training.clusters;
+  const Row top = kClip * spread.sd;
+  const auto fresh = [&](Index i) { return (!training.stale[training.pane_of[i]]).cast<double>(); };
+  const auto clipped = [&](Index i, Index s) { return (clusters.mean.row(i) - medians.row(s)).min(top).max(-top); };
+
+  Row all_rows = Row::Constant(top.size(), 1e-9);
+  Row squares = Row::Zero(top.size());
+  Index next = 0;
+  for (Index s = 0; s < medians.rows(); ++s) {
+    Row rows = Row::Constant(top.size(), 1e-9);
+    Row shift = Row::Zero(top.size());
+    for (const Index i : members[s]) {
+      rows += clusters.count[i] * fresh(i);
+      shift += clusters.count[i] * fresh(i) * clipped(i, s);
+    }
+    shift /= rows;
+    for (const Index i : members[s]) {
+      auto deviation = spread.deviations.row(next++).array();
+      deviation = (clipped(i, s) - shift) * fresh(i) * std::sqrt(clusters.count[i]);
+      squares += deviation.square() + clusters.count[i] * fresh(i) * clusters.variance.row(i).min(top.square());
+    }
+    spread.centres.row(s) = medians.row(s) + shift;
+    all_rows += rows;
+  }
+  spread.sd = (squares / all_rows).sqrt().max(kFloor);
+}
+
+}  // namespace
+
+FactorModel::FactorModel(const Training& training, const std::vector<Indices>& members, const Table& medians,
+                         Index factors) {
+  const Index tags = medians.cols();
+  Index nodes = 0;
+  double rows = 0;
+  for (const Indices& state : members) {
+    nodes += std::ssize(state);
+    rows += training.clusters.count(state).sum();
+  }
+  Spread spread{medians, Row::Ones(tags), Matrix(nodes, tags)};
+  for (int i = 0; i < kRefinements; ++i) refine(spread, training, members, medians);
+  centres_ = spread.centres;
+  sd_ = spread.sd;
+
+  spread.deviations.array().rowwise() /= sd_ * std::sqrt(rows);
+  factors = std::min({factors, tags / 2, nodes});
+  const PrincipalAxes principal = principal_axes(spread.deviations, factors);
+  const Table loadings = principal.axes.array().rowwise() * principal.sizes;
+  own_ = (1 - loadings.square().rowwise().sum()).max(kFloor).transpose();
+  weights_ = loadings.colwise() / own_.transpose();
+  gains_ = solve(Matrix::Identity(factors, factors) + transposed_product(loadings, weights_), weights_.transpose())
+               .transpose();
+  root_ = (1 / own_ - (weights_.array() * gains_.array()).rowwise().sum().transpose()).sqrt();
+}
+
+/// The conditional mean, by way of the factors: a small system however many tags are stale.
+void FactorModel::fill_in(Table& level, const Mask& stale) const {
+  const Matrix loadings = weights_.array().colwise() * own_.transpose();
+  const Matrix fresh_weights = weights_.array().colwise() * (!stale).cast<double>().transpose();
+  const Matrix information =
+      Matrix::Identity(loadings.cols(), loadings.cols()) + transposed_product(loadings, fresh_weights);
+  const Table predicted = product(product(level, fresh_weights), solve(information, loadings.transpose()));
+  level = stale.replicate(level.rows(), 1).select(predicted, level);
+}
+
+Deviation FactorModel::deviation(const Table& means, Index state, const Mask& stale) const {
+  Table level = (means.rowwise() - centres_.row(state)).rowwise() / sd_;
+  if (stale.any()) fill_in(level, stale);
+  Table residual = product_transposed(product(level, weights_), gains_);
+  residual = (level.rowwise() / own_ - residual).rowwise() / root_;
+  return {std::move(level), std::move(residual)};
+}
+
+Column FactorModel::distance(Deviation deviation) const {
+  Table& residual = deviation.residual;
+  Column total = ((deviation.level * residual).rowwise() * root_).rowwise().sum();
+  const Index peels = std::min(kMostPeels, residual.cols() / 4);
+  Indices worst(residual.rows());
+  for (Index done = 1; done <= peels; ++done) {
+    for (Index i = 0; i < residual.rows(); ++i) total[i] -= residual.row(i).square().maxCoeff(&worst[i]);
+    if (done < peels) peel(residual, worst);
+  }
+  return total / static_cast<double>(residual.cols());
+}
+
+void FactorModel::peel(Table& residuals, const Indices& tags) const {
+  // Away from the diagonal, these are minus the rows of P.
+  const Matrix shared = product_transposed(gains_(tags, Eigen::all), weights_);
+  for (Index i = 0; i < residuals.rows(); ++i) {
+    const Index j = tags[i];
+    residuals.row(i) += residuals(i, j) / root_[j] * shared.row(i).array() / root_;
+    residuals(i, j) = 0;
+  }
+}
+
+}  // namespace millwatch::sensors::drift

@@ -1,0 +1,119 @@
+#include "pipeline/sensors/intake/grid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace millwatch::sensors {
+namespace {
+
+/// The slots that must agree on a jump.
+constexpr std::size_t kWitnesses = 16;
+
+std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
+
+}  // namespace
+
+void Grid::Slot::write(TimePoint time, std::span<const int> columns, std::span<const double> readings) {
+  ++rows;
+  const auto width = static_cast<std::size_t>(std::max(std::ranges::max(columns) + 1, 0));
+  if (width > values.size()) {
+    values.resize(width, std::numeric_limits<double>::quiet_NaN());
+    times.resize(width, TimePoint::min());
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const int column = columns[i];
+    if (column < 0 || std::isnan(readings[i]) || time < times[column]) continue;
+    values[column] = readings[i];
+    times[column] = time;
+  }
+}
+
+Grid::Grid(const SensorConfig& config, RowCounts& counts, RowSink sink)
+    : config_(config),
+      counts_(counts),
+      sink_(std::move(sink)),
+      horizon_(std::max(config.window(), std::chrono::days{1} / config.interval)),
+      open_(config.lateness + 1) {}
+
+void Grid::add(TimePoint time, std::span<const int> columns, std::span<const double> values) {
+  const std::int64_t slot = floor_divide(to_ns(time + config_.interval / 2), config_.interval.count());
+  if (!in_reach(slot)) {
+    waiting_[slot].write(time, columns, values);
+    if (waiting_.size() >= kWitnesses) accept_jump();
+    return;
+  }
+  if (slot < first_open_) return counts_.drop(Reason::kLate);
+  if (slot > *newest_) {
+    drop_waiting();
+    advance(slot);
+  }
+  open_slot(slot).write(time, columns, values);
+  ++counts_.processed;
+}
+
+void Grid::flush() {
+  while (!waiting_.empty() && (!newest_ || waiting_.begin()->first <= *newest_ + horizon_)) accept_jump();
+  if (newest_) close_before(*newest_ + 1);
+}
+
+void Grid::restart() {
+  drop_waiting();
+  newest_.reset();
+  last_filled_.reset();
+}
+
+Grid::Slot& Grid::open_slot(std::int64_t slot) {
+  const auto size = static_cast<std::int64_t>(open_.size());
+  return open_[slot - floor_divide(slot, size) * size];
+}
+
+void Grid::advance(std::int64_t slot) {
+  if (newest_) {
+    close_before(slot - config_.lateness);
+  } else {
+    first_open_ = slot - config_.lateness;
+  }
+  newest_ = slot;
+}
+
+void Grid::close_before(std::int64_t slot) {
+  for (; first_open_ < slot; ++first_open_) {
+    Slot& row = open_slot(first_open_);
+    if (row.rows > 0) last_filled_ = first_open_;
+    if (last_filled_ && first_open_ - *last_filled_ <= config_.stale_after) {
+      sink_(first_open_, row.values);
+      row.values.clear();
+      row.times.clear();
+      row.rows = 0;
+    } else if (first_open_ > *newest_) {
+      first_open_ = slot - 1;  // the rest of the gap is empty too
+    }
+  }
+}
+
+/// A stray early time at the very start would otherwise begin the baseline.
+void Grid::drop_early_strays() {
+  const std::int64_t median = std::next(waiting_.begin(), (std::ssize(waiting_) - 1) / 2)->first;
+  while (waiting_.begin()->first < median - horizon_) {
+    counts_.drop(Reason::kLate, waiting_.begin()->second.rows);
+    waiting_.erase(waiting_.begin());
+  }
+}
+
+void Grid::accept_jump() {
+  if (!newest_) drop_early_strays();
+  do {
+    auto node = waiting_.extract(waiting_.begin());
+    advance(node.key());
+    counts_.processed += node.mapped().rows;
+    open_slot(node.key()) = std::move(node.mapped());
+  } while (!waiting_.empty() && in_reach(waiting_.begin()->first));
+}
+
+void Grid::drop_waiting() {
+  for (const auto& [slot, row] : waiting_) counts_.drop(Reason::kFuture, row.rows);
+  waiting_.clear();
+}
+
+}  // namespace millwatch::sensors

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pipeline/core/drops.hpp"
+#include "pipeline/sensors/sensor_settings.hpp"
+
+namespace millwatch::sensors {
+
+/// Gets rows in time order. Slot k is the time k x interval. NaN, or a row that ends early, means no value.
+using RowSink = std::function<void(std::int64_t slot, std::span<const double> values)>;
+
+/// Puts ragged readings on one grid of rows.
+///
+/// A value goes to the nearest slot, where each tag's latest good one wins. A slot is passed on once the data has
+/// moved more than `lateness` beyond it. Slots without any data are passed on for `stale_after`, and then skipped.
+///
+/// One wrong clock must not make all other data late. So data beyond a jump waits: it is accepted once several
+/// slots agree on the jump, and dropped if the stream carries on from where it was.
+class Grid {
+ public:
+  Grid(const SensorConfig& config, RowCounts& counts, RowSink sink);
+
+  /// Values whose column is negative are skipped.
+  void add(TimePoint time, std::span<const int> columns, std::span<const double> values);
+  void flush();
+  /// Forgets the time, so that the data may start anywhere. Flush first.
+  void restart();
+  std::optional<std::int64_t> newest() const { return newest_; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(open_, waiting_, newest_, first_open_, last_filled_);
+  }
+
+ private:
+  struct Slot {
+    std::vector<double> values;
+    std::vector<TimePoint> times;
+    std::uint64_t rows = 0;
+
+    void write(TimePoint time, std::span<const int> columns, std::span<const double> readings);
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(values, times, rows);
+    }
+  };
+
+  Slot& open_slot(std::int64_t slot);
+  bool in_reach(std::int64_t slot) const { return newest_ && slot <= *newest_ + config_.lateness + 1; }
+  void advance(std::int64_t slot);
+  void close_before(std::int64_t slot);
+  void drop_early_strays();
+  void accept_jump();
+  void drop_waiting();
+
+  const SensorConfig& config_;
+  RowCounts& counts_;
+  RowSink sink_;
+  /// A lone value further than this from all others has a wrong time.
+  std::int64_t horizon_;
+  /// A ring of the slots from first_open_ to newest_.
+  std::vector<Slot> open_;
+  std::map<std::int64_t, Slot> waiting_;
+  std::optional<std::int64_t> newest_;
+  std::int64_t first_open_ = 0;
+  std::optional<std::int64_t> last_filled_;
+};
+
+}  // namespace millwatch::sensors

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "pipeline/core/pipeline.hpp"
+
+namespace millwatch::sensors {
+
+using Names = google::protobuf::RepeatedPtrField<std::string>;
+
+/// A checked view of a dense or sparse message. A sparse sample is a row of one value.
+class Readings {
+ public:
+  /// Throws Refused if the message's parts do not fit together.
+  explicit Readings(const Message& message);
+
+  bool dense() const { return header_.has_dense(); }
+  std::size_t rows() const { return rows_; }
+  /// Values per row.
+  std::size_t width() const { return width_; }
+  const Names& names() const { return dense() ? header_.dense().tags() : header_.sparse().tags(); }
+  const Names& units() const { return dense() ? header_.dense().units() : header_.sparse().units(); }
+
+  TimePoint time(std::size_t row) const;
+  /// The index, in names(), of the row's first value.
+  std::size_t first_column(std::size_t row) const { return dense() ? 0 : header_.sparse().tag(static_cast<int>(row)); }
+  /// Bad, infinite and absurdly large values come out as NaN.
+  void copy_values(std::size_t row, std::span<double> out) const;
+
+ private:
+  void check_dense();
+  void check_sparse();
+  void check_frame(v1::ValueType type);
+
+  const v1::Header& header_;
+  std::span<const std::byte> frame_;
+  std::size_t rows_ = 0;
+  std::size_t width_ = 1;
+  bool wide_values_ = false;
+};
+
+}  // namespace millwatch::sensors

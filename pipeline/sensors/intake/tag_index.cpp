@@ -1,0 +1,115 @@
+#include "pipeline/sensors/intake/tag_index.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/core/text.hpp"
+#include "pipeline/sensors/birch.hpp"
+
+namespace millwatch::sensors {
+namespace {
+
+constexpr std::size_t kLongestName = 256;
+
+void check_text(const std::string& text, std::string_view what) {
+  if (printable(text, kLongestName) == text) return;
+  throw Refused(Reason::kMalformed, fmt::format("the {} '{}' is unusable; use up to {} bytes and no control characters",
+                                                what, printable(text), kLongestName));
+}
+
+void check_names(const std::vector<std::string>& names, const Names& units) {
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (name.empty()) throw Refused(Reason::kMalformed, "a tag has an empty name");
+    check_text(name, "tag name");
+    if (!seen.insert(name).second) throw Refused(Reason::kMalformed, fmt::format("tag '{}' is listed twice", name));
+  }
+  for (const std::string& unit : units) check_text(unit, "unit");
+}
+
+}  // namespace
+
+TagIndex::TagIndex(const SensorConfig& config)
+    : listed_(config.tags), excluded_(config.exclude.begin(), config.exclude.end()) {
+  for (const std::string& name : listed_) {
+    if (excluded_.contains(name)) continue;
+    column_of_[name] = static_cast<int>(tags_.size());
+    tags_.push_back({.name = name});
+  }
+}
+
+const std::vector<int>& TagIndex::columns(const Readings& readings) {
+  const Names& given = readings.names();
+  const bool unnamed = readings.dense() && given.empty();
+  const bool as_before = readings.dense() == last_.dense && std::ranges::equal(given, last_.names) &&
+                         (unnamed ? readings.width() : last_.names.size()) == last_.columns.size();
+  if (!as_before) {
+    std::vector<std::string> names(given.begin(), given.end());
+    last_.columns = look_up(unnamed ? unnamed_order(readings.width()) : names, readings);
+    last_.names = std::move(names);
+    last_.dense = readings.dense();
+  }
+  return last_.columns;
+}
+
+std::vector<std::string> TagIndex::unnamed_order(std::size_t width) const {
+  if (width == listed_.size()) return listed_;
+  if (width == order_.size()) return order_;
+  std::vector<std::string> numbers(width);
+  for (std::size_t i = 0; i < width; ++i) numbers[i] = std::to_string(i + 1);
+  const bool fits = std::ranges::all_of(listed_, [&](const auto& tag) { return std::ranges::count(numbers, tag) > 0; });
+  if (order_.empty() && !closed_ && fits) return numbers;
+  const std::size_t expected = !order_.empty() ? order_.size() : !listed_.empty() ? listed_.size() : tags_.size();
+  throw Refused(Reason::kWrongWidth,
+                fmt::format("the rows have {} columns, but the stream has {}; send that many, or name the tags", width,
+                            expected));
+}
+
+/// The tag's column; that of the next new tag if it would be taken in; or a reason why not.
+int TagIndex::place(const std::string& name) const {
+  if (const auto found = column_of_.find(name); found != column_of_.end()) return found->second;
+  if (!listed_.empty() || excluded_.contains(name)) return kUnwanted;
+  return closed_ ? kUnknown : static_cast<int>(tags_.size());
+}
+
+std::vector<int> TagIndex::look_up(const std::vector<std::string>& names, const Readings& readings) {
+  check_names(names, readings.units());
+  const auto known = static_cast<int>(tags_.size());
+  const auto total = known + std::ranges::count_if(names, [&](const auto& name) { return place(name) == known; });
+  if (total > kMaxTags) {
+    throw Refused(Reason::kTooManyTags, fmt::format("that makes {} tags, and a stream takes up to {}; list the wanted "
+                                                    "ones in tags, or use several streams",
+                                                    total, kMaxTags));
+  }
+  if (readings.dense() && std::ranges::all_of(names, [&](const auto& name) { return place(name) < 0; })) {
+    throw Refused(Reason::kUnknownTag, fmt::format("the stream watches none of the tags {}{}", list_some(names),
+                                                   tags_.empty() ? "" : "; it has tags such as " + tags_[0].name));
+  }
+
+  std::vector<int> columns;
+  for (const std::string& name : names) {
+    const int column = place(name);
+    if (column == static_cast<int>(tags_.size())) {
+      column_of_[name] = column;
+      tags_.push_back({.name = name});
+    }
+    if (column >= 0 && !readings.units().empty() && tags_[column].unit.empty()) {
+      tags_[column].unit = readings.units()[static_cast<int>(columns.size())];
+    }
+    if (excluded_.contains(name)) excluded_seen_.insert(name);
+    columns.push_back(column);
+  }
+  if (readings.dense() && order_.empty()) order_ = names;
+  return columns;
+}
+
+void TagIndex::close() { closed_ = true; }
+
+std::vector<std::string> TagIndex::unused_exclusions() const {
+  std::vector<std::string> unused;
+  std::ranges::set_difference(excluded_, excluded_seen_, std::back_inserter(unused));
+  return unused;
+}
+
+}  // namespace millwatch::sensors

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "pipeline/sensors/intake/readings.hpp"
+#include "pipeline/sensors/sensor_settings.hpp"
+
+namespace millwatch::sensors {
+
+struct Tag {
+  std::string name;
+  std::string unit;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(name, unit);
+  }
+};
+
+/// Gives each wanted tag a column of the grid. It takes in new tags until it is closed, at the end of the baseline.
+class TagIndex {
+ public:
+  /// In place of a column: the settings leave the tag out, or it first came after the baseline.
+  static constexpr int kUnwanted = -1;
+  static constexpr int kUnknown = -2;
+
+  explicit TagIndex(const SensorConfig& config);
+
+  /// The column of each of the message's tags. Throws Refused, having changed nothing.
+  const std::vector<int>& columns(const Readings& readings);
+  void close();
+
+  /// By column.
+  const std::vector<Tag>& tags() const { return tags_; }
+  /// Names in the `exclude` setting that no message has had.
+  std::vector<std::string> unused_exclusions() const;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(tags_, column_of_, order_, excluded_seen_, closed_);
+  }
+
+ private:
+  std::vector<std::string> unnamed_order(std::size_t width) const;
+  int place(const std::string& name) const;
+  std::vector<int> look_up(const std::vector<std::string>& names, const Readings& readings);
+
+  std::vector<std::string> listed_;
+  std::set<std::string> excluded_;
+  std::vector<Tag> tags_;
+  std::map<std::string, int> column_of_;
+  /// The columns of the first dense message, which later ones need not name again.
+  std::vector<std::string> order_;
+  std::set<std::string> excluded_seen_;
+  bool closed_ = false;
+
+  /// Most messages have the tags of the one before.
+  struct {
+    std::vector<std::string> names;
+    bool dense = false;
+    std::vector<int> columns;
+  } last_;
+};
+
+}  // namespace millwatch::sensors

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "pipeline/core/algebra.hpp"
+#include "pipeline/core/time.hpp"
+
+namespace millwatch::sensors {
+
+/// Scaled values are kept within this, since wilder ones would crowd ordinary rows out of the micro-clusters.
+inline constexpr double kScaledLimit = 1000;
+
+/// Scaled rows, with missing values held. Row i's tags are at [i * tags, (i + 1) * tags).
+struct RowBlock {
+  std::span<const TimePoint> times;
+  std::span<const float> values;
+  /// Rows since the tag's last good value: 0 if this one is.
+  std::span<const std::uint32_t> ages;
+};
+
+/// Micro-clusters of scaled rows, a row each.
+struct Clusters {
+  Column count;
+  Table mean;
+  Table variance;
+
+  Index size() const { return count.size(); }
+  Clusters pick(const Indices& which) const {
+    return {count(which), mean(which, Eigen::all), variance(which, Eigen::all)};
+  }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(count, mean, variance);
+  }
+};
+
+/// The summary of one hop of rows. It has none if the stream had a gap.
+struct Pane {
+  TimePoint end;
+  Clusters clusters;
+  /// Tags that were held for too long at some row, and so give no evidence.
+  Mask stale;
+  /// Per flat tag: the rows in which it was off its value, and the last value that it had then.
+  Row flat_moved;
+  Row flat_value;
+
+  double rows() const { return clusters.count.sum(); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(end, clusters, stale, flat_moved, flat_value);
+  }
+};
+
+class PaneListener {
+ public:
+  virtual ~PaneListener() = default;
+  /// Each row comes once, before its pane. Where a block ends depends on the messages, and must not matter.
+  virtual void on_rows(const RowBlock& /*rows*/) {}
+  virtual void on_pane(const Pane& pane) = 0;
+};
+
+}  // namespace millwatch::sensors

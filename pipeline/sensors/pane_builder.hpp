@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "pipeline/core/pipeline.hpp"
+#include "pipeline/sensors/baseline/scaling.hpp"
+#include "pipeline/sensors/birch.hpp"
+#include "pipeline/sensors/pane.hpp"
+
+namespace millwatch::sensors {
+
+/// Holds and scales the grid's rows, and summarises each hop of them with BIRCH as they come.
+/// Panes start at the first row. Memory: one block of rows and the node pool, however long the hop.
+class PaneBuilder {
+ public:
+  PaneBuilder(const SensorConfig& config, const Scaling& scaling, const Services& services);
+
+  void add(std::int64_t slot, std::span<const double> row, PaneListener& listener);
+  /// Ends the panes that lie wholly before the slot.
+  void advance_to(std::int64_t slot, PaneListener& listener);
+  /// Passes on the rows that are still in the block.
+  void drain(PaneListener& listener);
+  /// Forgets the time, the held values and the open pane.
+  void restart();
+
+  /// Drain first.
+  std::string save();
+  void restore(const std::string& state);
+
+ private:
+  void scale_row(std::span<const double> row);
+  void watch_flat_tags(std::span<const double> row);
+  void open_pane();
+  void close_pane(PaneListener& listener);
+
+  const SensorConfig& config_;
+  const Scaling& scaling_;
+  StageObserver& observer_;
+  std::unique_ptr<Birch> birch_;
+
+  std::size_t block_rows_;
+  std::shared_ptr<std::byte[]> block_memory_;
+  std::span<float> block_values_;
+  std::vector<std::uint32_t> block_ages_;
+  std::vector<TimePoint> block_times_;
+
+  /// The last good values, scaled and raw; NaN before the first.
+  std::vector<float> held_;
+  std::vector<double> flat_held_;
+  std::vector<std::uint32_t> ages_;
+  std::optional<std::int64_t> pane_start_;
+  Pane pane_;
+  MicroClusters nodes_;
+};
+
+}  // namespace millwatch::sensors

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pipeline/core/settings.hpp"
+
+namespace millwatch::sensors {
+
+inline constexpr Setting kInterval{.key = "interval",
+                                   .type = Setting::kDuration,
+                                   .fallback = "1m",
+                                   .least = "0.1ms",
+                                   .most = "7d",
+                                   .help = "The spacing of rows. Each value goes to the nearest row."};
+inline constexpr Setting kWindow{.key = "window",
+                                 .type = Setting::kDuration,
+                                 .derived = "4 x hop if that is set, else 1d",
+                                 .least = "1ms",
+                                 .most = "366d",
+                                 .help = "How much data is judged at a time: 1 to 64 hops, and at least 10 rows."};
+inline constexpr Setting kHop{.key = "hop",
+                              .type = Setting::kDuration,
+                              .derived = "window / 4",
+                              .least = "0.1ms",
+                              .most = "366d",
+                              .help = "How often the window is judged: a whole number of rows."};
+inline constexpr Setting kBaseline{.key = "baseline",
+                                   .type = Setting::kDuration,
+                                   .derived = "14 x window",
+                                   .least = "1ms",
+                                   .most = "3660d",
+                                   .help = "Learn from this much of the first data: 4 windows at least, better 8."};
+inline constexpr Setting kBaselineLimit{.key = "baseline_limit",
+                                        .type = Setting::kBytes,
+                                        .fallback = "16GiB",
+                                        .least = "1KiB",
+                                        .most = "4096GiB",
+                                        .help = "The disk space that baseline rows may take, at 8 bytes a value."};
+inline constexpr Setting kTags{.key = "tags",
+                               .type = Setting::kList,
+                               .derived = "all",
+                               .help = "The tags to watch, and the column order of messages without names."};
+inline constexpr Setting kExclude{.key = "exclude", .type = Setting::kList, .help = "Tags to leave out."};
+inline constexpr Setting kStages{
+    .key = "stages", .type = Setting::kList, .fallback = "drift", .help = "The analyses to run."};
+inline constexpr Setting kMicroClusters{.key = "micro_clusters",
+                                        .type = Setting::kInteger,
+                                        .fallback = "64",
+                                        .least = "64",
+                                        .most = "15000",
+                                        .help = "The BIRCH nodes that summarise each hop of rows."};
+inline constexpr Setting kLateness{.key = "lateness",
+                                   .type = Setting::kDuration,
+                                   .derived = "2 x interval",
+                                   .least = "0s",
+                                   .most = "366d",
+                                   .help = "How far behind the newest data a value may come: up to 10000 rows."};
+inline constexpr Setting kStaleAfter{.key = "stale_after",
+                                     .type = Setting::kDuration,
+                                     .derived = "5 rows or hop / 100; more for tags that the baseline shows to be slow",
+                                     .least = "0s",
+                                     .most = "366d",
+                                     .help = "How long a tag's last good value stands in for a missing one."};
+inline constexpr Setting kStaleAlarmAfter{
+    .key = "stale_alarm_after",
+    .type = Setting::kDuration,
+    .derived = "stale_after if that is set, else hop",
+    .least = "0s",
+    .most = "366d",
+    .help = "Raise `STALE_TAG` once a stale tag has had no good value for longer than this."};
+
+/// Limits are unreliable with a baseline of fewer windows, and doubtful with fewer than twice as many.
+inline constexpr int kLeastBaselineWindows = 4;
+
+/// A sensor stream's settings, with the defaults worked out and lengths of time in rows.
+struct SensorConfig {
+  /// Throws InputError if the settings do not fit together.
+  explicit SensorConfig(const Settings& settings);
+
+  std::int64_t window() const { return hop * panes; }
+  /// Of a row, by its number on the grid.
+  TimePoint time_of(std::int64_t slot) const { return TimePoint{slot * interval}; }
+  std::string span_of(std::int64_t rows) const { return format_duration(rows * interval); }
+
+  Duration interval;
+  std::int64_t hop = 0;
+  /// Per window.
+  int panes = 0;
+  std::int64_t baseline = 0;
+  std::int64_t lateness = 0;
+  std::int64_t stale_after = 0;
+  /// Whether slow tags may hold their values for longer than `stale_after`.
+  bool learn_rates;
+  std::int64_t stale_alarm_after = 0;
+  std::uint64_t baseline_bytes;
+  int micro_clusters;
+  std::vector<std::string> tags;
+  std::vector<std::string> exclude;
+};
+
+}  // namespace millwatch::sensors
