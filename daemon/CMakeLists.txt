@@ -1,14 +1,14 @@
 sources_below(sources .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(millwatch_daemon STATIC ${sources})
-target_compile_definitions(millwatch_daemon PRIVATE MILLWATCH_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(millwatch_daemon PUBLIC MILLWATCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(millwatch_daemon
   PUBLIC millwatch_pipeline cppzmq date::date-tz PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
          Threads::Threads ZLIB::ZLIB
-  PRIVATE CLI11::CLI11 FastFloat::fast_float utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
+  PRIVATE FastFloat::fast_float utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
 
 add_executable(millwatch cli/main.cpp)
-target_link_libraries(millwatch PRIVATE millwatch_daemon)
+target_link_libraries(millwatch PRIVATE millwatch_daemon CLI11::CLI11)
 if(TARGET millwatch-cuda)
   add_dependencies(millwatch millwatch-cuda)
 endif()

@@ -1,1 +1,132 @@
-int main() { return 0; }
+#include <google/protobuf/stubs/logging.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/terminal.hpp"
+#include "daemon/config/config.hpp"
+#include "daemon/demo/plant.hpp"
+
+namespace millwatch::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongInput = 2;
+
+void add_device(CLI::App& command, std::string& device) {
+  command.add_option("--device", device, "Where the kernels run")
+      ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
+}
+
+void add_assignments(CLI::App& command, std::vector<std::string>& assignments, const std::string& help) {
+  command.add_option("--set", assignments, help)->type_name("KEY=VALUE")->allow_extra_args(false);
+}
+
+void add_run_and_check(CLI::App& app) {
+  static std::string config;
+  static std::string device;
+  CLI::App& run_command = *app.add_subcommand("run", "Run the daemon until SIGTERM or SIGINT");
+  run_command.add_option("CONFIG", config, "The settings file")->required();
+  add_device(run_command, device);
+  run_command.callback([] { run(config, device); });
+
+  CLI::App& check_command = *app.add_subcommand("check", "Check a settings file and its baseline files");
+  check_command.add_option("CONFIG", config, "The settings file")->required();
+  check_command.callback([] { check(config); });
+
+  app.add_subcommand("settings", "List every setting")->callback([] { print_line(settings_reference()); });
+}
+
+void add_analyze(CLI::App& app) {
+  static AnalyzeOptions options;
+  CLI::App& command = *app.add_subcommand("analyze", "Find alarms in exported history");
+  command.add_option("KIND_AND_FILES", options.arguments, "sensors FILE..., or with --config just FILE...")->required();
+  command.add_option("--baseline", options.baseline, "Learn from this healthy file, and judge FILE from its first row");
+  add_assignments(command, options.assignments, "A setting of the stream; see `millwatch settings`");
+  auto* config = command.add_option("--config", options.config, "Use the settings of a live stream in this file");
+  command.add_option("--stream", options.stream, "That stream's name, if there are several")->needs(config);
+  add_device(command, options.device);
+  command.add_flag("--json", options.json, "Print every event as a line of JSON");
+  command.callback([] { analyze(options); });
+}
+
+void add_send(CLI::App& app) {
+  static SendOptions options{.endpoint = std::string(kListenIngest.fallback)};
+  CLI::App& command = *app.add_subcommand("send", "Feed files to a running daemon");
+  command.add_option("STREAM", options.stream, "The stream's name")->required();
+  command.add_option("FILE", options.files, "Exports, read as one table")->required();
+  command.add_option("--to", options.endpoint, "The daemon's ingest endpoint")->capture_default_str();
+  command.add_option("--speed", options.speed, "Times real time; without it, as fast as the daemon takes it")
+      ->check(CLI::Range(0.001, 1e12));
+  add_assignments(command, options.assignments, "How to read the files, where it differs from the stream's settings");
+  command.callback([] { send(options); });
+}
+
+void add_watch(CLI::App& app) {
+  static WatchOptions options{.endpoint = std::string(kListenControl.fallback)};
+  CLI::App& command = *app.add_subcommand("watch", "Follow a running daemon's events");
+  command.add_option("--from", options.endpoint, "The daemon's control endpoint")->capture_default_str();
+  command.add_option("--since", options.since,
+                     "0 for every stored event first, or TOPIC=NUMBER,... to go on from there");
+  command.add_flag("--json", options.json, "Print every event as a line of JSON");
+  command.add_flag("--trends", options.trends, "Print trends too, as --json does");
+  command.add_flag("--once", options.once, "Print what there is now, and stop");
+  command.callback([] { watch(options); });
+}
+
+void add_demo(CLI::App& app) {
+  static DemoOptions options;
+  std::vector<std::string> faults;
+  faults.reserve(demo::kFaults.size());
+  for (const demo::FaultInfo& fault : demo::kFaults) faults.emplace_back(fault.name);
+  CLI::App& command = *app.add_subcommand("demo", "Watch a simulated plant, sped up, through real sockets");
+  command.option_defaults()->always_capture_default();
+  command.add_option("--fault", options.fault, "What goes wrong after 18 days")->check(CLI::IsMember(faults));
+  command.add_option("--seed", options.seed, "Another number gives another plant");
+  command.add_option("--tags", options.tags, "The size of the plant")->check(CLI::Range(2, 2048));
+  command.add_option("--days", options.days, "How long it runs")->check(CLI::Range(1, 36500));
+  command.add_option("--speed", options.speed, "Times real time, after the baseline")->check(CLI::Range(1.0, 1e12));
+  command.add_option("--export", options.export_file, "Only write the plant's history to this CSV file");
+  add_device(command, options.device);
+  command.callback([] { run_demo(options); });
+}
+
+int dispatch(int argc, char** argv) {
+  spdlog::set_default_logger(spdlog::stderr_color_mt("millwatch"));
+  spdlog::set_pattern("%^%l%$: %v");
+  // Protobuf would log each bad message that it is given, without any limit.
+  google::protobuf::SetLogHandler(nullptr);
+
+  CLI::App app("millwatch learns what a healthy plant looks like, and says what changed, when, and in which tags.",
+               "millwatch");
+  app.set_version_flag("--version", "millwatch " MILLWATCH_VERSION);
+  app.require_subcommand(0, 1);
+  add_demo(app);
+  add_analyze(app);
+  add_run_and_check(app);
+  add_send(app);
+  add_watch(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kWrongInput;
+  }
+  if (!app.get_subcommands().empty()) return 0;
+  std::cerr << app.help();
+  return kWrongInput;
+}
+
+}  // namespace
+}  // namespace millwatch::cli
+
+int main(int argc, char** argv) {
+  using namespace millwatch;
+  try {
+    return cli::dispatch(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "millwatch: %s\n", error.what());
+    return dynamic_cast<const InputError*>(&error) != nullptr ? cli::kWrongInput : cli::kFailed;
+  }
+}

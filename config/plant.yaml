@@ -1,0 +1,15 @@
+# Try it: millwatch run config/plant.yaml. docs/settings.md lists every key.
+device: auto
+listen:                              # these are the defaults
+  ingest: tcp://127.0.0.1:5570
+  events: tcp://127.0.0.1:5571
+  control: tcp://127.0.0.1:5572
+  http: 127.0.0.1:9570
+streams:
+  separator:
+    kind: sensors
+    interval: 1m
+    baseline: 14d                    # learn from the first 14 days, or name a healthy export in baseline_file
+    window: 1d
+    hop: 6h
+    stages: [drift]

@@ -1,0 +1,26 @@
+#include <fmt/core.h>
+
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/file_settings.hpp"
+#include "daemon/cli/terminal.hpp"
+#include "daemon/publish/event_text.hpp"
+#include "daemon/runtime/engine.hpp"
+
+namespace millwatch::cli {
+
+void check(const std::filesystem::path& config_file) {
+  const Config config = load_config(config_file);
+  const auto backend = cpu_backend();
+  for (const StreamConfig& stream : config.streams) {
+    Engine engine(stream, *backend, {});
+    const std::vector<std::string> notes = engine.load_baseline();
+    print_line(fmt::format("{}: {}", stream.name, describe_times(stream.settings)));
+    for (const std::string& note : notes) print_line("  " + note);
+    for (const v1::Event& event : engine.stream().take_events()) {
+      for (const std::string& line : describe(event.baseline())) print_line("  " + line);
+    }
+  }
+  print_line(fmt::format("{} is valid.", config_file.string()));
+}
+
+}  // namespace millwatch::cli

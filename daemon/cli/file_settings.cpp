@@ -1,0 +1,86 @@
+#include "daemon/cli/file_settings.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "daemon/config/daemon_settings.hpp"
+#include "pipeline/core/text.hpp"
+#include "pipeline/sensors/sensor_settings.hpp"
+
+namespace millwatch::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace sensors;
+
+constexpr std::array<Duration, 26> kRound{1s,    2s,    5s,    10s,   15s, 20s, 30s, 40s, 1min, 2min, 4min, 5min, 10min,
+                                          15min, 20min, 30min, 40min, 1h,  2h,  4h,  8h,  12h,  24h,  48h,  96h,  168h};
+/// Fewer rows than this make a dull detector.
+constexpr std::int64_t kGoodWindowRows = 40;
+constexpr std::int64_t kLeastWindowRows = 12;
+const std::string kChosen = "as chosen from the file";
+
+/// Clocks jitter, so a step near a round one is taken to be that.
+Duration round_interval(Duration step) {
+  for (const Duration round : kRound) {
+    if (std::chrono::abs(step - round) <= round / 50) return round;
+  }
+  const Duration grain = step >= 20s ? Duration{1s} : step >= 20ms ? Duration{1ms} : Duration{100us};
+  return std::clamp<Duration>((step + grain / 2) / grain * grain, 100us, 168h);
+}
+
+/// A day, which holds each daily cycle once, if the baseline has about 8 of them. In rows, and a multiple of 4.
+std::int64_t choose_window(std::int64_t baseline_rows, Duration interval) {
+  const std::int64_t most = std::min<std::int64_t>(baseline_rows / (2 * kLeastBaselineWindows), 24h / interval);
+  std::int64_t rows = most / 4 * 4;
+  for (const Duration round : kRound) {
+    if (round % (4 * interval) == 0s && round / interval <= most && round / interval > most / 2)
+      rows = round / interval;
+  }
+  const std::int64_t least =
+      std::clamp(baseline_rows / kLeastBaselineWindows / 4 * 4, kLeastWindowRows, kGoodWindowRows);
+  return std::max(rows, least);
+}
+
+}  // namespace
+
+void fit_settings_to(const files::TableSurvey& table, Settings& settings) {
+  const auto choose = [&](const Setting& setting, Duration value) {
+    if (!settings.has(setting)) settings.set(setting, {format_duration(value)}, kChosen);
+  };
+  if (table.timed && table.step > 0s) choose(kInterval, round_interval(table.step));
+  const Duration interval = settings.duration(kInterval);
+  // Gaps and stray times stretch the span, but add no rows.
+  const std::int64_t rows = std::min<std::int64_t>((table.last - table.first) / interval + 1, table.rows);
+  const bool all_baseline = settings.has(kBaselineFile);
+
+  if (!settings.has(kHop)) choose(kWindow, choose_window(all_baseline ? rows : rows / 3, interval) * interval);
+  if (all_baseline) return;
+  // About a third: a longer baseline sets better limits, but is likelier to hold the very fault.
+  const std::int64_t window = SensorConfig(settings).window();
+  const std::int64_t windows =
+      std::max(std::min<std::int64_t>(rows / window / 2, 2 * kLeastBaselineWindows), rows / window / 3);
+  choose(kBaseline, std::clamp<std::int64_t>(windows, kLeastBaselineWindows, 28) * window * interval);
+}
+
+void check_tag_names(const files::TableSurvey& table, const Settings& settings) {
+  for (const Setting* list : {&kTags, &kExclude}) {
+    for (const std::string& name : settings.list(*list)) {
+      if (std::ranges::count(table.tags, name) > 0) continue;
+      throw settings.error(*list, fmt::format("{} lists '{}', which is not in the file; the nearest is '{}'{}",
+                                              list->key, printable(name), nearest(name, table.tags),
+                                              name.find(',') == std::string::npos ? "" : "; write a list as [A, B]"));
+    }
+  }
+}
+
+std::string describe_times(const Settings& settings) {
+  const SensorConfig config(settings);
+  return fmt::format("interval {}, window {}, hop {}, baseline {}", config.span_of(1), config.span_of(config.window()),
+                     config.span_of(config.hop),
+                     settings.has(kBaselineFile) ? settings.text(kBaselineFile) : config.span_of(config.baseline));
+}
+
+}  // namespace millwatch::cli

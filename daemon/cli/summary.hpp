@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "millwatch/v1/events.pb.h"
+#include "pipeline/core/time.hpp"
+
+namespace millwatch::cli {
+
+/// Boils a run's events down to what was learned and what happened, in plain words and bounded memory.
+class Summary {
+ public:
+  void add(const v1::Event& event);
+  std::vector<std::string> lines() const;
+
+ private:
+  struct Episode {
+    v1::Event raised;
+    std::optional<TimePoint> cleared;
+  };
+
+  void add_alarm(const v1::Event& event);
+
+  v1::Baseline baseline_;
+  std::vector<Episode> episodes_;
+  /// Indexes episodes_, by alarm id.
+  std::map<std::string, std::size_t> open_;
+  std::size_t alarms_ = 0;
+  std::size_t windows_ = 0;
+  std::size_t scored_windows_ = 0;
+  bool window_scored_ = false;
+};
+
+}  // namespace millwatch::cli

@@ -1,0 +1,62 @@
+#include "daemon/cli/terminal.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+namespace millwatch::cli {
+namespace {
+
+constexpr int kBarWidth = 40;
+
+std::atomic<bool> stop_requested;
+
+sigset_t stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  return signals;
+}
+
+}  // namespace
+
+void print_line(std::string_view line) {
+  fmt::print("{}\n", line);
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+}
+
+ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
+
+ProgressBar::~ProgressBar() {
+  if (shown_ >= 0) std::fputs("\r\033[K", stderr);
+}
+
+void ProgressBar::show(double share) {
+  const int percent = std::clamp(static_cast<int>(100 * share), 0, 100);
+  if (!visible_ || percent == shown_) return;
+  shown_ = percent;
+  fmt::print(stderr, "\r[{:<{}}] {}%", std::string(percent * kBarWidth / 100, '#'), kBarWidth, percent);
+}
+
+StopSignal::StopSignal() {
+  // OpenBLAS has started threads before main(), and a signal may land on one of those.
+  for (const int signal : {SIGTERM, SIGINT}) std::signal(signal, [](int) { stop_requested = true; });
+  const sigset_t signals = stop_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+bool StopSignal::requested(Duration wait) const {
+  const sigset_t signals = stop_signals();
+  const auto ns = std::max(wait, Duration{0}).count();
+  const timespec timeout{ns / std::nano::den, ns % std::nano::den};
+  if (!stop_requested && sigtimedwait(&signals, nullptr, &timeout) > 0) stop_requested = true;
+  return stop_requested;
+}
+
+}  // namespace millwatch::cli

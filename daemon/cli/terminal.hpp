@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+#include "pipeline/core/time.hpp"
+
+namespace millwatch::cli {
+
+/// To standard output, flushed. Throws if it cannot be written.
+void print_line(std::string_view line = "");
+
+/// On standard error, and only if that is a terminal.
+class ProgressBar {
+ public:
+  explicit ProgressBar(bool wanted = true);
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+
+  void show(double share);
+
+ private:
+  bool visible_;
+  int shown_ = -1;
+};
+
+/// Turns SIGTERM and SIGINT into a request to stop. Make it before any thread, which it then shields from them.
+class StopSignal {
+ public:
+  StopSignal();
+  bool requested(Duration wait = {}) const;
+};
+
+}  // namespace millwatch::cli

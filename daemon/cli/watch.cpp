@@ -1,0 +1,25 @@
+#include <spdlog/spdlog.h>
+
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/terminal.hpp"
+#include "daemon/publish/console.hpp"
+#include "daemon/publish/event_text.hpp"
+
+namespace millwatch::cli {
+
+void watch(const WatchOptions& options) {
+  const auto show = [&](const std::vector<v1::Event>& events) {
+    for (const v1::Event& event : events) {
+      if (options.json || options.trends || !event.has_trend())
+        print_line(options.json ? to_json(event) : to_text(event));
+    }
+  };
+  // Made first, so that a signal simply ends the wait for a daemon that is not there.
+  Console console(options.endpoint, options.since ? std::optional(parse_cursor(*options.since)) : std::nullopt);
+  if (options.once) return show(console.catch_up());
+  const StopSignal stop;
+  spdlog::info("watching {}", options.endpoint);
+  while (!stop.requested()) show(console.poll(std::chrono::milliseconds{100}));
+}
+
+}  // namespace millwatch::cli

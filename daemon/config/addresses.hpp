@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "pipeline/core/settings.hpp"
+
+namespace millwatch {
+
+struct HostPort {
+  std::string host;
+  /// 0 for any free one.
+  int port = 0;
+};
+
+/// Of `listen.http`. Throws InputError.
+HostPort http_address(const Settings& settings);
+
+/// Throws InputError unless the setting is a tcp:// or ipc:// endpoint.
+void check_endpoint(const Settings& settings, const Setting& setting);
+
+/// Whether other machines may reach this endpoint or HTTP address.
+bool is_public(const std::string& address);
+
+}  // namespace millwatch

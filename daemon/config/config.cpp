@@ -1,0 +1,136 @@
+#include "daemon/config/config.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "daemon/config/addresses.hpp"
+#include "daemon/config/yaml_source.hpp"
+#include "daemon/files/sensor_table.hpp"
+#include "pipeline/core/stream.hpp"
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+constexpr std::size_t kLongestName = 64;
+
+Schema stream_schema(const StreamKind& kind) {
+  Schema all;
+  for (const Schema& part : {common_stream_schema(), kind.schema(), file_schema()}) {
+    all.insert(all.end(), part.begin(), part.end());
+  }
+  return all;
+}
+
+bool has_key(const Schema& schema, std::string_view key) { return std::ranges::count(schema, key, &Setting::key) > 0; }
+
+void check_stream_name(const YamlEntry& stream) {
+  const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
+  if (!stream.key.empty() && stream.key.size() <= kLongestName && std::ranges::all_of(stream.key, plain)) return;
+  throw InputError(fmt::format("{}: '{}' cannot name a stream; use up to {} ASCII letters, digits, '_', '-' and '.'",
+                               stream.where, printable(stream.key), kLongestName));
+}
+
+StreamConfig read_stream(const YamlSource& source, const YamlEntry& stream) {
+  check_stream_name(stream);
+  const std::vector<YamlEntry> entries = source.entries(stream);
+  const auto kind = std::ranges::find(entries, kKind.key, &YamlEntry::key);
+  // Without a kind, go on as the first one: a misspelt `kind` is then reported as such.
+  StreamConfig config(stream.key,
+                      kind != entries.end() ? find_kind(kind->value.Scalar(), kind->where) : stream_kinds()[0],
+                      stream.where);
+  for (const YamlEntry& entry : entries) {
+    if (has_key(daemon_schema(), entry.key)) {
+      throw InputError(fmt::format("{}: {} belongs at the top level, not in a stream", entry.where, entry.key));
+    }
+    source.apply(entry, config.settings);
+  }
+  if (kind == entries.end()) {
+    throw InputError(fmt::format("{}: stream '{}' needs a kind, as in 'kind: sensors'", stream.where, stream.key));
+  }
+  config.check();
+  return config;
+}
+
+}  // namespace
+
+StreamConfig::StreamConfig(std::string name, const StreamKind& kind, std::string where)
+    : name(std::move(name)), kind(&kind), settings(stream_schema(kind), std::move(where)) {}
+
+void StreamConfig::assign(const std::string& assignment) {
+  const auto equals = assignment.find('=');
+  if (equals == std::string::npos) {
+    throw InputError(fmt::format("--set takes KEY=VALUE, as in window=12h, not '{}'", printable(assignment)));
+  }
+  const YamlSource source = YamlSource::from_argument(assignment.substr(equals + 1));
+  YamlEntry entry = source.root();
+  entry.key = trim(std::string_view(assignment).substr(0, equals));
+  source.apply(entry, settings);
+}
+
+void StreamConfig::check() const {
+  kind->check(settings);
+  for (const Setting* feed : {&kSubscribe, &kPull}) {
+    if (settings.has(*feed)) check_endpoint(settings, *feed);
+  }
+  const auto check_file_setting = [&](const Setting& setting, const files::TableOptions& options) {
+    try {
+      if (settings.has(setting)) files::check_options(options);
+    } catch (const InputError& error) {
+      throw settings.error(setting, error.what());
+    }
+  };
+  check_file_setting(kZone, {.zone = settings.text(kZone)});
+  check_file_setting(kEncoding, {.encoding = settings.text(kEncoding)});
+}
+
+const StreamConfig& Config::stream(const std::string& name) const {
+  const auto found = std::ranges::find(streams, name, &StreamConfig::name);
+  if (found == streams.end()) throw InputError(no_such_stream(name));
+  return *found;
+}
+
+std::string Config::no_such_stream(const std::string& name) const {
+  std::vector<std::string> names(streams.size());
+  std::ranges::transform(streams, names.begin(), &StreamConfig::name);
+  return fmt::format("there is no stream '{}'; the nearest is '{}'", printable(name), nearest(name, names));
+}
+
+Config load_config(const std::filesystem::path& file) {
+  const YamlSource source = YamlSource::from_file(file);
+  Config config;
+  for (const YamlEntry& entry : source.entries(source.root())) {
+    if (entry.key == kStreams.key) {
+      for (const YamlEntry& stream : source.entries(entry)) config.streams.push_back(read_stream(source, stream));
+    } else if (has_key(stream_schema(stream_kinds()[0]), entry.key)) {
+      throw InputError(
+          fmt::format("{}: {} belongs in a stream; indent it below the stream's name", entry.where, entry.key));
+    } else {
+      source.apply(entry, config.settings);
+    }
+  }
+  if (config.streams.empty()) {
+    throw InputError(
+        fmt::format("{}: there are no streams; add one, as in 'streams: {{mill: {{kind: sensors}}}}'", file.string()));
+  }
+  for (const Setting* socket : {&kListenIngest, &kListenEvents, &kListenControl})
+    check_endpoint(config.settings, *socket);
+  http_address(config.settings);
+  return config;
+}
+
+const StreamKind& find_kind(const std::string& name, const std::string& where) {
+  std::vector<std::string_view> names;
+  for (const StreamKind& kind : stream_kinds()) {
+    if (kind.name == lower_case(name)) return kind;
+    names.push_back(kind.name);
+  }
+  throw InputError(
+      fmt::format("{}: there is no kind of stream '{}'; use {}", where, printable(name), fmt::join(names, " or ")));
+}
+
+Schema common_stream_schema() { return {&kKind, &kBaselineFile, &kSilentAfter, &kQueue, &kSubscribe, &kPull}; }
+
+}  // namespace millwatch

@@ -1,0 +1,26 @@
+#include <fmt/core.h>
+
+#include "daemon/config/config.hpp"
+
+namespace millwatch {
+namespace {
+
+std::string table(std::string_view title, const Schema& schema) {
+  std::string text = fmt::format("\n## {}\n\n| Key | Takes | Default | Meaning |\n|---|---|---|---|\n", title);
+  for (const Setting* setting : schema) {
+    const std::string fallback =
+        setting->fallback.empty() ? std::string(setting->derived) : fmt::format("`{}`", setting->fallback);
+    text += fmt::format("| `{}` | {} | {} | {} |\n", setting->key, setting->expectation(), fallback, setting->help);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string settings_reference() {
+  std::string text = table("The daemon", daemon_schema()) + table("Every stream", common_stream_schema());
+  for (const StreamKind& kind : stream_kinds()) text += table(fmt::format("Streams of {}", kind.name), kind.schema());
+  return text + table("Reading a stream's files", file_schema());
+}
+
+}  // namespace millwatch

@@ -1,0 +1,114 @@
+#include "daemon/config/yaml_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <map>
+
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+constexpr std::streamsize kLargestFile = 8 << 20;
+
+std::vector<std::string> words_of(const YamlEntry& entry) {
+  if (entry.value.IsNull()) return {};
+  if (entry.value.IsScalar()) return {entry.value.Scalar()};
+  std::vector<std::string> words;
+  for (const auto& item : entry.value) {
+    if (!item.IsScalar()) {
+      throw InputError(fmt::format("{}: an item of {} is not plain text; put it in quotes", entry.where, entry.key));
+    }
+    words.push_back(item.Scalar());
+  }
+  return words;
+}
+
+}  // namespace
+
+YamlSource YamlSource::from_file(const std::filesystem::path& file) {
+  std::ifstream in(file, std::ios::binary);
+  std::string text(kLargestFile + 1, '\0');
+  in.read(text.data(), kLargestFile + 1);
+  if (!in.is_open() || in.bad())
+    throw InputError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
+  if (in.gcount() > kLargestFile) {
+    throw InputError(fmt::format("{}: a settings file may take up to {}", file.string(), format_bytes(kLargestFile)));
+  }
+  text.resize(in.gcount());
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp ignores a lone CR
+  return {text, file.string(), true};
+}
+
+YamlSource YamlSource::from_argument(const std::string& value) { return {value, "--set", false}; }
+
+YamlSource::YamlSource(const std::string& text, std::string name, bool is_file)
+    : name_(std::move(name)), is_file_(is_file) {
+  std::vector<YAML::Node> documents;
+  try {
+    documents = YAML::LoadAll(text);
+  } catch (const YAML::Exception& error) {
+    throw InputError(
+        fmt::format("{}: this is not valid YAML ({}); write 'key: value' with plain spaces, indent with "
+                    "spaces and not tabs, and quote text that has special characters",
+                    where(error.mark), printable(error.msg)));
+  }
+  for (const YAML::Node& document : documents) {
+    if (document.IsNull()) continue;
+    if (!root_.IsNull())
+      throw InputError(where(document.Mark()) + ": a second YAML document starts here; remove the '---'");
+    root_ = document;
+  }
+}
+
+std::string YamlSource::where(const YAML::Mark& mark) const {
+  return is_file_ ? fmt::format("{}:{}", name_, mark.line + 1) : name_;
+}
+
+std::vector<YamlEntry> YamlSource::entries(const YamlEntry& mapping) const {
+  if (mapping.value.IsNull()) return {};
+  if (!mapping.value.IsMap()) {
+    throw InputError(fmt::format("{}: {} must hold lines of the form 'key: value', with a space after the colon",
+                                 mapping.where, mapping.key.empty() ? "the file" : printable(mapping.key)));
+  }
+  std::vector<YamlEntry> entries;
+  std::map<std::string, std::string> seen;
+  for (const auto& pair : mapping.value) {
+    const YamlEntry& entry =
+        entries.emplace_back(YamlEntry{pair.first.Scalar(), pair.second, where(pair.first.Mark())});
+    if (const auto [first, is_new] = seen.emplace(entry.key, entry.where); !is_new) {
+      throw InputError(
+          fmt::format("{}: '{}' is already given at {}; keep one", entry.where, printable(entry.key), first->second));
+    }
+  }
+  return entries;
+}
+
+void YamlSource::apply(const YamlEntry& entry, Settings& settings) const {
+  const bool is_group = std::ranges::any_of(
+      settings.schema(), [&](const Setting* setting) { return setting->key.starts_with(entry.key + "."); });
+  if (is_group) {
+    for (YamlEntry& inner : entries(entry)) {
+      inner.key = entry.key + "." + inner.key;
+      apply(inner, settings);
+    }
+    return;
+  }
+  const Setting& setting = settings.find(entry.key, entry.where);
+  if (entry.value.IsMap()) {
+    throw InputError(fmt::format("{}: {} has keys below it; use {}", entry.where, entry.key, setting.expectation()));
+  }
+  if (is_file_ && settings.has(setting)) {
+    throw InputError(fmt::format("{}: {} is given twice; keep one", entry.where, entry.key));
+  }
+  std::vector<std::string> words = words_of(entry);
+  if (is_file_ && setting.type == Setting::kPath && words.size() == 1 && !words[0].empty()) {
+    words[0] = std::filesystem::path(name_).parent_path() / words[0];
+  }
+  settings.set(setting, std::move(words), entry.where);
+}
+
+}  // namespace millwatch

@@ -1,0 +1,233 @@
+#include "daemon/feeds/ingest.hpp"
+
+#include <fmt/core.h>
+
+#include "daemon/feeds/sockets.hpp"
+
+namespace millwatch {
+namespace {
+
+constexpr long kPollMilliseconds = 50;
+/// Messages read from one socket before the others get their turn.
+constexpr int kTurn = 64;
+constexpr std::size_t kLongestSource = 256;
+/// What a queued message takes beside its header and frame.
+constexpr std::size_t kBookkeeping = 512;
+
+/// ZeroMQ cuts the connection at a frame over its limit, without a word. So its limit is far above ours, and its
+/// queue, which counts messages and not bytes, is short.
+zmq::socket_t open_inlet(zmq::context_t& context, zmq::socket_type type, std::size_t max_message) {
+  zmq::socket_t socket = open_socket(context, type);
+  socket.set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(std::max<std::size_t>(2 * max_message, 512 << 20)));
+  socket.set(zmq::sockopt::rcvhwm, 16);
+  return socket;
+}
+
+}  // namespace
+
+Ingest::Ingest(zmq::context_t& context, const Config& config, std::uint64_t run)
+    : context_(context),
+      config_(config),
+      run_(run),
+      max_message_(config.settings.integer(kMaxMessage)),
+      router_(open_inlet(context, zmq::socket_type::router, max_message_)),
+      endpoint_(bind(router_, config.settings, kListenIngest)) {}
+
+void Ingest::start(const std::vector<std::unique_ptr<StreamWorker>>& workers) {
+  for (const auto& worker : workers) {
+    Lane& lane = lanes_[worker->config().name] = {worker.get()};
+    for (const Setting* feed : {&kSubscribe, &kPull}) {
+      if (!worker->config().settings.has(*feed)) continue;
+      const bool pull = feed == &kPull;
+      zmq::socket_t socket = open_inlet(context_, pull ? zmq::socket_type::pull : zmq::socket_type::sub, max_message_);
+      if (!pull) socket.set(zmq::sockopt::subscribe, "");
+      connect(socket, worker->config().settings.text(*feed));
+      sources_.push_back({std::move(socket), &lane, pull});
+    }
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+void Ingest::stop() {
+  thread_ = {};
+  for (auto& [name, lane] : lanes_) lane.worker->stop();
+  answer_receipts();
+}
+
+MessageCounts Ingest::strays() const {
+  const std::lock_guard lock(strays_mutex_);
+  return strays_;
+}
+
+void Ingest::run(const std::stop_token& stop) {
+  std::vector<zmq::pollitem_t> items;
+  while (!stop.stop_requested()) {
+    items = {{router_.handle(), 0, ZMQ_POLLIN, 0}, {nullptr, receipts_.descriptor(), ZMQ_POLLIN, 0}};
+    for (Source& source : sources_) {
+      // A PUSH sender cannot be told to retry, but it waits while it is not read.
+      const bool read = !source.can_wait || source.lane->worker->free_bytes() > 0;
+      items.push_back({source.socket.handle(), 0, static_cast<short>(read ? ZMQ_POLLIN : 0), 0});
+    }
+    zmq_poll(items.data(), static_cast<int>(items.size()), kPollMilliseconds);
+    answer_receipts();
+    read_router();
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      if (items[2 + i].revents != 0) read_source(sources_[i]);
+    }
+  }
+}
+
+void Ingest::read_router() {
+  for (int i = 0; i < kTurn; ++i) {
+    std::vector<zmq::message_t> frames = receive(router_);
+    if (frames.empty()) return;
+    admit({.route = frames[0].to_string()}, std::span(frames).subspan(1));
+  }
+}
+
+void Ingest::read_source(Source& source) {
+  for (int i = 0; i < kTurn && (!source.can_wait || source.lane->worker->free_bytes() > 0); ++i) {
+    std::vector<zmq::message_t> frames = receive(source.socket);
+    if (frames.empty()) return;
+    admit({.lane = source.lane}, frames);
+  }
+}
+
+void Ingest::admit(Origin origin, std::span<zmq::message_t> frames) {
+  try {
+    Delivery delivery{.header = identify(origin, frames)};
+    if (delivery.header.has_probe()) return answer_probe(origin, delivery.header.probe());
+    const SenderAccount& account = *origin.account;
+    if (origin.sequence != 0 && origin.sequence <= account.taken) {
+      throw Refused(Reason::kDuplicate, fmt::format("message {} of this run came before; change run when counting "
+                                                    "from 1 again",
+                                                    origin.sequence));
+    }
+    if (account.blocked_at != 0 && origin.sequence > account.blocked_at) {
+      throw Refused(Reason::kQueueFull, fmt::format("send again from message {}", account.blocked_at));
+    }
+    if (frames.size() > 2 || (delivery.header.body_case() == v1::Header::BODY_NOT_SET && !delivery.header.flush())) {
+      throw Refused(Reason::kMalformed, "send a Header that has a body, and then at most one raw frame");
+    }
+    if (frames.size() == 2) delivery.frame = std::move(frames[1]);
+    if (const std::size_t bytes = frames[0].size() + delivery.frame.size(); bytes > max_message_) {
+      throw Refused(Reason::kOversized, fmt::format("the message has {} bytes; split it, or raise max_message from {}",
+                                                    bytes, config_.settings.text(kMaxMessage)));
+    }
+    delivery.bytes = delivery.header.SpaceUsedLong() + delivery.frame.size() + kBookkeeping;
+    enqueue(origin, std::move(delivery));
+  } catch (const Refused& refused) {
+    refuse(origin, refused);
+  }
+}
+
+/// Reads the header, and fills in the origin as far as it can be trusted.
+v1::Header Ingest::identify(Origin& origin, std::span<zmq::message_t> frames) {
+  if (frames[0].size() > max_message_) {
+    throw Refused(Reason::kOversized,
+                  fmt::format("the header has {} bytes; split the message, or raise max_message", frames[0].size()));
+  }
+  v1::Header header;
+  // Much that is no header at all, such as an empty frame, parses as one without a stream.
+  if (!parse(frames[0], header) || (header.stream().empty() && origin.lane == nullptr)) {
+    throw Refused(Reason::kMalformed, "the first frame must be a millwatch.v1.Header that names a stream");
+  }
+  origin.run = header.run();
+  origin.sequence = header.has_probe() ? 0 : header.sequence();
+  if (origin.lane == nullptr) {
+    const auto lane = lanes_.find(header.stream());
+    if (lane == lanes_.end()) throw Refused(Reason::kUnknownStream, config_.no_such_stream(header.stream()));
+    origin.lane = &lane->second;
+  }
+  if (header.source().size() > kLongestSource || (origin.sequence != 0 && origin.run == 0)) {
+    throw Refused(Reason::kMalformed, fmt::format("numbered messages need a run other than 0, and source may take up "
+                                                  "to {} bytes",
+                                                  kLongestSource));
+  }
+  if (origin.sequence != 0 || header.has_probe())
+    origin.account = origin.lane->senders.account(header.source(), origin.run);
+  return header;
+}
+
+void Ingest::enqueue(const Origin& origin, Delivery delivery) {
+  const std::size_t bytes = delivery.bytes;
+  delivery.settled = [this, origin, bytes](Outcome outcome) { receipts_.post({origin, bytes, std::move(outcome)}); };
+  if (!origin.lane->worker->offer(std::move(delivery))) {
+    throw Refused(Reason::kQueueFull, "the stream's queue is full; keep within credit_bytes, or raise queue");
+  }
+  origin.account->queued_bytes += bytes;
+  take_number(origin);
+}
+
+void Ingest::take_number(const Origin& origin) {
+  const std::uint64_t missed = origin.account->take(origin.sequence);
+  if (missed == 0) return;
+  origin.lane->worker->count_missed(missed);
+  log_.warn(origin.lane->worker->config().name, "gap",
+            fmt::format("{} messages before number {} never came", missed, origin.sequence));
+}
+
+void Ingest::refuse(const Origin& origin, const Refused& refused) {
+  if (origin.lane != nullptr) {
+    origin.lane->worker->count_dropped(refused.reason());
+  } else {
+    const std::lock_guard lock(strays_mutex_);
+    ++strays_.received;
+    strays_.drop(refused.reason());
+  }
+  SenderAccount& account = *origin.account;
+  if (refused.reason() != Reason::kQueueFull || origin.route.empty()) {
+    take_number(origin);
+    account.settle(0);
+  } else if (account.blocked_at == 0) {
+    account.blocked_at = origin.sequence;
+  }
+  answer(origin, {}, refused);
+}
+
+void Ingest::answer_probe(const Origin& origin, const v1::Probe& probe) {
+  const StreamConfig& stream = origin.lane->worker->config();
+  v1::Reply reply;
+  v1::StreamInfo& info = *reply.mutable_info();
+  info.set_probe_id(probe.id());
+  info.set_kind(std::string(stream.kind->name));
+  info.set_max_message_bytes(max_message_);
+  for (const Setting* setting : stream.settings.schema()) {
+    if (!stream.settings.has(*setting) || setting->type == Setting::kList || setting->type == Setting::kPath) continue;
+    (*info.mutable_settings())[std::string(setting->key)] = stream.settings.text(*setting);
+  }
+  answer(origin, std::move(reply));
+}
+
+void Ingest::answer_receipts() {
+  for (const auto& [origin, bytes, outcome] : receipts_.take()) {
+    origin.account->queued_bytes -= bytes;
+    origin.account->settle(origin.sequence);
+    v1::Reply reply;
+    for (const auto& [reason, rows] : outcome.dropped_rows)
+      (*reply.mutable_dropped_rows())[std::string(name(reason))] = rows;
+    answer(origin, std::move(reply), outcome.refusal);
+  }
+}
+
+void Ingest::answer(const Origin& origin, v1::Reply reply, const std::optional<Refused>& refusal) {
+  if (origin.lane != nullptr) {
+    reply.set_stream(origin.lane->worker->config().name);
+    reply.set_credit_bytes(origin.lane->worker->free_bytes() + origin.account->queued_bytes);
+  }
+  reply.set_run(origin.run);
+  reply.set_daemon_run(run_);
+  reply.set_acknowledged(origin.account->acknowledged);
+  reply.set_queued(origin.account->taken);
+  if (refusal) {
+    log_.warn(reply.stream(), name(refusal->reason()), refusal->what());
+    v1::Refusal& out = *reply.mutable_refusal();
+    out.set_sequence(origin.sequence);
+    out.set_reason(std::string(name(refusal->reason())));
+    out.set_retry(refusal->reason() == Reason::kQueueFull);
+    out.set_message(refusal->what());
+  }
+  if (!origin.route.empty()) send(router_, {origin.route}, reply);
+}
+
+}  // namespace millwatch

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "daemon/feeds/sender_ledger.hpp"
+#include "daemon/runtime/mailbox.hpp"
+#include "daemon/runtime/stream_worker.hpp"
+
+namespace millwatch {
+
+/// The way in: one thread reads the ingest socket and the plants' own sockets, hands each message to its stream's
+/// queue, and answers the sender. It never waits for a stream, and refuses what a queue has no room for.
+class Ingest {
+ public:
+  /// Binds the socket. Nothing is read before start().
+  Ingest(zmq::context_t& context, const Config& config, std::uint64_t run);
+
+  const std::string& endpoint() const { return endpoint_; }
+  void start(const std::vector<std::unique_ptr<StreamWorker>>& workers);
+  /// Stops reading, lets the workers finish, and answers for what they did.
+  void stop();
+  /// Of messages that named no known stream.
+  MessageCounts strays() const;
+
+ private:
+  struct Lane {
+    StreamWorker* worker;
+    SenderLedger senders;
+  };
+  /// A plant's own socket.
+  struct Source {
+    zmq::socket_t socket;
+    Lane* lane;
+    bool can_wait;
+  };
+  /// Where a message came from.
+  struct Origin {
+    /// Empty if the sender cannot be answered.
+    std::string route;
+    Lane* lane = nullptr;
+    std::uint64_t run = 0;
+    std::uint64_t sequence = 0;
+    std::shared_ptr<SenderAccount> account = std::make_shared<SenderAccount>();
+  };
+  struct Receipt {
+    Origin origin;
+    std::size_t bytes;
+    Outcome outcome;
+  };
+
+  void run(const std::stop_token& stop);
+  void read_router();
+  void read_source(Source& source);
+  void admit(Origin origin, std::span<zmq::message_t> frames);
+  v1::Header identify(Origin& origin, std::span<zmq::message_t> frames);
+  void enqueue(const Origin& origin, Delivery delivery);
+  void take_number(const Origin& origin);
+  void refuse(const Origin& origin, const Refused& refused);
+  void answer_probe(const Origin& origin, const v1::Probe& probe);
+  void answer_receipts();
+  void answer(const Origin& origin, v1::Reply reply, const std::optional<Refused>& refusal = std::nullopt);
+
+  zmq::context_t& context_;
+  const Config& config_;
+  std::uint64_t run_;
+  std::size_t max_message_;
+  zmq::socket_t router_;
+  std::string endpoint_;
+  std::map<std::string, Lane> lanes_;
+  std::vector<Source> sources_;
+  Mailbox<Receipt> receipts_;
+  DropLog log_;
+  mutable std::mutex strays_mutex_;
+  MessageCounts strays_;
+  std::jthread thread_;
+};
+
+}  // namespace millwatch

@@ -1,0 +1,118 @@
+#include "daemon/feeds/sender.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+#include "daemon/feeds/sockets.hpp"
+#include "daemon/runtime/clock.hpp"
+#include "pipeline/core/drops.hpp"
+
+namespace millwatch {
+namespace {
+
+constexpr std::chrono::milliseconds kReplyWait{1000};
+constexpr std::chrono::milliseconds kRetryPause{20};
+/// Well under ZeroMQ's queue length, beyond which the daemon's replies would be dropped.
+constexpr std::size_t kMostInFlight = 256;
+
+}  // namespace
+
+Sender::Sender(std::string endpoint, std::string stream, Duration patience)
+    : endpoint_(std::move(endpoint)),
+      stream_(std::move(stream)),
+      patience_(patience),
+      run_(new_run_id()),
+      socket_(open_socket(context_, zmq::socket_type::dealer)),
+      heard_at_(uptime()) {
+  socket_.set(zmq::sockopt::sndhwm, 0);  // the credit is the limit
+  connect(socket_, endpoint_);
+  probe();
+  while (probing_) await_reply();
+}
+
+void Sender::send(v1::Header header, std::span<const std::byte> frame) {
+  address(header);
+  header.set_sequence(++sequence_);
+  pending_.push_back({sequence_, zmq::message_t(header.SerializeAsString()), {frame.data(), frame.size()}});
+  while (wait_readable(socket_, {})) await_reply();
+  if (pending_.size() == 1) heard_at_ = uptime();  // the daemon had nothing to answer until now
+  for (transmit(); sent_ < pending_.size(); transmit()) await_reply();
+}
+
+void Sender::finish() {
+  v1::Header header;
+  header.set_flush(true);
+  send(header, {});
+  for (; !pending_.empty(); transmit()) await_reply();
+}
+
+void Sender::address(v1::Header& header) const {
+  header.set_stream(stream_);
+  header.set_source("millwatch");
+  header.set_run(run_);
+}
+
+void Sender::transmit() {
+  for (; !probing_ && sent_ < std::min(pending_.size(), kMostInFlight); ++sent_) {
+    Pending& next = pending_[sent_];
+    if (sent_ > 0 && sent_bytes_ + next.bytes() > credit_) return;
+    sent_bytes_ += next.bytes();
+    zmq::message_t shared;
+    shared.copy(next.header);
+    socket_.send(shared, zmq::send_flags::sndmore);
+    shared.copy(next.frame);
+    socket_.send(shared, zmq::send_flags::none);
+  }
+}
+
+void Sender::probe() {
+  v1::Header header;
+  address(header);
+  header.mutable_probe()->set_id(++probes_);
+  millwatch::send(socket_, {}, header);
+  probing_ = true;
+}
+
+void Sender::await_reply() {
+  if (!wait_readable(socket_, kReplyWait)) {
+    if (uptime() - heard_at_ < patience_) return probe();
+    throw std::runtime_error(fmt::format("no answer from {} for {}; is `millwatch run` listening there?", endpoint_,
+                                         format_duration(patience_)));
+  }
+  v1::Reply reply;
+  if (!parse(receive(socket_).at(0), reply) || reply.daemon_run() == 0) {
+    throw std::runtime_error(fmt::format("{} is not the ingest socket of a millwatch daemon", endpoint_));
+  }
+  heard_at_ = uptime();
+  handle(reply);
+}
+
+void Sender::handle(const v1::Reply& reply) {
+  if (daemon_run_ != 0 && reply.daemon_run() != daemon_run_) {
+    throw std::runtime_error("the daemon has restarted, and lost what it was sent; send the data again");
+  }
+  daemon_run_ = reply.daemon_run();
+  const v1::Refusal& refusal = reply.refusal();
+  if (refusal.reason() == name(Reason::kStreamFailed)) throw std::runtime_error(refusal.message());
+  if (reply.has_refusal() && !refusal.retry() && refusal.reason() != name(Reason::kDuplicate)) {
+    throw InputError(fmt::format("the daemon refused the data ({}): {}", refusal.reason(), refusal.message()));
+  }
+  for (const auto& [reason, rows] : reply.dropped_rows()) dropped_rows_[reason] += rows;
+  credit_ = reply.credit_bytes();
+  for (; sent_ > 0 && pending_.front().sequence <= reply.acknowledged(); --sent_) {
+    sent_bytes_ -= pending_.front().bytes();
+    pending_.pop_front();
+  }
+
+  if (reply.has_info() && reply.info().probe_id() == probes_) {
+    info_ = reply.info();
+    probing_ = false;
+    while (sent_ > 0 && pending_[sent_ - 1].sequence > reply.queued()) sent_bytes_ -= pending_[--sent_].bytes();
+  } else if (refusal.retry() && !probing_) {
+    std::this_thread::sleep_for(kRetryPause);
+    probe();
+  }
+}
+
+}  // namespace millwatch

@@ -1,0 +1,54 @@
+#include "daemon/feeds/sensor_files.hpp"
+
+#include "daemon/config/daemon_settings.hpp"
+#include "pipeline/sensors/sensor_settings.hpp"
+
+namespace millwatch {
+namespace {
+
+files::TableOptions table_options(const Settings& settings) {
+  return {.zone = settings.text(kZone),
+          .date_order = settings.text(kDateOrder),
+          .decimal = settings.text(kDecimal),
+          .delimiter = settings.text(kDelimiter),
+          .layout = settings.text(kLayout),
+          .time_column = settings.text(kTimeColumn),
+          .encoding = settings.text(kEncoding),
+          .interval = settings.duration(sensors::kInterval),
+          .quality = settings.text(kQuality)};
+}
+
+}  // namespace
+
+SensorFiles::SensorFiles(const std::vector<std::filesystem::path>& files, const Settings& settings)
+    : table_(files, table_options(settings)) {}
+
+bool SensorFiles::next(std::size_t most_values) {
+  if (!table_.next(batch_, most_values)) return false;
+  rows_read_ += batch_.times.size();
+  if (batch_.tag.empty()) {
+    v1::DenseRows& dense = *header_.mutable_dense();
+    describe(dense);
+    dense.set_rows(batch_.times.size());
+    dense.set_columns(survey().tags.size());
+  } else {
+    v1::SparseSamples& sparse = *header_.mutable_sparse();
+    describe(sparse);
+    sparse.mutable_tag()->Assign(batch_.tag.begin(), batch_.tag.end());
+  }
+  return true;
+}
+
+template <class Body>
+void SensorFiles::describe(Body& body) {
+  body.set_type(v1::FLOAT64);
+  // Columns without a header go unnamed, so that the stream checks their number.
+  if (body.tags().empty() && (survey().named || !batch_.tag.empty())) {
+    body.mutable_tags()->Assign(survey().tags.begin(), survey().tags.end());
+    body.mutable_units()->Assign(survey().units.begin(), survey().units.end());
+  }
+  body.clear_times_ns();
+  for (const TimePoint time : batch_.times) body.add_times_ns(to_ns(time));
+}
+
+}  // namespace millwatch

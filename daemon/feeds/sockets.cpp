@@ -1,0 +1,71 @@
+#include "daemon/feeds/sockets.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+#include <zmq_addon.hpp>
+
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+/// With the option always on, IPv4 endpoints would be reported back in their IPv6 spelling.
+void allow_ipv6_for(zmq::socket_t& socket, const std::string& endpoint) {
+  socket.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
+}
+
+}  // namespace
+
+zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type) {
+  zmq::socket_t socket(context, type);
+  socket.set(zmq::sockopt::linger, 1000);
+  return socket;
+}
+
+std::string bind(zmq::socket_t& socket, const Settings& settings, const Setting& setting) {
+  const std::string endpoint = settings.text(setting);
+  allow_ipv6_for(socket, endpoint);
+  try {
+    socket.bind(endpoint);
+  } catch (const zmq::error_t& error) {
+    throw std::runtime_error(
+        fmt::format("cannot listen on {}: {}; {}set {} to another endpoint", endpoint, error.what(),
+                    error.num() == EADDRINUSE ? "stop the program that has it, or " : "", setting.key));
+  }
+  return socket.get(zmq::sockopt::last_endpoint);
+}
+
+void connect(zmq::socket_t& socket, const std::string& endpoint) {
+  allow_ipv6_for(socket, endpoint);
+  socket.set(zmq::sockopt::linger, 0);
+  try {
+    socket.connect(endpoint);
+  } catch (const zmq::error_t&) {
+    throw InputError(fmt::format("cannot connect to '{}'; use tcp://HOST:PORT or ipc://PATH", printable(endpoint)));
+  }
+}
+
+bool wait_readable(zmq::socket_t& socket, std::chrono::milliseconds wait) {
+  zmq::pollitem_t item{socket.handle(), 0, ZMQ_POLLIN, 0};
+  return zmq_poll(&item, 1, wait.count()) > 0;  // unlike the wrapper, a signal only ends the wait
+}
+
+std::vector<zmq::message_t> receive(zmq::socket_t& socket) {
+  std::vector<zmq::message_t> frames;
+  (void)zmq::recv_multipart(socket, std::back_inserter(frames), zmq::recv_flags::dontwait);
+  return frames;
+}
+
+bool send(zmq::socket_t& socket, const std::vector<std::string>& envelope, const google::protobuf::MessageLite& body) {
+  std::vector<zmq::message_t> frames(envelope.begin(), envelope.end());
+  frames.emplace_back(body.SerializeAsString());
+  return zmq::send_multipart(socket, frames, zmq::send_flags::dontwait).has_value();
+}
+
+bool parse(const zmq::message_t& frame, google::protobuf::MessageLite& body) {
+  return frame.size() <= std::numeric_limits<int>::max() &&
+         body.ParseFromArray(frame.data(), static_cast<int>(frame.size()));
+}
+
+}  // namespace millwatch

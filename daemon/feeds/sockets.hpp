@@ -1,0 +1,29 @@
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <chrono>
+#include <string>
+#include <vector>
+#include <zmq.hpp>
+
+#include "pipeline/core/settings.hpp"
+
+namespace millwatch {
+
+/// Its last messages hold up the end of the program for a second at most.
+zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type);
+/// Binds to the setting's endpoint, and returns it with any wildcard port filled in.
+std::string bind(zmq::socket_t& socket, const Settings& settings, const Setting& setting);
+/// Throws InputError if the endpoint is malformed.
+void connect(zmq::socket_t& socket, const std::string& endpoint);
+
+/// False if there is still nothing to read after the wait.
+bool wait_readable(zmq::socket_t& socket, std::chrono::milliseconds wait);
+/// The frames of the next message, or none if there is none now.
+std::vector<zmq::message_t> receive(zmq::socket_t& socket);
+/// Never waits: false if the peer's queue is full. The envelope's frames go first.
+bool send(zmq::socket_t& socket, const std::vector<std::string>& envelope, const google::protobuf::MessageLite& body);
+bool parse(const zmq::message_t& frame, google::protobuf::MessageLite& body);
+
+}  // namespace millwatch

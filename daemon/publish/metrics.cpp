@@ -1,0 +1,106 @@
+#include "daemon/publish/metrics.hpp"
+
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
+
+namespace millwatch {
+namespace {
+
+using Labels = std::vector<prometheus::ClientMetric::Label>;
+
+/// Built anew for each scrape, so that the counts of a stream are of one moment and add up.
+class Families {
+ public:
+  /// Names that end in _total are counters, and the rest gauges.
+  template <class Number>
+  void add(const std::string& name, const char* help, Labels labels, Number value) {
+    const bool counter = name.ends_with("_total");
+    const auto [index, is_new] = index_.try_emplace(name, families_.size());
+    if (is_new) {
+      families_.push_back(
+          {"millwatch_" + name, help, counter ? prometheus::MetricType::Counter : prometheus::MetricType::Gauge, {}});
+    }
+    prometheus::ClientMetric& metric = families_[index->second].metric.emplace_back();
+    metric.label = std::move(labels);
+    (counter ? metric.counter.value : metric.gauge.value) = static_cast<double>(value);
+  }
+
+  std::string text() const { return prometheus::TextSerializer().Serialize(families_); }
+
+ private:
+  std::map<std::string, std::size_t> index_;
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+void add_messages(Families& out, const std::string& stream, const MessageCounts& counts,
+                  std::initializer_list<Reason> reasons) {
+  out.add("messages_received_total", "Messages that arrived.", {{"stream", stream}}, counts.received);
+  for (const Reason reason : reasons) {
+    out.add("messages_dropped_total", "Messages that were refused, by reason.",
+            {{"stream", stream}, {"reason", std::string(name(reason))}},
+            counts.dropped.at(static_cast<std::size_t>(reason)));
+  }
+}
+
+void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
+  using enum Reason;
+  const Labels stream{{"stream", status.name}};
+  add_messages(out, status.name, status.messages,
+               {kMalformed, kOversized, kWrongWidth, kUnknownTag, kTooManyTags, kQueueFull, kDuplicate, kStreamFailed});
+  out.add("messages_processed_total", "Messages that were taken.", stream, status.messages.processed);
+  out.add("messages_missed_total", "Gaps in senders' sequence numbers.", stream, status.messages.missed);
+  out.add("rows_received_total", "Rows, or sparse samples, in messages that were taken.", stream, status.rows.received);
+  out.add("rows_processed_total", "Rows that were put on the grid.", stream, status.rows.processed);
+  for (const Reason reason : kRowReasons) {
+    out.add("rows_dropped_total", "Rows that were dropped, by reason.",
+            {stream[0], {"reason", std::string(name(reason))}}, status.rows.dropped_for(reason));
+  }
+  out.add("rows_waiting", "Rows after a jump in time that is not confirmed yet.", stream, status.rows.waiting());
+  out.add("unknown_values_total", "Values in columns that the baseline did not have.", stream,
+          status.rows.unknown_values);
+  out.add("queue_messages", "Messages that wait or are being processed.", stream, status.queue_messages);
+  out.add("queue_bytes", "The memory of those messages.", stream, status.queue_bytes);
+  out.add("queue_wait_seconds", "The age of the oldest of those messages.", stream, to_seconds(status.queue_wait));
+  if (status.progress.time) {
+    out.add("lag_seconds", "How far the newest data is behind the clock.", stream,
+            to_seconds(now - *status.progress.time));
+  }
+  out.add("baseline_progress_ratio", "How much of the baseline is in; 1 while monitoring.", stream,
+          status.progress.learned);
+  out.add("stream_up", "1 unless the stream is starting or has failed.", stream,
+          status.started && status.failure.empty());
+  for (const auto& [stage, seconds] : status.stage_seconds) {
+    out.add("stage_seconds_total", "Time spent in each stage.", {stream[0], {"stage", std::string(stage)}}, seconds);
+  }
+}
+
+void add_alarms(Families& out, const Snapshot& snapshot) {
+  std::map<std::pair<std::string, int>, int> active;
+  for (const auto& [id, event] : snapshot.standing.alarms) ++active[{event.stream(), event.alarm().kind()}];
+  for (const StreamStatus& stream : snapshot.streams) {
+    for (int kind = 1; kind < v1::Alarm::Kind_ARRAYSIZE; ++kind) {
+      out.add("alarms_active", "Active alarms, by kind.",
+              {{"stream", stream.name}, {"kind", v1::Alarm::Kind_Name(kind)}}, active[{stream.name, kind}]);
+    }
+  }
+}
+
+}  // namespace
+
+std::string render_metrics(const Snapshot& snapshot) {
+  Families out;
+  out.add("build_info", "The version of millwatch.", {{"version", MILLWATCH_VERSION}}, 1);
+  out.add("device_info", "The processor that runs the kernels.",
+          {{"device", snapshot.device}, {"model", snapshot.device_description}}, 1);
+  add_messages(out, "", snapshot.strays, {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream});
+  for (const StreamStatus& stream : snapshot.streams) add_stream(out, stream, snapshot.time);
+  add_alarms(out, snapshot);
+  for (const auto& [key, trend] : snapshot.standing.trends) {
+    const Labels labels{{"stream", std::get<0>(key)}, {"name", trend.name()}, {"subject", trend.subject()}};
+    out.add("trend", "The last value of each trend.", labels, trend.value());
+    if (trend.has_limit()) out.add("trend_limit", "The limit of each trend that has one.", labels, trend.limit());
+  }
+  return out.text();
+}
+
+}  // namespace millwatch

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "daemon/publish/publisher.hpp"
+#include "daemon/runtime/stream_status.hpp"
+
+namespace millwatch {
+
+struct Snapshot {
+  std::string device;
+  std::string device_description;
+  std::vector<StreamStatus> streams;
+  /// Messages that named no known stream.
+  MessageCounts strays;
+  Standing standing;
+  TimePoint time;
+};
+
+/// In Prometheus' text format (docs/metrics.md). No label comes from arriving data.
+std::string render_metrics(const Snapshot& snapshot);
+
+}  // namespace millwatch

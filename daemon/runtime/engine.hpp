@@ -1,0 +1,37 @@
+#pragma once
+
+#include <stop_token>
+
+#include "daemon/config/config.hpp"
+#include "daemon/feeds/sensor_files.hpp"
+#include "daemon/runtime/stage_clock.hpp"
+#include "pipeline/core/stream.hpp"
+
+namespace millwatch {
+
+/// A stream with what it needs of the world: kernels, a spool on disk and a clock for its stages.
+class Engine {
+ public:
+  /// The spool goes in `folder`, or the system's temporary one if that is empty.
+  Engine(const StreamConfig& config, const Backend& backend, const std::filesystem::path& folder);
+
+  /// Learns from `baseline_file`, if it is set, and returns the reader's notes. Throws InputError.
+  std::vector<std::string> load_baseline(const std::stop_token& stop = {});
+  /// The same from open_baseline()'s result.
+  std::vector<std::string> learn_from(SensorFiles& file, const std::stop_token& stop = {});
+
+  Stream& stream() { return stream_; }
+  const StageClock& clock() const { return clock_; }
+
+ private:
+  const StreamConfig& config_;
+  std::unique_ptr<Kernels> kernels_;
+  std::unique_ptr<Spool> spool_;
+  StageClock clock_;
+  Stream stream_;
+};
+
+/// The stream's `baseline_file`. Errors say where it is set.
+std::unique_ptr<SensorFiles> open_baseline(const Settings& settings);
+
+}  // namespace millwatch

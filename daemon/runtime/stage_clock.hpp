@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <vector>
+
+#include "pipeline/core/pipeline.hpp"
+
+namespace millwatch {
+
+/// Adds up the time in each stage, without that of the stages inside it.
+class StageClock final : public StageObserver {
+ public:
+  /// Stages are named by string literals.
+  using Seconds = std::map<std::string_view, double>;
+
+  void enter(std::string_view stage) override {
+    charge();
+    open_.push_back(stage);
+  }
+  void leave() override {
+    charge();
+    open_.pop_back();
+  }
+  const Seconds& seconds() const { return seconds_; }
+
+ private:
+  void charge() {
+    const auto now = std::chrono::steady_clock::now();
+    if (!open_.empty()) seconds_[open_.back()] += to_seconds(now - since_);
+    since_ = now;
+  }
+
+  std::vector<std::string_view> open_;
+  std::chrono::steady_clock::time_point since_;
+  Seconds seconds_;
+};
+
+}  // namespace millwatch

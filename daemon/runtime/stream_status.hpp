@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "daemon/runtime/stage_clock.hpp"
+
+namespace millwatch {
+
+/// received = processed + dropped + those in the queue.
+struct MessageCounts {
+  std::uint64_t received = 0;
+  std::uint64_t processed = 0;
+  std::array<std::uint64_t, kReasonNames.size()> dropped{};
+  /// Gaps in senders' sequence numbers.
+  std::uint64_t missed = 0;
+
+  void drop(Reason reason) { ++dropped.at(static_cast<std::size_t>(reason)); }
+};
+
+/// A stream at one moment.
+struct StreamStatus {
+  std::string name;
+  /// It has loaded its baseline file, if it has one.
+  bool started = false;
+  /// Why it has stopped, if it has.
+  std::string failure;
+  MessageCounts messages;
+  RowCounts rows;
+  Progress progress;
+  std::size_t queue_messages = 0;
+  std::size_t queue_bytes = 0;
+  /// Of the oldest message in the queue.
+  Duration queue_wait{};
+  StageClock::Seconds stage_seconds;
+};
+
+}  // namespace millwatch
