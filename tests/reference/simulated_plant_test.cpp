@@ -1,0 +1,62 @@
+#include <gtest/gtest.h>
+
+#include "tests/support/environment.hpp"
+#include "tests/support/rig.hpp"
+
+namespace millwatch::test {
+namespace {
+
+using demo::Fault;
+
+constexpr int kSeeds = 30;
+
+class SimulatedPlant : public DeviceTest {
+ protected:
+  struct Tally {
+    int runs_with_alarms = 0;
+    /// Runs with the right alarm after the fault began, and those in which it was the very first.
+    int found = 0;
+    int first = 0;
+    int right_kind = 0;
+  };
+
+  Tally study(Fault fault, v1::Alarm::Kind kind = v1::Alarm::KIND_UNSPECIFIED) {
+    Tally tally;
+    for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+      const History history({.seed = seed, .fault = fault});
+      Rig rig(kernels());
+      rig.feed(history.rows);
+      const std::vector<v1::Event> alarms = alarms_in(rig.events());
+      const auto right = std::ranges::find_if(alarms, [&](const v1::Event& event) {
+        const bool is_new = event.alarm().kind() == v1::Alarm::NEW_STATE;
+        return time_of(event.time()) > history.fault_start &&
+               (fault == Fault::kNewState ? is_new
+                                          : !is_new && event.alarm().causes(0).name() == history.plant.guilty_tag());
+      });
+      tally.runs_with_alarms += alarms.empty() ? 0 : 1;
+      if (right == alarms.end()) continue;
+      ++tally.found;
+      tally.first += right == alarms.begin() ? 1 : 0;
+      tally.right_kind += right->alarm().kind() == kind ? 1 : 0;
+    }
+    return tally;
+  }
+
+  void expect_found(Fault fault, v1::Alarm::Kind kind) {
+    const Tally tally = study(fault, kind);
+    EXPECT_GE(tally.found, 29);
+    EXPECT_GE(tally.first, 0.95 * kSeeds);
+    EXPECT_GE(tally.right_kind, 0.8 * kSeeds);
+  }
+};
+ON_EACH_DEVICE(SimulatedPlant);
+
+TEST_P(SimulatedPlant, StaysQuietWhenHealthy) { EXPECT_LE(study(Fault::kNone).runs_with_alarms, 1); }
+TEST_P(SimulatedPlant, StaysQuietWhenTheMixOfStatesChanges) { EXPECT_LE(study(Fault::kMix).runs_with_alarms, 1); }
+TEST_P(SimulatedPlant, FindsASlowDrift) { expect_found(Fault::kDrift, v1::Alarm::GRADUAL_DRIFT); }
+TEST_P(SimulatedPlant, FindsADriftInOneState) { expect_found(Fault::kStateDrift, v1::Alarm::GRADUAL_DRIFT); }
+TEST_P(SimulatedPlant, FindsAStep) { expect_found(Fault::kStep, v1::Alarm::ABRUPT_CHANGE); }
+TEST_P(SimulatedPlant, FindsANewState) { expect_found(Fault::kNewState, v1::Alarm::NEW_STATE); }
+
+}  // namespace
+}  // namespace millwatch::test

@@ -1,0 +1,135 @@
+#include "tests/support/rig.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "daemon/publish/event_text.hpp"
+
+namespace millwatch::test {
+
+StreamConfig sensor_config(const std::vector<std::string>& assignments) {
+  StreamConfig config("mill", find_kind("sensors", ""));
+  for (const std::string& assignment : assignments) config.assign(assignment);
+  config.check();
+  return config;
+}
+
+Rig::Rig(Kernels& kernels, const std::vector<std::string>& assignments)
+    : config_(sensor_config(assignments)),
+      stream_(config_.name, *config_.kind, config_.settings, {kernels, spool_, observer_}) {}
+
+void Rig::push(const DenseMessage& message, std::optional<TimePoint> arrival) {
+  stream_.push({message.header, message.frame(), arrival});
+  collect();
+}
+
+void Rig::feed(const DenseMessage& message) {
+  push(message);
+  stream_.pipeline().flush();
+  collect();
+}
+
+void Rig::tick(Duration uptime) {
+  stream_.tick({demo::Plant::kStart + uptime, uptime});
+  collect();
+}
+
+void Rig::resume_from(Rig& other) {
+  spool_.bytes = other.spool_.bytes;
+  events_ = other.events_;
+  stream_.restore(other.stream_.save());
+}
+
+const v1::Baseline& Rig::baseline() const {
+  const auto found = std::ranges::find_if(events_, &v1::Event::has_baseline);
+  if (found == events_.end()) throw std::logic_error("nothing has been learned");
+  return found->baseline();
+}
+
+void Rig::collect() { std::ranges::move(stream_.take_events(), std::back_inserter(events_)); }
+
+std::vector<v1::Event> alarms_in(const std::vector<v1::Event>& events, v1::Alarm::Transition transition) {
+  std::vector<v1::Event> alarms;
+  std::ranges::copy_if(events, std::back_inserter(alarms),
+                       [&](const v1::Event& event) { return event.alarm().transition() == transition; });
+  return alarms;
+}
+
+std::vector<std::string> as_json(const std::vector<v1::Event>& events) {
+  std::vector<std::string> lines(events.size());
+  std::ranges::transform(events, lines.begin(), to_json);
+  return lines;
+}
+
+std::vector<std::string> alarm_outline(const std::vector<v1::Event>& events) {
+  std::vector<std::string> lines;
+  for (const v1::Event& event : events) {
+    if (!event.has_alarm()) continue;
+    const v1::Alarm& alarm = event.alarm();
+    lines.push_back(fmt::format("{} {} {} {} {}", format_time(time_of(event.time())), alarm.id(),
+                                v1::Alarm::Kind_Name(alarm.kind()), v1::Alarm::Transition_Name(alarm.transition()),
+                                alarm.causes().empty() ? "" : alarm.causes(0).name()));
+  }
+  return lines;
+}
+
+DenseMessage slice(const DenseMessage& message, std::size_t first, std::size_t last) {
+  const v1::DenseRows& all = message.header.dense();
+  last = std::min<std::size_t>(last, all.rows());
+  DenseMessage part;
+  v1::DenseRows& dense = *part.header.mutable_dense();
+  dense.set_type(all.type());
+  dense.set_rows(last - first);
+  dense.set_columns(all.columns());
+  *dense.mutable_tags() = all.tags();
+  *dense.mutable_units() = all.units();
+  dense.mutable_times_ns()->Assign(all.times_ns().data() + first, all.times_ns().data() + last);
+  part.values.assign(message.values.data() + first * all.columns(), message.values.data() + last * all.columns());
+  return part;
+}
+
+DenseMessage as_sparse(const DenseMessage& message) {
+  const v1::DenseRows& dense = message.header.dense();
+  DenseMessage samples{.values = message.values};
+  v1::SparseSamples& sparse = *samples.header.mutable_sparse();
+  sparse.set_type(v1::FLOAT64);
+  *sparse.mutable_tags() = dense.tags();
+  *sparse.mutable_units() = dense.units();
+  for (std::size_t i = 0; i < samples.values.size(); ++i) {
+    const bool bad = std::isnan(samples.values[i]);
+    sparse.add_tag(i % dense.columns());
+    sparse.add_times_ns(dense.times_ns(static_cast<int>(i / dense.columns())));
+    sparse.add_quality(bad ? v1::SparseSamples::BAD : v1::SparseSamples::GOOD);
+    if (bad) samples.values[i] = 0;
+  }
+  return samples;
+}
+
+DenseMessage rows_from(std::int64_t first, const std::vector<std::string>& tags, std::vector<double> values) {
+  DenseMessage message{.values = std::move(values)};
+  v1::DenseRows& dense = *message.header.mutable_dense();
+  dense.set_type(v1::FLOAT64);
+  dense.set_columns(tags.size());
+  dense.set_rows(message.values.size() / tags.size());
+  dense.mutable_tags()->Assign(tags.begin(), tags.end());
+  for (std::int64_t i = 0; i < dense.rows(); ++i) dense.add_times_ns(to_ns(TimePoint{std::chrono::minutes{first + i}}));
+  return message;
+}
+
+History::History(const demo::PlantOptions& options, int days)
+    : plant(options),
+      rows(demo::run_until(plant, demo::Plant::kStart + std::chrono::days{days})),
+      fault_start(demo::Plant::kStart + options.fault_after) {}
+
+void History::alter(const std::string& tag, const std::function<double(double, double)>& change) {
+  const v1::DenseRows& dense = rows.header.dense();
+  const auto column = std::ranges::find(dense.tags(), tag) - dense.tags().begin();
+  for (int i = 0; i < dense.times_ns_size(); ++i) {
+    double& value = rows.values.at(i * dense.columns() + column);
+    value = change(to_seconds(from_ns(dense.times_ns(i)) - demo::Plant::kStart) / 86400, value);
+  }
+}
+
+}  // namespace millwatch::test

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "daemon/config/config.hpp"
+#include "daemon/demo/plant_feed.hpp"
+#include "pipeline/core/stream.hpp"
+
+namespace millwatch::test {
+
+using demo::DenseMessage;
+
+struct MemorySpool final : Spool {
+  void append(std::span<const std::byte> more) override { bytes.insert(bytes.end(), more.begin(), more.end()); }
+  void read(std::uint64_t offset, std::span<std::byte> out) const override {
+    std::ranges::copy(std::span(bytes).subspan(offset, out.size()), out.begin());
+  }
+  void clear() override { bytes.clear(); }
+
+  std::vector<std::byte> bytes;
+};
+
+/// A sensor stream's settings from "KEY=VALUE" texts.
+StreamConfig sensor_config(const std::vector<std::string>& assignments);
+
+/// A sensor stream without a daemon, and all that it has said.
+class Rig {
+ public:
+  explicit Rig(Kernels& kernels, const std::vector<std::string>& assignments = {});
+
+  void push(const DenseMessage& message, std::optional<TimePoint> arrival = std::nullopt);
+  /// Pushes it, and flushes.
+  void feed(const DenseMessage& message);
+  void tick(Duration uptime);
+  /// Takes over another rig's state, spool and events.
+  void resume_from(Rig& other);
+
+  Stream& stream() { return stream_; }
+  const std::vector<v1::Event>& events() const { return events_; }
+  const v1::Baseline& baseline() const;
+
+ private:
+  void collect();
+
+  StreamConfig config_;
+  MemorySpool spool_;
+  StageObserver observer_;
+  Stream stream_;
+  std::vector<v1::Event> events_;
+};
+
+std::vector<v1::Event> alarms_in(const std::vector<v1::Event>& events,
+                                 v1::Alarm::Transition transition = v1::Alarm::RAISED);
+std::vector<std::string> as_json(const std::vector<v1::Event>& events);
+/// The time, id, kind and first cause of each alarm event.
+std::vector<std::string> alarm_outline(const std::vector<v1::Event>& events);
+
+/// The rows from `first` up to `last`.
+DenseMessage slice(const DenseMessage& message, std::size_t first, std::size_t last);
+/// The same values as samples, with NaN as bad quality.
+DenseMessage as_sparse(const DenseMessage& message);
+/// A message of rows a minute apart, from the minute `first` after 1970.
+DenseMessage rows_from(std::int64_t first, const std::vector<std::string>& tags, std::vector<double> values);
+
+/// A simulated history, and the truth about it.
+struct History {
+  explicit History(const demo::PlantOptions& options, int days = 28);
+
+  /// Replaces each of a tag's values with change(days since the start, value).
+  void alter(const std::string& tag, const std::function<double(double, double)>& change);
+
+  demo::Plant plant;
+  DenseMessage rows;
+  TimePoint fault_start;
+};
+
+}  // namespace millwatch::test
