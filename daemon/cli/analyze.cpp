@@ -102,7 +102,8 @@ void analyze(const AnalyzeOptions& options) {
   Engine engine(job.stream, *backend, {});
   Stream& stream = engine.stream();
   if (baseline) {
-    for (const std::string& note : engine.learn_from(*baseline)) output.remark(note);
+    for (const std::string& note : engine.learn_from(*baseline)) output.remark("Baseline file: " + note);
+    output.take(stream);
   }
   for (ProgressBar bar(!options.json); files.next(); bar.show(files.share_read())) {
     stream.push({files.header(), files.frame()});
