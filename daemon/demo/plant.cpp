@@ -25,7 +25,7 @@ constexpr std::array<double, 3> kChangedMix{0.1, 0.25, 0.65};
 constexpr double kStateSpacing = 2.5;
 constexpr double kNoise = 0.35;
 constexpr double kCreep = 0.03;
-constexpr double kDriftPerDay = 0.12;
+constexpr double kDriftPerDay = 0.18;
 constexpr double kStep = 1;
 
 double memory_of(double minutes) { return std::exp(-1 / minutes); }

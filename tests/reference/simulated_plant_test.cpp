@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/environment.hpp"
@@ -44,6 +45,7 @@ class SimulatedPlant : public DeviceTest {
 
   void expect_found(Fault fault, v1::Alarm::Kind kind) {
     const Tally tally = study(fault, kind);
+    fmt::print("found {}, first {}, of the right kind {}\n", tally.found, tally.first, tally.right_kind);
     EXPECT_GE(tally.found, 29);
     EXPECT_GE(tally.first, 0.95 * kSeeds);
     EXPECT_GE(tally.right_kind, 0.8 * kSeeds);

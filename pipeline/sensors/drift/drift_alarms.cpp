@@ -112,8 +112,8 @@ void DriftAlarms::judge_tags(const Judged& window) {
 
 void DriftAlarms::raise_for(std::vector<Suspect> suspects, const Judged& window) {
   Suspect& first = suspects[0];
-  const std::optional<double> sudden = sudden_value(first, window);
-  first.value = sudden.value_or(first.value);
+  const std::optional<Jump> sudden = find_jump(first, window);
+  if (sudden) first.value = sudden->value;
 
   Finding finding{.kind = sudden ? v1::Alarm::ABRUPT_CHANGE : v1::Alarm::GRADUAL_DRIFT,
                   .subject = state_name(first.state)};
@@ -126,13 +126,13 @@ void DriftAlarms::raise_for(std::vector<Suspect> suspects, const Judged& window)
 
   const ScaledTag& tag = context_.scaling.tags[first.tag];
   const std::string since = format_time(window.tracks[first.state].calm_until(first.measure, first.tag));
-  const std::string hop = context_.config.span_of(context_.config.hop);
   if (const auto change = finding.causes[0].change; !change) {
     finding.message = fmt::format("{} has {} become {:.1f} times as noisy as usual", tag.name,
                                   sudden ? "suddenly" : "gradually", std::exp(first.value / 2));
   } else if (sudden) {
-    finding.message = fmt::format("{} has jumped: over {} it averaged {} {} its expected value", tag.name, hop,
-                                  amount(*change, tag), *change > 0 ? "above" : "below");
+    finding.message = fmt::format("{} has jumped: over the last {} it averaged {} {} its expected value", tag.name,
+                                  context_.config.span_of(sudden->panes * context_.config.hop), amount(*change, tag),
+                                  *change > 0 ? "above" : "below");
   } else {
     finding.message = fmt::format("{} has crept {} by {} since about {}", tag.name, *change > 0 ? "up" : "down",
                                   amount(*change, tag), since);
@@ -142,19 +142,25 @@ void DriftAlarms::raise_for(std::vector<Suspect> suspects, const Judged& window)
   for (const Suspect& suspect : suspects) tags_[suspect.tag] = {.alarm = key, .found = suspect};
 }
 
-/// The measure in the newest pane with enough rows, if it has jumped there from its value before this window.
-std::optional<double> DriftAlarms::sudden_value(const Suspect& suspect, const Judged& window) const {
+/// The newest panes that differ most clearly from the time before this window, if they have jumped from there.
+/// The newest one alone may have too few rows of the state to tell.
+std::optional<DriftAlarms::Jump> DriftAlarms::find_jump(const Suspect& suspect, const Judged& window) const {
   const Limits& limits = model_.limits[suspect.state];
   const Estimate& before = window.tracks[suspect.state].before();
   const auto at = [&](const Table& table) { return table(suspect.measure, suspect.tag); };
-  for (auto pane = window.panes.rbegin(); pane != window.panes.rend(); ++pane) {
-    const Evidence& evidence = pane->states[suspect.state];
-    if (evidence.rows[suspect.tag] < limits.presence.least() / context_.config.panes) continue;
-    const Estimate now = limits.estimate(evidence);
-    const double jump = std::abs(at(now.value) - at(before.value)) / std::hypot(at(now.error), at(before.error));
-    return jump > drift_.jump ? std::optional(at(now.value)) : std::nullopt;
+  std::optional<Jump> clearest;
+  double most_errors = drift_.jump;
+  Evidence recent(before.value.cols());
+  for (int panes = 1; panes <= context_.config.panes; ++panes) {
+    recent += window.panes.end()[-panes].states[suspect.state];
+    if (recent.rows[suspect.tag] < limits.presence.least() / context_.config.panes) continue;
+    const Estimate now = limits.estimate(recent);
+    const double errors = std::abs(at(now.value) - at(before.value)) / std::hypot(at(now.error), at(before.error));
+    if (errors <= most_errors) continue;
+    most_errors = errors;
+    clearest = {at(now.value), panes};
   }
-  return std::nullopt;
+  return clearest;
 }
 
 std::optional<double> DriftAlarms::in_plant_units(const Suspect& suspect) const {

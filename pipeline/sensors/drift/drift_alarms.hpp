@@ -47,11 +47,17 @@ class DriftAlarms {
     }
   };
 
+  /// A measure over the newest panes.
+  struct Jump {
+    double value;
+    int panes;
+  };
+
   void judge_new_state(const Judged& window);
   void judge_flat_tags(const Judged& window);
   void judge_tags(const Judged& window);
   void raise_for(std::vector<Suspect> suspects, const Judged& window);
-  std::optional<double> sudden_value(const Suspect& suspect, const Judged& window) const;
+  std::optional<Jump> find_jump(const Suspect& suspect, const Judged& window) const;
   std::optional<double> in_plant_units(const Suspect& suspect) const;
   void release_quiet(std::map<Index, Standing>& standing, const std::vector<ScaledTag>& tags, TimePoint time);
 
