@@ -10,26 +10,26 @@
 namespace millwatch {
 namespace {
 
-Matrix orthonormal(const Matrix& columns) {
-  const Eigen::HouseholderQR<Eigen::MatrixXd> qr(columns);
-  return Eigen::MatrixXd(qr.householderQ() * Eigen::MatrixXd::Identity(columns.rows(), columns.cols()));
-}
-
-/// Nearly spans the top `count` right singular vectors.
+/// Orthonormal columns that nearly span the top `count` right singular vectors. That needs only single precision.
 Matrix leading_subspace(const Matrix& x, Index count) {
   constexpr int kIterations = 6;
+  const Eigen::MatrixXf columns = x.transpose().cast<float>();
   std::mt19937 random(1);  // its raw output, unlike a distribution's, is the same in every standard library
-  Matrix basis(x.cols(), count);
+  Eigen::MatrixXd basis(x.cols(), count);
   for (double& value : basis.reshaped()) value = static_cast<double>(random()) / std::mt19937::max() - 0.5;
-  for (int i = 0; i < kIterations; ++i) basis = orthonormal(transposed_product(x, product(x, basis)));
+  for (int i = 0; i < kIterations; ++i) {
+    const Eigen::MatrixXf scores = columns.transpose() * Eigen::MatrixXf(basis.cast<float>());
+    const Eigen::HouseholderQR<Eigen::MatrixXd> qr(Eigen::MatrixXf(columns * scores).cast<double>());
+    basis = qr.householderQ() * Eigen::MatrixXd::Identity(x.cols(), count);
+  }
   return basis;
 }
 
 }  // namespace
 
-Matrix product(const Matrix& a, const Matrix& b) { return a * b; }
-Matrix transposed_product(const Matrix& a, const Matrix& b) { return a.transpose() * b; }
-Matrix product_transposed(const Matrix& a, const Matrix& b) { return a * b.transpose(); }
+Matrix product(const Operand& a, const Operand& b) { return a * b; }
+Matrix transposed_product(const Operand& a, const Operand& b) { return a.transpose() * b; }
+Matrix product_transposed(const Operand& a, const Operand& b) { return a * b.transpose(); }
 
 Matrix solve(const Matrix& a, const Matrix& b) {
   return Eigen::MatrixXd(Eigen::LLT<Eigen::MatrixXd>(a).solve(Eigen::MatrixXd(b)));

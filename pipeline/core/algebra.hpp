@@ -15,11 +15,13 @@ using Column = Eigen::ArrayXd;
 /// A value per tag.
 using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
 using Mask = Eigen::Array<bool, 1, Eigen::Dynamic>;
+/// Takes a Matrix or a Table without copying it.
+using Operand = Eigen::Ref<const Matrix>;
 
 /// a b, a' b and a b'. Eigen's products are slow to compile, so they are compiled once.
-Matrix product(const Matrix& a, const Matrix& b);
-Matrix transposed_product(const Matrix& a, const Matrix& b);
-Matrix product_transposed(const Matrix& a, const Matrix& b);
+Matrix product(const Operand& a, const Operand& b);
+Matrix transposed_product(const Operand& a, const Operand& b);
+Matrix product_transposed(const Operand& a, const Operand& b);
 
 /// x such that a x = b, for a positive definite a.
 Matrix solve(const Matrix& a, const Matrix& b);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "pipeline/core/algebra.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 /// Less variation than this would overflow when scaled.
 constexpr double kLeastScale = 1e-150;
+constexpr Index kBlockRows = 32;
 constexpr std::int64_t kLongestHold = std::int64_t{1} << 30;
 
 /// The SplitMix64 finaliser.
@@ -58,12 +60,20 @@ class TagSurvey {
 std::vector<TagSurvey> survey(const BaselineRows& rows, std::size_t tags) {
   const std::size_t sample_size = std::clamp<std::size_t>((1 << 24) / std::max<std::size_t>(tags, 1), 8192, 32768);
   std::vector<TagSurvey> surveys(tags);
-  std::int64_t row = 0;
+  // Rows are taken a few at a time, tag by tag, so that each tag's survey stays in the cache.
+  Table block(kBlockRows, static_cast<Index>(tags));
+  Index filled = 0;
+  std::int64_t done = 0;
   rows.replay([&](std::int64_t /*slot*/, std::span<const double> values) {
-    for (std::size_t j = 0; j < values.size(); ++j) {
-      if (!std::isnan(values[j])) surveys[j].add(row, values[j], sample_size);
+    auto row = block.row(filled++);
+    std::fill(std::ranges::copy(values, row.data()).out, row.data() + tags, NAN);
+    if (filled < kBlockRows && done + filled < rows.rows()) return;
+    for (Index j = 0; j < block.cols(); ++j) {
+      for (Index i = 0; i < filled; ++i) {
+        if (!std::isnan(block(i, j))) surveys[j].add(done + i, block(i, j), sample_size);
+      }
     }
-    ++row;
+    done += std::exchange(filled, 0);
   });
   return surveys;
 }

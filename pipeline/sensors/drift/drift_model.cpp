@@ -64,7 +64,7 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
   Column distance(clusters.size());
   for (const auto& [state, pane, fold, members] : cells) {
     const Table means = clusters.mean(members, Eigen::all);
-    distance(members) = blind[fold].distance(blind[fold].deviation(means, state, training.stale[pane]));
+    distance(members) = blind[fold].distance(blind[fold].locate(means, training.stale[pane]).from(state));
   }
   gates.resize(states);
   for (Index s = 0; s < states; ++s) {
@@ -77,7 +77,10 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
   for (const auto& [state, pane, fold, members] : cells) {
     Indices inside;
     for (const Index i : members) (distance[i] <= gates[state] ? inside : outside).push_back(i);
-    held_out[state][pane] = Evidence(blind[fold], clusters.pick(inside), state, training.stale[pane], config.hop);
+    const Clusters kept = clusters.pick(inside);
+    const Mask& stale = training.stale[pane];
+    held_out[state][pane] =
+        Evidence(blind[fold], kept, blind[fold].locate(kept.mean, stale).from(state), stale, config.hop);
   }
   limits = calibrate(held_out, config.panes, drift.false_alarm_rate);
   usual_window_rows = Presence(training.rows_per_window(training.everything(), config.panes)).usual;
@@ -88,10 +91,9 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
 PaneEvidence DriftModel::examine(const Pane& pane, std::int64_t hop) const {
   const Clusters& clusters = pane.clusters;
   const Index tags = pane.stale.size();
+  const Positions positions = factors.locate(clusters.mean, pane.stale);
   Table distance(clusters.size(), states());
-  for (Index s = 0; s < states() && clusters.size() > 0; ++s) {
-    distance.col(s) = factors.distance(factors.deviation(clusters.mean, s, pane.stale));
-  }
+  for (Index s = 0; s < states(); ++s) distance.col(s) = factors.distance(positions.from(s));
 
   PaneEvidence evidence{
       .rows = pane.rows(), .away = Row::Zero(tags), .offset = Row::Zero(tags), .flat_moved = pane.flat_moved};
@@ -107,8 +109,10 @@ PaneEvidence DriftModel::examine(const Pane& pane, std::int64_t hop) const {
     evidence.away += clusters.count[i] * (offset.abs() / factors.sd()).min(kFarthest);
     evidence.offset += clusters.count[i] * offset;
   }
-  for (Index s = 0; s < states(); ++s)
-    evidence.states.emplace_back(factors, clusters.pick(inside[s]), s, pane.stale, hop);
+  for (Index s = 0; s < states(); ++s) {
+    const Positions members{positions.clusters.pick(inside[s]), positions.centres};
+    evidence.states.emplace_back(factors, clusters.pick(inside[s]), members.from(s), pane.stale, hop);
+  }
   return evidence;
 }
 

@@ -18,10 +18,11 @@ void clip_spikes(Table& values, double top, const Column& rows, double lasting) 
 
 }  // namespace
 
-Evidence::Evidence(const FactorModel& model, const Clusters& clusters, Index state, const Mask& stale, std::int64_t hop)
+Evidence::Evidence(const FactorModel& model, const Clusters& clusters, Deviation deviation, const Mask& stale,
+                   std::int64_t hop)
     : Evidence(stale.size()) {
   if (clusters.size() == 0) return;
-  auto [level, residual] = model.deviation(clusters.mean, state, stale);
+  auto& [level, residual] = deviation;
   Table within = clusters.variance.rowwise() * Row((model.root() / model.sd()).square());
   const double lasting = static_cast<double>(hop) / 10;
   clip_spikes(level, kClip, clusters.count, lasting);

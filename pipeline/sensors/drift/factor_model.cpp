@@ -16,10 +16,11 @@ struct Spread {
 };
 
 /// Re-estimates the centres and the pooled standard deviations, clipping at the present ones.
-void refine(Spread& spread, const Training& training, const std::vector<Indices>& members, const Table& medians) {
+void refine(Spread& spread, const Training& training, const Table& fresh_in_pane, const std::vector<Indices>& members,
+            const Table& medians) {
   const Clusters& clusters = training.clusters;
   const Row top = kClip * spread.sd;
-  const auto fresh = [&](Index i) { return (!training.stale[training.pane_of[i]]).cast<double>(); };
+  const auto fresh = [&](Index i) { return fresh_in_pane.row(training.pane_of[i]); };
   const auto clipped = [&](Index i, Index s) { return (clusters.mean.row(i) - medians.row(s)).min(top).max(-top); };
 
   Row all_rows = Row::Constant(top.size(), 1e-9);
@@ -56,36 +57,49 @@ FactorModel::FactorModel(const Training& training, const std::vector<Indices>& m
     rows += training.clusters.count(state).sum();
   }
   Spread spread{medians, Row::Ones(tags), Matrix(nodes, tags)};
-  for (int i = 0; i < kRefinements; ++i) refine(spread, training, members, medians);
+  Table fresh(training.panes(), tags);
+  for (Index pane = 0; pane < fresh.rows(); ++pane) fresh.row(pane) = (!training.stale[pane]).cast<double>();
+  for (int i = 0; i < kRefinements; ++i) refine(spread, training, fresh, members, medians);
   centres_ = spread.centres;
   sd_ = spread.sd;
 
-  spread.deviations.array().rowwise() /= sd_ * std::sqrt(rows);
+  spread.deviations.array().rowwise() *= Row(1 / (sd_ * std::sqrt(rows)));
   factors = std::min({factors, tags / 2, nodes});
   const PrincipalAxes principal = principal_axes(spread.deviations, factors);
   const Table loadings = principal.axes.array().rowwise() * principal.sizes;
   own_ = (1 - loadings.square().rowwise().sum()).max(kFloor).transpose();
   weights_ = loadings.colwise() / own_.transpose();
-  gains_ = solve(Matrix::Identity(factors, factors) + transposed_product(loadings, weights_), weights_.transpose())
-               .transpose();
+  information_ = Matrix::Identity(factors, factors) + transposed_product(loadings, weights_);
+  gains_ = solve(information_, weights_.transpose()).transpose();
   root_ = (1 / own_ - (weights_.array() * gains_.array()).rowwise().sum().transpose()).sqrt();
 }
 
-/// The conditional mean, by way of the factors: a small system however many tags are stale.
-void FactorModel::fill_in(Table& level, const Mask& stale) const {
-  const Matrix loadings = weights_.array().colwise() * own_.transpose();
-  const Matrix fresh_weights = weights_.array().colwise() * (!stale).cast<double>().transpose();
-  const Matrix information =
-      Matrix::Identity(loadings.cols(), loadings.cols()) + transposed_product(loadings, fresh_weights);
-  const Table predicted = product(product(level, fresh_weights), solve(information, loadings.transpose()));
-  level = stale.replicate(level.rows(), 1).select(predicted, level);
+Positions FactorModel::locate(const Table& means, const Mask& stale) const {
+  Indices which;
+  for (Index j = 0; j < stale.size(); ++j) {
+    if (stale[j]) which.push_back(j);
+  }
+  // The conditional mean, by way of the factors: a small system however many tags are stale.
+  Matrix predictor;
+  if (!which.empty()) {
+    const Matrix weights = weights_(which, Eigen::all);
+    const Matrix loadings = weights.array().colwise() * own_(which).transpose();
+    predictor = solve(information_ - transposed_product(loadings, weights), loadings.transpose());
+  }
+  return {deviation(means, which, predictor), deviation(centres_, which, predictor)};
 }
 
-Deviation FactorModel::deviation(const Table& means, Index state, const Mask& stale) const {
-  Table level = (means.rowwise() - centres_.row(state)).rowwise() / sd_;
-  if (stale.any()) fill_in(level, stale);
-  Table residual = product_transposed(product(level, weights_), gains_);
-  residual = (level.rowwise() / own_ - residual).rowwise() / root_;
+Deviation FactorModel::deviation(const Table& means, const Indices& stale, const Matrix& predictor) const {
+  Table level = (means.rowwise() - centres_.row(0)).rowwise() * Row(1 / sd_);
+  level(Eigen::all, stale) = 0;
+  Matrix scores = product(level, weights_);
+  if (!stale.empty()) {
+    const Table predicted = product(scores, predictor);
+    level(Eigen::all, stale) = predicted;
+    scores += product(predicted, weights_(stale, Eigen::all));
+  }
+  Table residual =
+      (level.rowwise() * Row(1 / own_) - product_transposed(scores, gains_).array()).rowwise() * Row(1 / root_);
   return {std::move(level), std::move(residual)};
 }
 
@@ -104,9 +118,10 @@ Column FactorModel::distance(Deviation deviation) const {
 void FactorModel::peel(Table& residuals, const Indices& tags) const {
   // Away from the diagonal, these are minus the rows of P.
   const Matrix shared = product_transposed(gains_(tags, Eigen::all), weights_);
+  const Row unit = 1 / root_;
   for (Index i = 0; i < residuals.rows(); ++i) {
     const Index j = tags[i];
-    residuals.row(i) += residuals(i, j) / root_[j] * shared.row(i).array() / root_;
+    residuals.row(i) += residuals(i, j) * unit[j] * shared.row(i).array() * unit;
     residuals(i, j) = 0;
   }
 }

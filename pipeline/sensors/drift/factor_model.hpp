@@ -15,6 +15,19 @@ struct Deviation {
   Table level;
   /// g = P d / sqrt(diag P): what the other tags do not explain (Hawkins' regression-adjusted variables).
   Table residual;
+
+  Deviation pick(const Indices& which) const { return {level(which, Eigen::all), residual(which, Eigen::all)}; }
+};
+
+/// Of micro-clusters and of the states' centres, from one common point. Both are linear, so that serves all states.
+struct Positions {
+  Deviation clusters;
+  Deviation centres;
+
+  Deviation from(Index state) const {
+    return {clusters.level.rowwise() - centres.level.row(state),
+            clusters.residual.rowwise() - centres.residual.row(state)};
+  }
 };
 
 /// How healthy tags move together: a centre per state, and one covariance F F' + diag(own) for all states.
@@ -26,7 +39,7 @@ class FactorModel {
   FactorModel(const Training& training, const std::vector<Indices>& members, const Table& medians, Index factors);
 
   /// Stale tags are put where the others predict them, so that they sway nothing.
-  Deviation deviation(const Table& means, Index state, const Mask& stale) const;
+  Positions locate(const Table& means, const Mask& stale) const;
   /// d' P d per tag, without the worst few tags: one bad tag must not change the state.
   Column distance(Deviation deviation) const;
   /// Takes from each row of residuals what one of its tags, given per row, explains.
@@ -39,17 +52,19 @@ class FactorModel {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(centres_, sd_, own_, weights_, gains_, root_);
+    archive(centres_, sd_, own_, weights_, information_, gains_, root_);
   }
 
  private:
-  void fill_in(Table& level, const Mask& stale) const;
+  Deviation deviation(const Table& means, const Indices& stale, const Matrix& predictor) const;
 
   Table centres_;
   Row sd_;
   Row own_;
-  /// P = diag(1 / own) - weights gains', with weights = F / own.
+  /// P = diag(1 / own) - weights gains', with weights = F / own, information = I + F' weights, and
+  /// gains = weights / information.
   Matrix weights_;
+  Matrix information_;
   Matrix gains_;
   Row root_;
 };

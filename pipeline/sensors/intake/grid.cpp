@@ -15,15 +15,20 @@ std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % 
 }  // namespace
 
 void Grid::Slot::write(TimePoint time, std::span<const int> columns, std::span<const double> readings) {
-  ++rows;
-  const auto width = static_cast<std::size_t>(std::max(std::ranges::max(columns) + 1, 0));
-  if (width > values.size()) {
-    values.resize(width, std::numeric_limits<double>::quiet_NaN());
-    times.resize(width, TimePoint::min());
+  int last_column = -1;
+  for (const int column : columns) last_column = std::max(last_column, column);
+  values.resize(std::max<std::size_t>(values.size(), last_column + 1), std::numeric_limits<double>::quiet_NaN());
+  if (rows++ == 0) {
+    first_time = time;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (columns[i] >= 0) values[columns[i]] = readings[i];
+    }
+    return;
   }
+  times.resize(values.size(), first_time);
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const int column = columns[i];
-    if (column < 0 || std::isnan(readings[i]) || time < times[column]) continue;
+    if (column < 0 || std::isnan(readings[i]) || (time < times[column] && !std::isnan(values[column]))) continue;
     values[column] = readings[i];
     times[column] = time;
   }

@@ -41,13 +41,15 @@ class Grid {
  private:
   struct Slot {
     std::vector<double> values;
+    /// Most slots get one row, so the values' own times are kept only from the second on.
+    TimePoint first_time;
     std::vector<TimePoint> times;
     std::uint64_t rows = 0;
 
     void write(TimePoint time, std::span<const int> columns, std::span<const double> readings);
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(values, times, rows);
+      archive(values, first_time, times, rows);
     }
   };
 
