@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 #include <limits>
 #include <string>
 
@@ -25,6 +26,18 @@ struct Workload {
   bool as_pane = false;
 };
 
+/// To compare with other programs, $MILLWATCH_BENCH_ROWS names a file of float32 rows: read if it exists, else written.
+std::vector<float> rows_for(const Workload& work) {
+  auto rows = test::plant_rows(test::four_states(work.shape.max_rows, work.order), work.shape.tags);
+  const char* file = std::getenv("MILLWATCH_BENCH_ROWS");
+  if (file == nullptr) return rows;
+  const std::span bytes(reinterpret_cast<char*>(rows.data()), rows.size() * sizeof(float));
+  const bool done = std::filesystem::exists(file) ? std::ifstream(file).read(bytes.data(), std::ssize(bytes)).good()
+                                                  : std::ofstream(file).write(bytes.data(), std::ssize(bytes)).good();
+  if (!done) throw std::runtime_error(fmt::format("{} does not hold {} values", file, rows.size()));
+  return rows;
+}
+
 void check(benchmark::State& state, const MicroClusters& nodes, std::span<const float> rows, int tags,
            double spread_limit) {
   state.counters["nodes"] = static_cast<double>(nodes.count.size());
@@ -40,7 +53,7 @@ void time_summary(benchmark::State& state, const std::string& device, const Work
   const Backend* backend = test::backend(device);
   if (backend == nullptr) return state.SkipWithError("no GPU");
   const auto kernels = backend->open();
-  auto pageable = test::plant_rows(test::four_states(work.shape.max_rows, work.order), work.shape.tags);
+  auto pageable = rows_for(work);
   const auto pinned = kernels->host_memory(pageable.size() * sizeof(float));
   const std::span rows(work.as_pane ? pageable.data() : reinterpret_cast<float*>(pinned.get()), pageable.size());
   if (!work.as_pane) std::ranges::copy(pageable, rows.begin());

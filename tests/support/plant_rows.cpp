@@ -14,7 +14,7 @@ constexpr int kFactors = 8;
 
 enum Purpose : std::uint64_t { kStateDraws, kCentres, kLoadings, kFactorDraws, kNoise };
 
-/// SplitMix64. Unlike the standard distributions, it gives the same numbers with every library, and in NumPy.
+/// SplitMix64. Unlike the standard distributions, it gives the same numbers with every library.
 class Random {
  public:
   Random(std::uint64_t seed, Purpose purpose) : state_((seed * 8 + purpose) << 40) {}

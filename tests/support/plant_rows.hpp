@@ -11,7 +11,6 @@ namespace millwatch::test {
 
 /// Rows of a plant whose state centres are about 4 sigma apart in each tag. `states` gives each row's state, 0 to 4.
 /// Eight factors carry `factor_share` of the variance within a state, and noise the rest.
-/// tests/bench/birch_peer.py makes the same numbers.
 std::vector<float> plant_rows(std::span<const int> states, int tags, std::uint64_t seed = 0, double factor_share = 0.9);
 
 enum class Order { kMixed, kInTurn };

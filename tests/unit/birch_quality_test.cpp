@@ -28,7 +28,7 @@ struct PeerResult {
   double spread_in_turn;
 };
 
-/// scikit-learn's Birch on the very same rows: tests/bench/birch_peer.py TAGS ROWS BUDGET [--in-turn].
+/// scikit-learn's Birch on the very same rows, from tests/bench/birch_peer.py.
 constexpr PeerResult kPeer[] = {
     {32, 100000, 1024, 0.6450, 0.6469},
     {32, 100000, 15000, 0.4694, 0.4697},
