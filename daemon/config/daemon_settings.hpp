@@ -80,6 +80,10 @@ inline constexpr Setting kLayout{.key = "layout",
                                  .help = "A column per tag, or a line per value."};
 inline constexpr Setting kTimeColumn{
     .key = "time_column", .fallback = "auto", .help = "Its name or number, or `none` if the table has no times."};
+inline constexpr Setting kTagColumn{
+    .key = "tag_column",
+    .fallback = "auto",
+    .help = "In a long table. `Asset+Tag` joins two columns to names such as `pump1.flow`."};
 inline constexpr Setting kEncoding{
     .key = "encoding", .fallback = "UTF-8", .help = "Any that iconv knows, such as `latin1` or `UTF-16`."};
 inline constexpr Setting kQuality{
@@ -91,7 +95,7 @@ inline Schema daemon_schema() {
 }
 
 inline Schema file_schema() {
-  return {&kZone, &kDateOrder, &kDecimal, &kDelimiter, &kLayout, &kTimeColumn, &kEncoding, &kQuality};
+  return {&kZone, &kDateOrder, &kDecimal, &kDelimiter, &kLayout, &kTimeColumn, &kTagColumn, &kEncoding, &kQuality};
 }
 
 }  // namespace millwatch

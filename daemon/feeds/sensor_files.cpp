@@ -15,7 +15,8 @@ files::TableOptions table_options(const Settings& settings) {
           .time_column = settings.text(kTimeColumn),
           .encoding = settings.text(kEncoding),
           .interval = settings.duration(sensors::kInterval),
-          .quality = settings.text(kQuality)};
+          .quality = settings.text(kQuality),
+          .tag_column = settings.text(kTagColumn)};
 }
 
 }  // namespace

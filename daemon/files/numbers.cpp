@@ -79,12 +79,17 @@ bool is_number(std::string_view cell) {
   return has_digit(cell) && (parse_number(cell, '.') || parse_number(cell, ','));
 }
 
-void DecimalVote::add(std::string_view cell, Place place) {
+void DecimalVote::add(std::string_view cell, std::size_t series, Place place) {
+  if (series >= forms_.size()) forms_.resize(series + 1);
   const auto mark = std::ranges::find_if(cell, [](char c) { return c == '.' || c == ','; });
-  if (mark == cell.end()) return;
+  if (mark == cell.end()) {
+    forms_[series].first |= cell.size() == 3 && std::ranges::all_of(cell, is_digit);
+    return;
+  }
   const bool point = parse_number(cell, '.').has_value();
   const bool comma = parse_number(cell, ',').has_value();
   if (!point && !comma) return;
+  forms_[series].second |= point && comma && cell.size() == 5;
   Evidence& either = *mark == '.' ? perhaps_point_ : perhaps_comma_;
   Evidence& evidence = point && comma ? either : point ? point_ : comma_;
   if (evidence.count++ == 0) evidence = {1, std::string(cell), place.line};
@@ -112,6 +117,12 @@ char DecimalVote::result(std::string_view file, Notes& notes) const {
   }
   const bool comma = perhaps_comma_.count > 0;
   const Evidence& doubt = comma ? perhaps_comma_ : perhaps_point_;
+  if (std::ranges::count(forms_, std::pair(true, true)) > 0) {
+    refuse({file, doubt.line},
+           fmt::format("{} may be over a thousand, as the file also has whole hundreds; set decimal "
+                       "to {} if it is, or else to {}",
+                       in_quotes(doubt.cell), comma ? "point" : "comma", comma ? "comma" : "point"));
+  }
   if (doubt.count > 0 && delimiter_ == ';') {
     notes.add("decimal", fmt::format("Numbers such as {} ({}) were read as having three decimals; if they are "
                                      "thousands, set decimal to {}.",

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "daemon/files/wording.hpp"
 
@@ -59,7 +60,8 @@ class DecimalVote {
  public:
   explicit DecimalVote(char delimiter) : delimiter_(delimiter) {}
 
-  void add(std::string_view cell, Place place);
+  /// `series` is a small number for the cell's tag.
+  void add(std::string_view cell, std::size_t series, Place place);
   /// Whether more cells are unlikely to change the result.
   bool settled() const;
   /// Refuses a file that uses both marks, or that could well mean either. Notes a lesser doubt.
@@ -77,6 +79,8 @@ class DecimalVote {
   Evidence comma_;
   Evidence perhaps_point_;
   Evidence perhaps_comma_;
+  /// Per series: whether it has had a cell like 958, and one like 1.001. Together they suggest thousands.
+  std::vector<std::pair<bool, bool>> forms_;
 };
 
 }  // namespace millwatch::files

@@ -43,6 +43,8 @@ bool is_bad_word(std::string_view cell) {
 }
 
 QualityScale::QualityScale(std::string_view setting, std::string_view heading) : heading_(heading) {
+  if (heading_key(heading) == "isgood") scale_ = Scale::kGoodIfSet;
+  if (heading_key(heading) == "questionable") scale_ = Scale::kBadIfSet;
   if (setting == "auto") return;
   scale_ = setting == "opc_da" ? Scale::kOpcDa : setting == "opc_ua" ? Scale::kOpcUa : Scale::kOneCode;
   good_code_ = lower_case(setting);
@@ -99,6 +101,8 @@ bool QualityScale::judge(std::string_view cell) const {
   if (cell.empty()) return true;
   const auto code = parse_code(cell);
   if (scale_ == Scale::kOneCode) return code ? code == parse_code(good_code_) : lower_case(cell) == good_code_;
+  if (scale_ == Scale::kGoodIfSet) return is_among(lower_case(cell), "true yes 1 wahr");
+  if (scale_ == Scale::kBadIfSet) return is_among(lower_case(cell), "false no 0 falsch");
   if (!code) return is_good_word(cell);
   return scale_ == Scale::kOpcDa ? is_good_in_da(*code) : is_good_in_ua(*code);
 }

@@ -26,7 +26,7 @@ class QualityScale {
   bool is_good(std::string_view cell);
 
  private:
-  enum class Scale { kOpen, kOpcDa, kOpcUa, kOneCode };
+  enum class Scale { kOpen, kOpcDa, kOpcUa, kOneCode, kGoodIfSet, kBadIfSet };
 
   bool judge(std::string_view cell) const;
 

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+#include <sstream>
 
 #include "daemon/files/headings.hpp"
 #include "daemon/files/numbers.hpp"
@@ -14,13 +17,14 @@ namespace {
 
 // Where a table has headings from two lists of a kind, the earlier list wins.
 constexpr std::string_view kTagHeadings[] = {
-    "tag tagname tagpath varname pointname variablename itemid nodeid",
+    "tag tagname tagpath varname pointname variablename itemid nodeid", "field",
     "name point variable sensor sensorname signal signalname item channel parameter metric measurement messstelle",
     "tagid pointid sensorid id"};
 constexpr std::string_view kValueHeadings[] = {"value val varvalue tagvalue floatvalue numericvalue wert valeur valor",
                                                "reading"};
-constexpr std::string_view kQualityHeadings[] = {
-    "opcquality", "quality qual qualitycode dataquality qualität statuscode", "status validity"};
+constexpr std::string_view kQualityHeadings[] = {"opcquality", "qualitydetail",
+                                                 "quality qual qualitycode dataquality qualität statuscode",
+                                                 "status validity", "isgood questionable"};
 constexpr std::string_view kUnitHeadings[] = {"unit units uom engunit engunits engineeringunits eu einheit"};
 
 /// The columns that have no role yet.
@@ -71,10 +75,24 @@ std::optional<std::size_t> take_quality_by_content(FreeColumns& free, const Tabl
   return std::nullopt;
 }
 
-std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColumns& free, bool demanded) {
+std::vector<std::size_t> take_tag_columns(FreeColumns& free, const std::string& setting, Place header) {
+  std::vector<std::size_t> parts;
+  std::istringstream headings(setting);
+  for (std::string heading; setting != "auto" && std::getline(headings, heading, '+');) {
+    const auto column = free.take_headed(std::array<std::string_view, 1>{heading_key(heading)});
+    if (!column) refuse(header, fmt::format("tag_column names {}, but no column is headed so", in_quotes(heading)));
+    parts.push_back(*column);
+  }
+  return parts;
+}
+
+std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColumns& free,
+                                               std::vector<std::size_t> tag_parts, bool demanded) {
   SensorColumns roles;
   auto value = free.take_headed(kValueHeadings);
-  roles.tag = free.take_headed(kTagHeadings);
+  roles.tag = tag_parts.empty() ? free.take_headed(kTagHeadings) : tag_parts.back();
+  if (!tag_parts.empty()) tag_parts.pop_back();
+  roles.prefixes = std::move(tag_parts);
   roles.unit = free.take_headed(kUnitHeadings);
   auto quality = free.take_headed(kQualityHeadings);
   if (!quality) quality = take_quality_by_content(free, shape);
@@ -87,6 +105,7 @@ std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColu
   if (!roles.tag && demanded) roles.tag = free.take_first(CellKind::kText);
   if (!value || !roles.tag) return std::nullopt;
   roles.values = {{*value, quality}};
+  roles.spare = free.indices();
   return roles;
 }
 
@@ -110,30 +129,49 @@ bool is_index_or_time(const TableShape& shape, const Sample& sample, std::size_t
   return shape.header_line > 0 && (!column.named || is_index_heading(column.name)) && moves_evenly(sample, index);
 }
 
-/// "Quality" or "TI-1 Status" after "TI-1". The cells must agree, since steam quality is a measurement.
-bool is_quality_of(const Column& column, const Column& value) {
-  const std::string key = heading_key(column.name);
-  const std::string value_key = heading_key(value.name);
-  const auto suffix = std::ranges::mismatch(key, value_key).in1 - key.begin();
-  const auto is_headed = [&](std::string_view heading) { return is_among(heading, "quality qual status statuscode"); };
-  const bool headed = is_headed(key) || is_headed(key.substr(suffix)) || (suffix > 0 && key.substr(suffix) == "q");
-  return headed && (is_good_word(column.example) || is_bad_word(column.example) || column.example == "192");
+/// Headings are not enough, since steam quality is a measurement.
+bool holds_qualities(const Column& column) {
+  return is_good_word(column.example) || is_bad_word(column.example) || column.example == "192";
 }
 
-/// Gives each quality column to the value before it; or to all values, if it is the only one and just called so.
+/// "ti1" for "TI-1 Status" or "Quality TI-1", and "" for a plain "Quality".
+std::optional<std::string> quality_owner(const Column& column) {
+  if (!holds_qualities(column)) return std::nullopt;
+  const std::string key = heading_key(column.name);
+  for (const std::string_view word : {"quality", "qual", "statuscode", "status"}) {
+    if (key.ends_with(word)) return key.substr(0, key.size() - word.size());
+    if (key.starts_with(word)) return key.substr(word.size());
+  }
+  return key.size() > 1 && key.ends_with('q') ? std::optional(key.substr(0, key.size() - 1)) : std::nullopt;
+}
+
+/// Gives each quality column to the value that it names, or else to the one before it; or to all values, if it is
+/// the only one and just called so.
 std::vector<ValueColumn> pair_with_qualities(const TableShape& shape, std::span<const std::size_t> indices) {
   std::vector<ValueColumn> values;
-  std::vector<std::size_t> qualities;
+  std::map<std::string, std::size_t> by_heading;
+  // Each with the number of values before it.
+  std::vector<std::pair<std::size_t, std::size_t>> qualities;
   for (const std::size_t i : indices) {
-    if (!values.empty() && !values.back().quality &&
-        is_quality_of(shape.columns[i], shape.columns[values.back().column])) {
-      values.back().quality = qualities.emplace_back(i);
+    if (quality_owner(shape.columns[i])) {
+      qualities.emplace_back(i, values.size());
     } else {
+      by_heading.emplace(heading_key(shape.columns[i].name), values.size());
       values.push_back({i});
     }
   }
-  if (qualities.size() == 1 && is_among(heading_key(shape.columns[qualities[0]].name), "quality status")) {
-    for (ValueColumn& value : values) value.quality = qualities[0];
+  for (const auto& [column, values_before] : qualities) {
+    const std::string owner = *quality_owner(shape.columns[column]);
+    if (owner.empty() && qualities.size() == 1) {
+      for (ValueColumn& value : values) value.quality = column;
+    } else if (!owner.empty() && by_heading.contains(owner)) {
+      values[by_heading[owner]].quality = column;
+    } else if (values_before > 0 && !values[values_before - 1].quality &&
+               heading_key(shape.columns[values[values_before - 1].column].name).starts_with(owner)) {
+      values[values_before - 1].quality = column;
+    } else {
+      values.push_back({column});
+    }
   }
   return values;
 }
@@ -171,8 +209,11 @@ SensorColumns find_sensor_columns(const TableShape& shape, const Sample& sample,
                                   const TableOptions& options, std::string_view file, Notes& notes) {
   const Place header{file, shape.header_line};
   FreeColumns free(shape, time);
-  auto roles = options.layout == "wide" ? std::nullopt : find_long_columns(shape, free, options.layout == "long");
-  if (!roles && options.layout == "long") {
+  const bool demanded = options.layout == "long" || (options.layout == "auto" && options.tag_column != "auto");
+  auto roles = options.layout == "wide"
+                   ? std::nullopt
+                   : find_long_columns(shape, free, take_tag_columns(free, options.tag_column, header), demanded);
+  if (!roles && demanded) {
     refuse(header,
            "layout is long, but it is not clear which columns hold the tag and the value; call them tag and value");
   }

@@ -17,6 +17,10 @@ struct ValueColumn {
 struct SensorColumns {
   /// Of a long table; a wide one has none.
   std::optional<std::size_t> tag;
+  /// Those that go before `tag` in a name of several parts.
+  std::vector<std::size_t> prefixes;
+  /// Those that have no role.
+  std::vector<std::size_t> spare;
   std::optional<std::size_t> unit;
   /// A long table's one. In a wide table, each of these is a tag if there is a number anywhere in it.
   std::vector<ValueColumn> values;

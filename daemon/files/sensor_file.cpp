@@ -1,5 +1,7 @@
 #include "daemon/files/sensor_file.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace millwatch::files {
@@ -25,6 +27,19 @@ void SensorFile::bind_tags() {
   std::erase_if(bindings_, [&](const Binding& binding) { return !tags[binding.entry].index; });
   for (Binding& binding : bindings_) binding.tag = *tags[binding.entry].index;
   if (is_long() ? extent_.rows == 0 : bindings_.empty()) refuse({name()}, "it holds no numbers; leave this file out");
+}
+
+std::string SensorFile::doubt_about_clashes() const {
+  if (!is_long()) {
+    return rises_ && !in_order_ ? "the times seem to lack AM and PM, or a part of the date; export them in full" : "";
+  }
+  if (columns_.spare.empty() || context_.options.tag_column != "auto") return "";
+  const auto is_text = [&](std::size_t column) { return shape_.columns[column].kind == CellKind::kText; };
+  const auto text = std::ranges::find_if(columns_.spare, is_text);
+  const std::string& other = shape_.columns[text != columns_.spare.end() ? *text : columns_.spare[0]].name;
+  const std::string& tag = shape_.columns[*columns_.tag].name;
+  return fmt::format("if another column tells them apart, set tag_column to such as {}; if not, set it to {}",
+                     in_quotes(other + "+" + tag), in_quotes(tag));
 }
 
 bool SensorFile::next_row(RowReader& rows) const {

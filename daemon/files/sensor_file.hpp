@@ -57,6 +57,8 @@ class SensorFile {
   /// Of the rows that read() gives.
   const Extent& extent() const { return extent_; }
   bool in_order() const { return in_order_; }
+  /// Why many of its rows might share a time, if that would be a misreading; else "".
+  std::string doubt_about_clashes() const;
   /// In a wide file.
   std::size_t tag_count() const { return bindings_.size(); }
 
@@ -76,7 +78,11 @@ class SensorFile {
   /// Also skips the rows of a long file that name no tag.
   bool next_row(RowReader& rows) const;
   std::uint32_t entry_of(const RowReader& rows) {
-    return context_.tags.add_cell(rows.fields()[*columns_.tag], rows.place());
+    const Fields& fields = rows.fields();
+    if (columns_.prefixes.empty()) return context_.tags.add_cell(fields[*columns_.tag], rows.place());
+    std::string name;
+    for (const std::size_t column : columns_.prefixes) name.append(fields[column]).push_back('.');
+    return context_.tags.add_cell(name.append(fields[*columns_.tag]), rows.place());
   }
   double value_of(const Fields& fields, const ValueColumn& source, std::uint32_t entry);
   void read_long(TableBatch& batch);
@@ -96,6 +102,7 @@ class SensorFile {
   std::vector<Extent> extents_;
   Extent extent_;
   bool in_order_ = true;
+  bool rises_ = false;
   std::optional<RowReader> rows_;
 };
 

@@ -108,7 +108,7 @@ class SensorFile::Survey {
   }
 
   void observe_long() {
-    const std::uint32_t entry = file_.entry_of(rows_);
+    const std::uint32_t entry = entry_ = file_.entry_of(rows_);
     const TimePoint time = rows_.take_time(entry);
     if (entry >= file_.extents_.size()) file_.extents_.resize(entry + 1);
     file_.extents_[entry].add({1, time, time});
@@ -124,8 +124,11 @@ class SensorFile::Survey {
   void observe_time(TimePoint time, std::uint32_t series) {
     if (!previous_ && file_.timed()) note_reading(time);
     if (previous_ && time < *previous_) file_.in_order_ = false;
+    if (previous_ && time > *previous_) file_.rises_ = true;
     previous_ = time;
-    context_.steps.add(time, series);
+    const auto& values = file_.columns_.values;
+    context_.steps.add(time, series,
+                       values.empty() ? 0 : std::hash<std::string_view>()(rows_.fields()[values[0].column]));
   }
 
   /// Shows how a time was understood, unless it begins with the year and so leaves no doubt.
@@ -139,7 +142,9 @@ class SensorFile::Survey {
   void observe_decimals() {
     constexpr std::size_t kCellsInVote = 10'000;
     if ((voted_ >= kCellsInVote && vote_.settled()) || context_.options.decimal != "auto") return;
-    for (const ValueColumn& value : file_.columns_.values) vote_.add(rows_.fields()[value.column], rows_.place());
+    for (const ValueColumn& value : file_.columns_.values) {
+      vote_.add(rows_.fields()[value.column], file_.is_long() ? entry_ : value.column, rows_.place());
+    }
     voted_ += file_.columns_.values.size();
   }
 
@@ -183,6 +188,8 @@ class SensorFile::Survey {
   /// The columns in which no number has been seen yet.
   std::vector<Binding> numberless_;
   std::optional<TimePoint> previous_;
+  /// Of the row, in a long file.
+  std::uint32_t entry_ = 0;
 };
 
 void SensorFile::survey() { Survey(*this).run(); }

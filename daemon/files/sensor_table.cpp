@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <tuple>
 
 #include "daemon/files/row_sorter.hpp"
@@ -48,6 +49,7 @@ class SensorTable::Reader {
     settle_date_order();
     survey_files();
     if (!in_order()) sort();
+    refuse_many_clashes();
     survey_.step = context_.steps.step().value_or(options.interval);
     note_survey();
   }
@@ -118,6 +120,17 @@ class SensorTable::Reader {
            std::ranges::adjacent_find(files_, overlap) == files_.end();
   }
 
+  /// Only one value of a tag counts at each time, so two series that are taken for one would lose half their data.
+  void refuse_many_clashes() const {
+    if (4 * context_.steps.clashes() < survey_.rows || context_.steps.clashes() < 10) return;
+    for (const auto& file : files_) {
+      const std::string doubt = file->doubt_about_clashes();
+      if (doubt.empty()) continue;
+      refuse({file->name()}, fmt::format("{} values are for a time at which their tag already has another; {}",
+                                         context_.steps.clashes(), doubt));
+    }
+  }
+
   void read_files(TableBatch& batch, std::size_t most_values) {
     while (current_ < files_.size() && !files_[current_]->read(batch, most_values, dense_)) ++current_;
   }
@@ -140,7 +153,10 @@ class SensorTable::Reader {
     // Steps between rows that were out of order mean nothing.
     context_.steps = StepEstimate();
     sorter_->rewind();
-    while (const auto row = sorter_->next()) context_.steps.add(row->time, dense_ ? 0 : tag_of(*row));
+    while (const auto row = sorter_->next()) {
+      context_.steps.add(row->time, dense_ ? 0 : tag_of(*row),
+                         std::bit_cast<std::uint64_t>(row->values[dense_ ? 0 : 1]));
+    }
     sorter_->rewind();
   }
 
@@ -166,8 +182,9 @@ class SensorTable::Reader {
     note(found.skipped.count() > 0,
          fmt::format("Skipped {}: {}.", count_of(found.skipped.count(), "line"), found.skipped.examples()));
     note(sorter_.has_value(), "The rows were not in time order, and were sorted.");
-    note(found.steps.repeats() > 0,
-         fmt::format("Kept {} of a time that the tag already had.", count_of(found.steps.repeats(), "repeat")));
+    note(found.steps.clashes() > 0,
+         fmt::format("Found {} for a time at which the tag already had another; the last one counts.",
+                     count_of(found.steps.clashes(), "value")));
     note(found.in_repeated_hour > 0, fmt::format("Placed {} in the hour that {} repeats by the order of the file.",
                                                  count_of(found.in_repeated_hour, "row"), found.options.zone));
     note(found.in_skipped_hour > 0,

@@ -30,6 +30,8 @@ struct TableOptions {
   Duration interval = std::chrono::minutes{1};
   /// How quality columns are read: auto, opc_da, opc_ua, ignore, or the one code or word that means good.
   std::string quality = "auto";
+  /// auto, or the headings of the columns that together name a long table's tags, joined by "+".
+  std::string tag_column = "auto";
 };
 
 /// Throws InputError for a setting that no file could be read with, such as an unknown zone or encoding.

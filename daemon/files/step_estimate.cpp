@@ -30,15 +30,15 @@ Duration roundest_near(Duration step) {
 
 StepEstimate::StepEstimate() : buckets_(bucket_of(Duration::max()) + 1) {}
 
-void StepEstimate::add(TimePoint time, std::uint32_t series) {
+void StepEstimate::add(TimePoint time, std::uint32_t series, std::size_t value) {
   if (series >= last_.size()) last_.resize(series + 1);
-  const auto last = std::exchange(last_[series], time);
+  const auto last = std::exchange(last_[series], Last{time, value});
   if (!last) return;
-  if (time == *last) {
-    ++repeats_;
+  if (time == last->time) {
+    clashes_ += value != last->value ? 1 : 0;
     return;
   }
-  const Duration step = std::chrono::abs(time - *last);
+  const Duration step = std::chrono::abs(time - last->time);
   Bucket& bucket = buckets_[bucket_of(step)];
   bucket = {bucket.count + 1, std::min(bucket.least, step), std::max(bucket.most, step)};
   ++count_;

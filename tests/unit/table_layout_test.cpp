@@ -21,12 +21,12 @@ TEST_F(TableLayout, ReadsTheSameTableHoweverItWasSaved) {
            "# time flow temp\n  2024-03-13 09:30   1.5 -2\n  2024-03-13 09:31 1.2345e3  4\n",
            "\"time\", \"flow\", \"temp\"\n\"2024-03-13 09:30\", 1.5, \u22122\n2024-03-13 09:31, \"1,234.5\", 4\n",
            "flow,Date,Time,temp\n1.5,3/13/24,9:30 AM,-2\n1234.5,3/13/24,9:31 AM,4\n",
-           "Mill report,,\nExported,2024-04-01 10:00,\n\n,Pump,\ntime,flow,temp\nUTC,m3/h,degC\n"
-           "2024-03-13 09:30,1.5,-2\n2024-03-13 09:31,1234.5,4\nTotal,1236,2\n",
+           ("Mill report,,\nExported,2024-04-01 10:00,\n\n,Pump,\ntime,flow,temp\nUTC,m3/h,degC\n"
+            "2024-03-13 09:30,1.5,-2\n2024-03-13 09:31,1234.5,4\nTotal,1236,2\n"),
            ",time,flow,note,temp\n0,2024-03-13 09:30,1.5,\"one,\ntwo\",-2\n1,2024-03-13 09:31,1234.5,,4\n2,x,,,\n",
            "time,flow,temp\n2024-03-13 09:31,1234.5,4\ntime,flow,temp\n2024-03-13 09:30,1.5,-2\n",
-           "Value;TagName;Timestamp\n1,5;flow;1710322200\n1234,5;flow;1710322260\n-2;temp;1710322200\n4;temp;"
-           "1710322260",
+           ("Value;TagName;Timestamp\n1,5;flow;1710322200\n1234,5;flow;1710322260\n"
+            "-2;temp;1710322200\n4;temp;1710322260"),
        }) {
     SCOPED_TRACE(text);
     WholeTable table = read(text);
@@ -83,6 +83,7 @@ TEST_F(TableLayout, DoesNotGuessTheDecimalMarkInSilence) {
   EXPECT_THAT(refusal(text), AllOf(HasSubstr("plant.csv:2"), HasSubstr("set decimal")));
   EXPECT_EQ(read(text, {.decimal = "point"}).values["a"], (Values{1234, 987}));
   EXPECT_EQ(read(text, {.decimal = "comma"}).values["a"], (Values{1.234, 987}));
+  EXPECT_THAT(refusal("time;a\n2024-03-13;958\n2024-03-14;1.001\n"), HasSubstr("may be over a thousand"));
   EXPECT_THAT(refusal("time;a;b\n2024-03-13;1,5;2.5\n"), HasSubstr("set decimal"));
   EXPECT_THAT(read("time;a\n2024-03-13;1.234\n").notes, HasSubstr("set decimal to comma"));
   EXPECT_THAT(refusal("time,a,b\n2024-03-13,1,5,2,5\n"), HasSubstr("the header has 3 fields"));
@@ -164,6 +165,34 @@ TEST_F(TableLayout, AsksAboutALongTableWithUnknownHeadings) {
   EXPECT_THAT(refusal(text), HasSubstr("set layout"));
   EXPECT_THAT(refusal("time,kks,value\n2024-03-13,A,1\n2024-03-14,B,2\n"), HasSubstr("set layout"));
   EXPECT_EQ(read(text, {.layout = "long"}).values["B"], (Values{2, 4}));
+}
+
+TEST_F(TableLayout, FindsQualitiesByTheirHeadingsWhereverTheyStand) {
+  for (const char* text :
+       {"time,A,B,A Quality,B.Q\n2024-03-13,0,2,Bad,Good\n", "time,Status A,A,Status B,B\n2024-03-13,Bad,0,Good,2\n",
+        "time,tag,value,IsGood\n2024-03-13,A,0,False\n2024-03-13,B,2,True\n",
+        "time,tag,value,Questionable\n2024-03-13,A,0,TRUE\n2024-03-13,B,2,FALSE\n",
+        "time,tag,value,Quality,QualityDetail\n2024-03-13,A,0,1,24\n2024-03-13,B,2,0,192\n"}) {
+    EXPECT_EQ(read(text).values, (std::map<std::string, Values>{{"A", {kGap}}, {"B", {2}}})) << text;
+  }
+  EXPECT_EQ(read("time,P,Q\n2024-03-13,1,192\n").survey.tags, (Names{"P", "Q"}));
+}
+
+TEST_F(TableLayout, DoesNotMergeTagsWhoseNamesHaveTwoParts) {
+  std::string text = "time,Asset,Tag,Value\n";
+  for (int i = 0; i < 40; ++i) text += fmt::format("{},pump{},flow,{}\n", 1'710'000'000 + i % 20, i / 20, i);
+  EXPECT_THAT(refusal(text), HasSubstr("set tag_column to such as 'Asset+Tag'"));
+  EXPECT_EQ(read(text, {.tag_column = "Asset+Tag"}).survey.tags, (Names{"pump0.flow", "pump1.flow"}));
+  EXPECT_THAT(read(text, {.tag_column = "Tag"}).notes, HasSubstr("the last one counts"));
+  EXPECT_THAT(refusal(text, {.tag_column = "Site+Tag"}), HasSubstr("'Site'"));
+  EXPECT_EQ(read("_time,_measurement,_field,_value\n2024-03-13,mill,A,1\n2024-03-13,mill,B,2\n").survey.tags,
+            (Names{"A", "B"}));
+}
+
+TEST_F(TableLayout, RefusesATwelveHourClockWithoutAmAndPm) {
+  std::string text = "time,a\n";
+  for (int hour = 0; hour < 24; ++hour) text += fmt::format("2024-03-13 {:02}:00,{}\n", (hour + 11) % 12 + 1, hour);
+  EXPECT_THAT(refusal(text), HasSubstr("AM and PM"));
 }
 
 }  // namespace
