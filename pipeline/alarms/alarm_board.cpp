@@ -31,6 +31,18 @@ std::string AlarmBoard::raise(TimePoint time, const std::string& key, Finding fi
   return free_key;
 }
 
+void AlarmBoard::worsen(TimePoint time, const std::string& key, Finding news) {
+  Finding& finding = active_.at(key);
+  for (const Cause& cause : finding.causes) {
+    if (cause.name == news.causes[0].name) continue;
+    news.causes[0].weight = std::max(news.causes[0].weight, cause.weight);
+    news.causes.push_back(cause);
+  }
+  if (priority_of(finding.kind) > priority_of(news.kind)) news.kind = finding.kind;
+  finding = std::move(news);
+  publish(time, key, v1::Alarm::CHANGED);
+}
+
 void AlarmBoard::clear(TimePoint time, const std::string& key, std::string message) {
   if (!active(key)) return;
   active_[key].message = std::move(message);

@@ -44,6 +44,8 @@ class AlarmBoard {
   bool active(const std::string& key) const { return active_.contains(key); }
   /// Returns the alarm's key: the one asked for or, while that is in use, one with a number added.
   std::string raise(TimePoint time, const std::string& key, Finding finding);
+  /// The one cause of `news`, which the alarm already has, goes first. The priority never falls.
+  void worsen(TimePoint time, const std::string& key, Finding news);
   /// Does nothing if the alarm is not active.
   void clear(TimePoint time, const std::string& key, std::string message);
   /// Takes causes out of an alarm, and clears it with its last one. `recovery` ends "A and B are ...".

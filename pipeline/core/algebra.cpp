@@ -74,6 +74,14 @@ double quantile(std::vector<double>& values, double q) {
   return *low + (position - std::floor(position)) * (*std::min_element(low + 1, values.end()) - *low);
 }
 
+Indices indices_of(const Mask& mask) {
+  Indices which;
+  for (Index j = 0; j < mask.size(); ++j) {
+    if (mask[j]) which.push_back(j);
+  }
+  return which;
+}
+
 Indices ranking(const Row& values) {
   Indices order(values.size());
   std::iota(order.begin(), order.end(), 0);

@@ -42,6 +42,9 @@ double weighted_quantile(const Column& values, const Column& weights, double q =
 /// By linear interpolation. Reorders the values, of which there must be one.
 double quantile(std::vector<double>& values, double q = 0.5);
 
+/// Of the elements that are true.
+Indices indices_of(const Mask& mask);
+
 /// The indices of the values, largest value first; ties keep their order.
 Indices ranking(const Row& values);
 

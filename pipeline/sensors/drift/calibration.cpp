@@ -99,10 +99,10 @@ Estimate Limits::estimate(const Evidence& evidence) const {
 std::vector<Limits> calibrate(const std::vector<std::vector<Evidence>>& held_out, int panes, double false_alarm_rate) {
   const Index tags = held_out[0][0].rows.size();
   std::vector<Limits> limits(held_out.size());
-  std::vector<Row> freedom;
+  std::vector<Row> freedom(held_out.size());
   Persistence persistence{Table::Zero(kMeasures, tags), Table::Constant(kMeasures, tags, 1e-12)};
   for (std::size_t s = 0; s < limits.size(); ++s) {
-    freedom.push_back(observe(limits[s], windows_of(held_out[s], panes), panes, persistence));
+    freedom[s] = observe(limits[s], windows_of(held_out[s], panes), panes, persistence);
   }
 
   // A measure that wanders slowly has shown less of its range than the number of windows suggests.

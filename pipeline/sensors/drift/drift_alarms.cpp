@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "pipeline/core/text.hpp"
 
@@ -14,9 +15,11 @@ const std::string kNewStateKey = "new-state";
 constexpr std::size_t kNewStateTags = 5;
 /// Of a window, for a flat tag off its value.
 constexpr double kMovedShare = 0.5;
+/// An alarm speaks again when a tag is this many times as far off as it last said.
+constexpr double kWorse = 4;
 
 /// Hops running under half the limit.
-int count_quiet(int quiet, double score) { return score < 0.5 ? quiet + 1 : 0; }
+int count_quiet(int quiet, double score) { return score < kQuietScore ? quiet + 1 : 0; }
 
 std::string with_unit(const std::string& number, const Tag& tag) {
   return tag.unit.empty() ? number : number + " " + tag.unit;
@@ -36,19 +39,19 @@ std::string also(const Finding& finding) {
 
 }  // namespace
 
-void DriftAlarms::judge(const Judged& window) {
-  judge_new_state(window);
-  judge_flat_tags(window);
-  judge_tags(window);
+void DriftAlarms::judge(const Pane& newest, const Judged& window) {
+  judge_new_state(newest.end, window);
+  judge_flat_tags(newest, window);
+  judge_tags(newest.end, window);
 }
 
-void DriftAlarms::judge_new_state(const Judged& window) {
+void DriftAlarms::judge_new_state(TimePoint time, const Judged& window) {
   AlarmBoard& alarms = context_.results.alarms;
   const PaneEvidence& total = window.total;
   const double share = window.share_of(total.outside, model_);
   new_state_quiet_ = std::min(count_quiet(new_state_quiet_, share / model_.novel_share), context_.config.panes);
   if (new_state_quiet_ == context_.config.panes) {
-    alarms.clear(window.newest.end, kNewStateKey, "The plant is back in its known operating states");
+    alarms.clear(time, kNewStateKey, "The plant is back in its known operating states");
   }
   if (share <= model_.novel_share || alarms.active(kNewStateKey)) return;
 
@@ -63,83 +66,101 @@ void DriftAlarms::judge_new_state(const Judged& window) {
   }
   finding.message = fmt::format("{:.0f}% of the last {} fits no known operating state; against the nearest one, {}",
                                 100 * share, context_.config.span_of(context_.config.window()), list_some(details));
-  alarms.raise(window.newest.end, kNewStateKey, std::move(finding));
+  alarms.raise(time, kNewStateKey, std::move(finding));
 }
 
-void DriftAlarms::judge_flat_tags(const Judged& window) {
+void DriftAlarms::judge_flat_tags(const Pane& newest, const Judged& window) {
   Finding finding{.kind = v1::Alarm::ABRUPT_CHANGE};
   Indices moved;
   for (Index j = 0; j < window.total.flat_moved.size(); ++j) {
     const double score = window.share_of(window.total.flat_moved[j], model_) / kMovedShare;
     if (const auto standing = flat_.find(j); standing != flat_.end()) {
       standing->second.quiet = count_quiet(standing->second.quiet, score);
-    } else if (score > 1 && window.newest.flat_moved[j] > 0) {
+    } else if (score > 1 && newest.flat_moved[j] > 0) {
       const ScaledTag& tag = context_.scaling.flat[j];
-      finding.causes.push_back({tag.name, 1, window.newest.flat_value[j] - tag.median, tag.unit});
+      finding.causes.push_back({tag.name, 1, newest.flat_value[j] - tag.median, tag.unit});
       moved.push_back(j);
     }
   }
-  release_quiet(flat_, context_.scaling.flat, window.newest.end);
+  release_quiet(flat_, context_.scaling.flat, newest.end);
   if (moved.empty()) return;
 
   const ScaledTag& tag = context_.scaling.flat[moved[0]];
   const auto reading = [&](double value) { return with_unit(fmt::format("{:.10g}", value), tag); };
   finding.message = fmt::format("{} was constant at {} in the baseline, and is now {}{}", tag.name, reading(tag.median),
-                                reading(window.newest.flat_value[moved[0]]), also(finding));
-  const std::string key = context_.results.alarms.raise(window.newest.end, "drift/" + tag.name, std::move(finding));
+                                reading(newest.flat_value[moved[0]]), also(finding));
+  const std::string key = context_.results.alarms.raise(newest.end, "drift/" + tag.name, std::move(finding));
   for (const Index j : moved) flat_[j] = {.alarm = key};
 }
 
-void DriftAlarms::judge_tags(const Judged& window) {
+void DriftAlarms::judge_tags(TimePoint time, const Judged& window) {
   for (auto& [tag, standing] : tags_) {
     const StateTrack& track = window.tracks[standing.found.state];
     if (track.scored()[tag]) standing.quiet = count_quiet(standing.quiet, track.score()(standing.found.measure, tag));
   }
   std::vector<Suspect> fresh;
-  for (const Suspect& suspect : find_suspects(window.tracks, model_.factors)) {
-    const auto standing = tags_.find(suspect.tag);
-    if (standing == tags_.end()) {
+  for (const Suspect& suspect : window.suspects) {
+    if (const auto standing = tags_.find(suspect.tag); standing != tags_.end()) {
+      follow(standing->second, suspect, time, window);
+    } else {
       fresh.push_back(suspect);
-    } else if (standing->second.quiet > 0) {
-      // The trouble has moved to another measure or state; clearing would only raise it again.
-      standing->second.found = suspect;
-      standing->second.quiet = 0;
     }
   }
-  release_quiet(tags_, context_.scaling.tags, window.newest.end);
-  if (!fresh.empty()) raise_for(std::move(fresh), window);
+  release_quiet(tags_, context_.scaling.tags, time);
+  if (!fresh.empty()) raise_for(std::move(fresh), time, window);
 }
 
-void DriftAlarms::raise_for(std::vector<Suspect> suspects, const Judged& window) {
-  Suspect& first = suspects[0];
-  const std::optional<Jump> sudden = find_jump(first, window);
-  if (sudden) first.value = sudden->value;
-
-  Finding finding{.kind = sudden ? v1::Alarm::ABRUPT_CHANGE : v1::Alarm::GRADUAL_DRIFT,
-                  .subject = state_name(first.state)};
-  double weight = HUGE_VAL;
-  for (const Suspect& suspect : suspects) {
-    const ScaledTag& tag = context_.scaling.tags[suspect.tag];
-    weight = std::min(weight, suspect.score);
-    finding.causes.push_back({tag.name, weight, in_plant_units(suspect), tag.unit});
+void DriftAlarms::raise_for(std::vector<Suspect> suspects, TimePoint time, const Judged& window) {
+  Finding finding = describe(suspects[0], window);
+  for (Suspect& suspect : std::span(suspects).subspan(1)) {
+    const double most = finding.causes.back().weight;
+    Cause& cause = finding.causes.emplace_back(describe(suspect, window).causes[0]);
+    cause.weight = std::min(cause.weight, most);
   }
+  finding.message += also(finding);
+  const std::string key = context_.results.alarms.raise(time, "drift/" + finding.causes[0].name, finding);
+  for (const Suspect& suspect : suspects) tags_[suspect.tag] = {key, suspect, size_of(suspect)};
+}
 
-  const ScaledTag& tag = context_.scaling.tags[first.tag];
-  const std::string since = format_time(window.tracks[first.state].calm_until(first.measure, first.tag));
-  if (const auto change = finding.causes[0].change; !change) {
+void DriftAlarms::follow(Standing& standing, Suspect suspect, TimePoint time, const Judged& window) {
+  // The trouble may have moved to another measure or state; clearing would only raise it again.
+  if (std::exchange(standing.quiet, 0) > 0) standing.found = suspect;
+  Finding news = describe(suspect, window);
+  if (size_of(suspect) < kWorse * standing.size) return;
+  standing.found = suspect;
+  standing.size = size_of(suspect);
+  news.message = "Worse: " + news.message;
+  context_.results.alarms.worsen(time, standing.alarm, std::move(news));
+}
+
+/// For this tag alone. After a jump, the suspect's value becomes that since the jump.
+Finding DriftAlarms::describe(Suspect& suspect, const Judged& window) const {
+  const std::optional<Jump> sudden = find_jump(suspect, window);
+  if (sudden) suspect.value = sudden->value;
+  const ScaledTag& tag = context_.scaling.tags[suspect.tag];
+  const std::optional<double> change = in_plant_units(suspect);
+  Finding finding{.kind = sudden ? v1::Alarm::ABRUPT_CHANGE : v1::Alarm::GRADUAL_DRIFT,
+                  .subject = state_name(suspect.state),
+                  .causes = {{tag.name, suspect.score, change, tag.unit}}};
+  if (!change) {
     finding.message = fmt::format("{} has {} become {:.1f} times as noisy as usual", tag.name,
-                                  sudden ? "suddenly" : "gradually", std::exp(first.value / 2));
+                                  sudden ? "suddenly" : "gradually", std::exp(suspect.value / 2));
   } else if (sudden) {
     finding.message = fmt::format("{} has jumped: over the last {} it averaged {} {} its expected value", tag.name,
                                   context_.config.span_of(sudden->panes * context_.config.hop), amount(*change, tag),
                                   *change > 0 ? "above" : "below");
   } else {
+    const TimePoint since = window.tracks[suspect.state].calm_until(suspect.measure, suspect.tag);
     finding.message = fmt::format("{} has crept {} by {} since about {}", tag.name, *change > 0 ? "up" : "down",
-                                  amount(*change, tag), since);
+                                  amount(*change, tag), format_time(since));
   }
-  finding.message += also(finding);
-  const std::string key = context_.results.alarms.raise(window.newest.end, "drift/" + tag.name, std::move(finding));
-  for (const Suspect& suspect : suspects) tags_[suspect.tag] = {.alarm = key, .found = suspect};
+  return finding;
+}
+
+/// In standard deviations of the tag's own noise, whatever the measure.
+double DriftAlarms::size_of(const Suspect& suspect) const {
+  if (suspect.measure == kSpread) return std::exp(suspect.value / 2);
+  return std::abs(suspect.value) * (suspect.measure == kLevel ? model_.factors.root()[suspect.tag] : 1);
 }
 
 /// The newest panes that differ most clearly from the time before this window, if they have jumped from there.
@@ -155,7 +176,10 @@ std::optional<DriftAlarms::Jump> DriftAlarms::find_jump(const Suspect& suspect, 
     recent += window.panes.end()[-panes].states[suspect.state];
     if (recent.rows[suspect.tag] < limits.presence.least() / context_.config.panes) continue;
     const Estimate now = limits.estimate(recent);
-    const double errors = std::abs(at(now.value) - at(before.value)) / std::hypot(at(now.error), at(before.error));
+    const double jump = at(now.value) - at(before.value);
+    // It must be the way of the finding, and make up most of it.
+    if (jump * suspect.value <= 0 || 2 * std::abs(jump) < std::abs(at(now.value))) continue;
+    const double errors = std::abs(jump) / std::hypot(at(now.error), at(before.error));
     if (errors <= most_errors) continue;
     most_errors = errors;
     clearest = {at(now.value), panes};

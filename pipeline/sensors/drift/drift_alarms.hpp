@@ -1,25 +1,11 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
-#include "pipeline/sensors/drift/drift_model.hpp"
-#include "pipeline/sensors/drift/suspects.hpp"
+#include "pipeline/sensors/drift/drift_window.hpp"
 #include "pipeline/sensors/stage.hpp"
 
 namespace millwatch::sensors::drift {
-
-/// A window that has been scored.
-struct Judged {
-  const Pane& newest;
-  const std::deque<PaneEvidence>& panes;
-  const PaneEvidence& total;
-  const std::vector<StateTrack>& tracks;
-  /// Of the window's rows, or of a usual window's if it has fewer.
-  double share_of(double rows, const DriftModel& model) const {
-    return rows / std::max(total.rows, model.usual_window_rows);
-  }
-};
 
 /// Turns scores into alarms, in the plant's own units. A finding clears after a window's worth of scored hops
 /// under half its limit; a state that is absent neither raises nor clears.
@@ -28,7 +14,7 @@ class DriftAlarms {
   DriftAlarms(const StageContext& context, const DriftConfig& drift, const DriftModel& model)
       : context_(context), drift_(drift), model_(model) {}
 
-  void judge(const Judged& window);
+  void judge(const Pane& newest, const Judged& window);
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -39,11 +25,13 @@ class DriftAlarms {
   struct Standing {
     std::string alarm;
     Suspect found;
+    /// What the operators were last told, by size_of().
+    double size = 0;
     int quiet = 0;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(alarm, found, quiet);
+      archive(alarm, found, size, quiet);
     }
   };
 
@@ -53,10 +41,13 @@ class DriftAlarms {
     int panes;
   };
 
-  void judge_new_state(const Judged& window);
-  void judge_flat_tags(const Judged& window);
-  void judge_tags(const Judged& window);
-  void raise_for(std::vector<Suspect> suspects, const Judged& window);
+  void judge_new_state(TimePoint time, const Judged& window);
+  void judge_flat_tags(const Pane& newest, const Judged& window);
+  void judge_tags(TimePoint time, const Judged& window);
+  void raise_for(std::vector<Suspect> suspects, TimePoint time, const Judged& window);
+  void follow(Standing& standing, Suspect suspect, TimePoint time, const Judged& window);
+  Finding describe(Suspect& suspect, const Judged& window) const;
+  double size_of(const Suspect& suspect) const;
   std::optional<Jump> find_jump(const Suspect& suspect, const Judged& window) const;
   std::optional<double> in_plant_units(const Suspect& suspect) const;
   void release_quiet(std::map<Index, Standing>& standing, const std::vector<ScaledTag>& tags, TimePoint time);

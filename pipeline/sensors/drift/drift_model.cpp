@@ -43,6 +43,34 @@ std::vector<Indices> members_without(const std::vector<Cell>& cells, int fold, s
   return members;
 }
 
+std::vector<Evidence> evidence_by_state(const FactorModel& model, const Clusters& clusters, const Positions& positions,
+                                        const std::vector<Indices>& members, const Mask& stale, std::int64_t hop) {
+  std::vector<Evidence> states;
+  for (Index s = 0; s < std::ssize(members); ++s) {
+    const Positions own{positions.clusters.pick(members[s]), positions.centres};
+    states.emplace_back(model, clusters.pick(members[s]), own.from(s), stale, hop);
+  }
+  return states;
+}
+
+struct Placing {
+  Index nearest = 0;
+  bool inside = false;
+};
+
+std::vector<Placing> place(const FactorModel& model, const Positions& positions, const Column& gates) {
+  std::vector<Placing> placings(positions.clusters.level.rows());
+  Column least = Column::Constant(std::ssize(placings), HUGE_VAL);
+  for (Index s = 0; s < gates.size(); ++s) {
+    const Distance distance = model.distance(positions.from(s));
+    for (Index i = 0; i < least.size(); ++i) {
+      if (distance.cost[i] < least[i]) placings[i] = {s, distance.rest[i] <= gates[s]};
+    }
+    least = least.min(distance.cost);
+  }
+  return placings;
+}
+
 }  // namespace
 
 DriftModel::DriftModel(const Training& training, const SensorConfig& config, const DriftConfig& drift) {
@@ -63,8 +91,8 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
 
   Column distance(clusters.size());
   for (const auto& [state, pane, fold, members] : cells) {
-    const Table means = clusters.mean(members, Eigen::all);
-    distance(members) = blind[fold].distance(blind[fold].locate(means, training.stale[pane]).from(state));
+    const FactorModel model = blind[fold].without(training.stale[pane]);
+    distance(members) = model.distance(model.locate(clusters.mean(members, Eigen::all)).from(state)).rest;
   }
   gates.resize(states);
   for (Index s = 0; s < states; ++s) {
@@ -78,9 +106,9 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
     Indices inside;
     for (const Index i : members) (distance[i] <= gates[state] ? inside : outside).push_back(i);
     const Clusters kept = clusters.pick(inside);
-    const Mask& stale = training.stale[pane];
+    const FactorModel model = blind[fold].without(training.stale[pane]);
     held_out[state][pane] =
-        Evidence(blind[fold], kept, blind[fold].locate(kept.mean, stale).from(state), stale, config.hop);
+        Evidence(model, kept, model.locate(kept.mean).from(state), training.stale[pane], config.hop);
   }
   limits = calibrate(held_out, config.panes, drift.false_alarm_rate);
   usual_window_rows = Presence(training.rows_per_window(training.everything(), config.panes)).usual;
@@ -88,19 +116,24 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
       std::clamp(2 * training.rows_per_window(outside, config.panes).maxCoeff() / usual_window_rows, 0.1, 0.9);
 }
 
-PaneEvidence DriftModel::examine(const Pane& pane, std::int64_t hop) const {
+ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int64_t hop) const {
   const Clusters& clusters = pane.clusters;
   const Index tags = pane.stale.size();
-  const Positions positions = factors.locate(clusters.mean, pane.stale);
-  Table distance(clusters.size(), states());
-  for (Index s = 0; s < states(); ++s) distance.col(s) = factors.distance(positions.from(s));
+  const FactorModel model = factors.without(pane.stale);
+  const Positions positions = model.locate(clusters.mean);
+  std::vector<Placing> placings = place(model, positions, gates);
+  if (excused.any() && !std::ranges::all_of(placings, &Placing::inside)) {
+    const FactorModel lenient = factors.without(pane.stale || excused);
+    const std::vector<Placing> again = place(lenient, lenient.locate(clusters.mean), gates);
+    std::ranges::transform(placings, again, placings.begin(), [](Placing a, Placing b) { return a.inside ? a : b; });
+  }
 
   PaneEvidence evidence{
       .rows = pane.rows(), .away = Row::Zero(tags), .offset = Row::Zero(tags), .flat_moved = pane.flat_moved};
   std::vector<Indices> inside(states());
   for (Index i = 0; i < clusters.size(); ++i) {
-    Index nearest = 0;
-    if (const double least = distance.row(i).minCoeff(&nearest); least <= gates[nearest]) {
+    const Index nearest = placings[i].nearest;
+    if (placings[i].inside) {
       inside[nearest].push_back(i);
       continue;
     }
@@ -109,11 +142,14 @@ PaneEvidence DriftModel::examine(const Pane& pane, std::int64_t hop) const {
     evidence.away += clusters.count[i] * (offset.abs() / factors.sd()).min(kFarthest);
     evidence.offset += clusters.count[i] * offset;
   }
-  for (Index s = 0; s < states(); ++s) {
-    const Positions members{positions.clusters.pick(inside[s]), positions.centres};
-    evidence.states.emplace_back(factors, clusters.pick(inside[s]), members.from(s), pane.stale, hop);
-  }
-  return evidence;
+  evidence.states = evidence_by_state(model, clusters, positions, inside, pane.stale, hop);
+  return {clusters, pane.stale, std::move(inside), std::move(evidence)};
+}
+
+std::vector<Evidence> DriftModel::without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop) const {
+  const Mask unused = pane.stale || tags;
+  const FactorModel model = factors.without(unused);
+  return evidence_by_state(model, pane.clusters, model.locate(pane.clusters.mean), pane.members, unused, hop);
 }
 
 PaneEvidence& PaneEvidence::operator+=(const PaneEvidence& other) {

@@ -26,13 +26,29 @@ struct PaneEvidence {
   }
 };
 
+struct ExaminedPane {
+  Clusters clusters;
+  Mask stale;
+  /// The micro-clusters of each state.
+  std::vector<Indices> members;
+  PaneEvidence evidence;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(clusters, stale, members, evidence);
+  }
+};
+
 /// All that the detector learns from the baseline. It never changes afterwards: refitting would absorb the drift.
 struct DriftModel {
   DriftModel() = default;
   DriftModel(const Training& training, const SensorConfig& config, const DriftConfig& drift);
 
-  /// Assigns each micro-cluster to its nearest state, or to none.
-  PaneEvidence examine(const Pane& pane, std::int64_t hop) const;
+  /// Assigns each micro-cluster to its nearest state, or to none. It is in none only if it also is without the
+  /// `excused` tags, which are known to be bad.
+  ExaminedPane examine(const Pane& pane, const Mask& excused, std::int64_t hop) const;
+  /// Each state's evidence, had these tags been stale too.
+  std::vector<Evidence> without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop) const;
   Index states() const { return std::ssize(limits); }
 
   FactorModel factors;

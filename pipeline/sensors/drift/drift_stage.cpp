@@ -14,38 +14,30 @@ constexpr std::array<const char*, kMeasures> kScoreNames{"residual_score", "leve
 class DriftStage final : public Stage {
  public:
   explicit DriftStage(const StageContext& context)
-      : context_(context), drift_(context.settings), alarms_(context_, drift_, model_) {}
+      : context_(context),
+        drift_(context.settings),
+        window_(context.config, drift_, model_),
+        alarms_(context_, drift_, model_) {}
 
   void fit(const Training& training, const BaselineRows& /*rows*/, v1::Baseline& report) override {
     model_ = DriftModel(training, context_.config, drift_);
     dissimilarity_ = Dissimilarity(training, context_.scaling);
-    tracks_.assign(model_.states(), StateTrack(std::ssize(context_.scaling.tags)));
     report_readiness(report);
   }
 
   void on_pane(const Pane& pane) override {
-    const SensorConfig& config = context_.config;
-    dissimilarity_.slide(pane.clusters, config.panes);
-    panes_.push_back(model_.examine(pane, config.hop));
-    if (std::ssize(panes_) > config.panes) panes_.pop_front();
-    if (std::ssize(panes_) < config.panes || pane.rows() == 0) return;
+    dissimilarity_.slide(pane.clusters, context_.config.panes);
+    window_.slide(pane);
+    if (!window_.full() || pane.rows() == 0) return;
 
-    PaneEvidence total = panes_.front();
-    for (std::size_t i = 1; i < panes_.size(); ++i) total += panes_[i];
-    const TimePoint start = pane.end - config.window() * config.interval;
-    for (Index s = 0; s < model_.states(); ++s) {
-      tracks_[s].update(total.states[s], model_.limits[s], drift_, config.panes, start);
-    }
-    const Judged window{pane, panes_, total, tracks_};
+    const Judged window = window_.judge(pane.end);
     dissimilarity_.publish(pane.end, context_.results.events);
-    publish_scores(window);
-    alarms_.judge(window);
+    publish_scores(pane.end, window);
+    alarms_.judge(pane, window);
   }
 
-  std::string save() const override { return pack(kFormat, model_, dissimilarity_, panes_, tracks_, alarms_); }
-  void restore(const std::string& state) override {
-    unpack(kFormat, state, model_, dissimilarity_, panes_, tracks_, alarms_);
-  }
+  std::string save() const override { return pack(kFormat, model_, dissimilarity_, window_, alarms_); }
+  void restore(const std::string& state) override { unpack(kFormat, state, model_, dissimilarity_, window_, alarms_); }
 
  private:
   void report_readiness(v1::Baseline& report) const {
@@ -68,13 +60,12 @@ class DriftStage final : public Stage {
                     list_some(patchy)));
   }
 
-  void publish_scores(const Judged& window) {
+  void publish_scores(TimePoint time, const Judged& window) {
     EventLog& events = context_.results.events;
-    const TimePoint time = window.newest.end;
     for (Index s = 0; s < model_.states(); ++s) {
-      if (!tracks_[s].scored().any()) continue;
+      if (!window.tracks[s].scored().any()) continue;
       const auto rows = static_cast<std::uint64_t>(window.total.states[s].rows.maxCoeff());
-      const Column worst = tracks_[s].score().rowwise().maxCoeff();
+      const Column worst = window.tracks[s].score().rowwise().maxCoeff();
       events.trend(time, {"drift_score", state_name(s), worst.maxCoeff(), 1, rows});
       for (Index m = 0; m < kMeasures; ++m) events.trend(time, {kScoreNames.at(m), state_name(s), worst[m], 1, rows});
     }
@@ -86,9 +77,7 @@ class DriftStage final : public Stage {
   DriftConfig drift_;
   DriftModel model_;
   Dissimilarity dissimilarity_;
-  /// The window.
-  std::deque<PaneEvidence> panes_;
-  std::vector<StateTrack> tracks_;
+  DriftWindow window_;
   DriftAlarms alarms_;
 };
 

@@ -1,5 +1,7 @@
 #include "pipeline/sensors/drift/evidence.hpp"
 
+#include <algorithm>
+
 namespace millwatch::sensors::drift {
 namespace {
 
@@ -9,11 +11,30 @@ Row weighted_sum(const Table& values, const Column& rows) {
   return sum;
 }
 
+/// Per tag: `top`, unless so many rows are beyond it that they are no spikes.
+Row spike_limits(const Table& values, double top, const Column& rows, double lasting) {
+  const Row beyond = weighted_sum((values.abs() > top).cast<double>(), rows);
+  return (beyond < lasting).select(top, Row::Constant(beyond.size(), HUGE_VAL));
+}
+
 void clip_spikes(Table& values, double top, const Column& rows, double lasting) {
   if (values.abs().maxCoeff() <= top) return;
-  const Row beyond = weighted_sum((values.abs() > top).cast<double>(), rows);
-  const Row limit = (beyond < lasting).select(top, Row::Constant(beyond.size(), HUGE_VAL));
+  const Row limit = spike_limits(values, top, rows, lasting);
   for (auto row : values.rowwise()) row = row.min(limit).max(-limit);
+}
+
+/// A wild value shows in every tag's residual. Clipped one by one, they would all look equally guilty.
+void peel_spikes(Table& residual, const FactorModel& model, const Column& rows, double lasting) {
+  if (residual.abs().maxCoeff() <= kClip) return;
+  const Row limit = spike_limits(residual, kClip, rows, lasting);
+  Indices worst(residual.rows());
+  Column excess(residual.rows());
+  for (Index i = 0; i < residual.rows(); ++i) {
+    residual.row(i).abs().maxCoeff(&worst[i]);
+    const double value = residual(i, worst[i]);
+    excess[i] = value - std::clamp(value, -limit[worst[i]], limit[worst[i]]);
+  }
+  model.peel(residual, worst, excess);
 }
 
 }  // namespace
@@ -26,6 +47,7 @@ Evidence::Evidence(const FactorModel& model, const Clusters& clusters, Deviation
   Table within = clusters.variance.rowwise() * Row((model.root() / model.sd()).square());
   const double lasting = static_cast<double>(hop) / 10;
   clip_spikes(level, kClip, clusters.count, lasting);
+  peel_spikes(residual, model, clusters.count, lasting);
   clip_spikes(residual, kClip, clusters.count, lasting);
   clip_spikes(within, kClip * kClip, clusters.count, lasting);
 

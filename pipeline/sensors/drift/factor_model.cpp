@@ -7,6 +7,8 @@ namespace {
 
 constexpr int kRefinements = 3;
 constexpr Index kMostPeels = 3;
+/// A peeled tag counts about in full up to this square, and then only by its logarithm.
+constexpr double kTail = 9;
 
 struct Spread {
   Table centres;
@@ -66,63 +68,66 @@ FactorModel::FactorModel(const Training& training, const std::vector<Indices>& m
   spread.deviations.array().rowwise() *= Row(1 / (sd_ * std::sqrt(rows)));
   factors = std::min({factors, tags / 2, nodes});
   const PrincipalAxes principal = principal_axes(spread.deviations, factors);
-  const Table loadings = principal.axes.array().rowwise() * principal.sizes;
-  own_ = (1 - loadings.square().rowwise().sum()).max(kFloor).transpose();
-  weights_ = loadings.colwise() / own_.transpose();
-  information_ = Matrix::Identity(factors, factors) + transposed_product(loadings, weights_);
-  gains_ = solve(information_, weights_.transpose()).transpose();
-  root_ = (1 / own_ - (weights_.array() * gains_.array()).rowwise().sum().transpose()).sqrt();
+  loadings_ = principal.axes.array().rowwise() * principal.sizes;
+  own_ = (1 - loadings_.array().square().rowwise().sum()).max(kFloor).transpose();
+  invert();
+  root_ = diagonal_.sqrt();
 }
 
-Positions FactorModel::locate(const Table& means, const Mask& stale) const {
-  Indices which;
-  for (Index j = 0; j < stale.size(); ++j) {
-    if (stale[j]) which.push_back(j);
-  }
-  // The conditional mean, by way of the factors: a small system however many tags are stale.
-  Matrix predictor;
-  if (!which.empty()) {
-    const Matrix weights = weights_(which, Eigen::all);
-    const Matrix loadings = weights.array().colwise() * own_(which).transpose();
-    predictor = solve(information_ - transposed_product(loadings, weights), loadings.transpose());
-  }
-  return {deviation(means, which, predictor), deviation(centres_, which, predictor)};
+void FactorModel::invert() {
+  const Matrix identity = Matrix::Identity(loadings_.cols(), loadings_.cols());
+  weights_ = loadings_.array().colwise() * Row(1 / own_).transpose();
+  gains_ = product(weights_, solve(identity + transposed_product(loadings_, weights_), identity));
+  diagonal_ = 1 / own_ - (weights_.array() * gains_.array()).rowwise().sum().transpose();
 }
 
-Deviation FactorModel::deviation(const Table& means, const Indices& stale, const Matrix& predictor) const {
+FactorModel FactorModel::without(const Mask& tags) const {
+  FactorModel rest = *this;
+  if (!tags.any()) return rest;
+  rest.own_ = tags.select(HUGE_VAL, own_);
+  rest.invert();
+  rest.diagonal_ = tags.select(1, rest.diagonal_);  // only divides their residuals of 0
+  return rest;
+}
+
+Positions FactorModel::locate(const Table& means) const { return {deviation(means), deviation(centres_)}; }
+
+Deviation FactorModel::deviation(const Table& means) const {
   Table level = (means.rowwise() - centres_.row(0)).rowwise() * Row(1 / sd_);
-  level(Eigen::all, stale) = 0;
-  Matrix scores = product(level, weights_);
-  if (!stale.empty()) {
-    const Table predicted = product(scores, predictor);
-    level(Eigen::all, stale) = predicted;
-    scores += product(predicted, weights_(stale, Eigen::all));
-  }
-  Table residual =
-      (level.rowwise() * Row(1 / own_) - product_transposed(scores, gains_).array()).rowwise() * Row(1 / root_);
+  const Matrix shared = product_transposed(product(level, weights_), gains_);
+  Table residual = (level.rowwise() * Row(1 / own_) - shared.array()).rowwise() * Row(1 / root_);
   return {std::move(level), std::move(residual)};
 }
 
-Column FactorModel::distance(Deviation deviation) const {
+Distance FactorModel::distance(Deviation deviation) const {
   Table& residual = deviation.residual;
   Column total = ((deviation.level * residual).rowwise() * root_).rowwise().sum();
+  Column surprise = Column::Zero(total.size());
   const Index peels = std::min(kMostPeels, residual.cols() / 4);
   Indices worst(residual.rows());
+  Column amounts(residual.rows());
   for (Index done = 1; done <= peels; ++done) {
-    for (Index i = 0; i < residual.rows(); ++i) total[i] -= residual.row(i).square().maxCoeff(&worst[i]);
-    if (done < peels) peel(residual, worst);
+    for (Index i = 0; i < residual.rows(); ++i) {
+      residual.row(i).square().maxCoeff(&worst[i]);
+      amounts[i] = residual(i, worst[i]);
+    }
+    const Column explained = amounts.square() * (root_(worst).square() / diagonal_(worst)).transpose();
+    total -= explained;
+    surprise += kTail * (1 + explained / kTail).log();
+    if (done < peels) peel(residual, worst, amounts);
   }
-  return total / static_cast<double>(residual.cols());
+  return {total / static_cast<double>(residual.cols()), total + surprise};
 }
 
-void FactorModel::peel(Table& residuals, const Indices& tags) const {
+void FactorModel::peel(Table& residuals, const Indices& tags, const Column& amounts) const {
   // Away from the diagonal, these are minus the rows of P.
   const Matrix shared = product_transposed(gains_(tags, Eigen::all), weights_);
   const Row unit = 1 / root_;
   for (Index i = 0; i < residuals.rows(); ++i) {
     const Index j = tags[i];
-    residuals.row(i) += residuals(i, j) * unit[j] * shared.row(i).array() * unit;
-    residuals(i, j) = 0;
+    const double left = residuals(i, j) - amounts[i];
+    residuals.row(i) += amounts[i] * root_[j] / diagonal_[j] * shared.row(i).array() * unit;
+    residuals(i, j) = left;
   }
 }
 

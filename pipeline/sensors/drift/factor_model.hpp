@@ -30,6 +30,14 @@ struct Positions {
   }
 };
 
+/// Of each micro-cluster from a state. One bad tag must not change the state, so the worst few are peeled.
+struct Distance {
+  /// d' P d per tag, without them.
+  Column rest;
+  /// To choose between states. Here they count a little, since states may differ in just one tag.
+  Column cost;
+};
+
 /// How healthy tags move together: a centre per state, and one covariance F F' + diag(own) for all states.
 /// Its inverse P is applied by the Woodbury identity, so time and memory are linear in the number of tags.
 class FactorModel {
@@ -38,34 +46,36 @@ class FactorModel {
   /// `members` are the micro-clusters to use of each state, and `medians` the states' rough centres.
   FactorModel(const Training& training, const std::vector<Indices>& members, const Table& medians, Index factors);
 
-  /// Stale tags are put where the others predict them, so that they sway nothing.
-  Positions locate(const Table& means, const Mask& stale) const;
-  /// d' P d per tag, without the worst few tags: one bad tag must not change the state.
-  Column distance(Deviation deviation) const;
-  /// Takes from each row of residuals what one of its tags, given per row, explains.
-  void peel(Table& residuals, const Indices& tags) const;
+  /// The model of the other tags. These get a residual of 0 and sway nothing; the others keep their scale.
+  FactorModel without(const Mask& tags) const;
+  Positions locate(const Table& means) const;
+  Distance distance(Deviation deviation) const;
+  /// Takes an amount from one tag in each row of residuals, and from the other tags what that explains.
+  void peel(Table& residuals, const Indices& tags, const Column& amounts) const;
 
   const Table& centres() const { return centres_; }
   const Row& sd() const { return sd_; }
-  /// sqrt(diag P).
+  /// sqrt(diag P), with all tags.
   const Row& root() const { return root_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(centres_, sd_, own_, weights_, information_, gains_, root_);
+    archive(centres_, sd_, own_, loadings_, weights_, gains_, diagonal_, root_);
   }
 
  private:
-  Deviation deviation(const Table& means, const Indices& stale, const Matrix& predictor) const;
+  void invert();
+  Deviation deviation(const Table& means) const;
 
   Table centres_;
   Row sd_;
+  /// Infinite for a tag that is left out.
   Row own_;
-  /// P = diag(1 / own) - weights gains', with weights = F / own, information = I + F' weights, and
-  /// gains = weights / information.
+  Matrix loadings_;
+  /// P = diag(1 / own) - weights gains', with weights = F / own.
   Matrix weights_;
-  Matrix information_;
   Matrix gains_;
+  Row diagonal_;
   Row root_;
 };
 

@@ -7,6 +7,9 @@
 
 namespace millwatch::sensors::drift {
 
+/// Findings begin above a score of 1, and end below this.
+inline constexpr double kQuietScore = 0.5;
+
 /// One state's scores in the newest window, and what it takes from earlier ones to interpret them.
 class StateTrack {
  public:

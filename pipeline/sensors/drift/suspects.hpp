@@ -19,8 +19,8 @@ struct Suspect {
   }
 };
 
-/// Each once, the likeliest cause first: residual findings, then level, then spread.
-/// A bad tag spoils the residuals of those that it predicts, so each one named is peeled from the rest.
-std::vector<Suspect> find_suspects(const std::vector<StateTrack>& tracks, const FactorModel& model);
+/// Among the tags that are not `known`. Each once, the likeliest cause first: residual findings, then level, then
+/// spread. Each one named is peeled from the residuals of the rest.
+std::vector<Suspect> find_suspects(const std::vector<StateTrack>& tracks, const FactorModel& model, const Mask& known);
 
 }  // namespace millwatch::sensors::drift
