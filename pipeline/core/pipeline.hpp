@@ -70,6 +70,8 @@ struct Message {
 struct Progress {
   /// Of the newest data.
   std::optional<TimePoint> time;
+  /// Grows whenever the data moves on in time.
+  std::uint64_t steps = 0;
   /// From 0 to 1, which it reaches when monitoring starts.
   double learned = 0;
 };

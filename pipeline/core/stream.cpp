@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "pipeline/core/state.hpp"
 
 namespace millwatch {
@@ -23,25 +26,37 @@ void Stream::push(const Message& message) {
 }
 
 void Stream::tick(const Tick& now) {
-  // A feed whose rows are all dropped leaves the plant as unwatched as a dead one.
+  // A feed whose rows are all dropped, or all have one time, leaves the plant as unwatched as a dead one.
   const RowCounts& rows = results_.rows;
-  if (rows.processed + rows.waiting() > heard_.processed + heard_.waiting() || rows.processed > heard_.processed) {
-    results_.alarms.clear(now.wall, kSilentKey, "Data is arriving again");
-    heard_at_.reset();
-  }
-  if (!heard_at_) {
+  const bool heard =
+      rows.processed + rows.waiting() > heard_.processed + heard_.waiting() || rows.processed > heard_.processed;
+  if (heard || !heard_at_) {
     heard_at_ = now.uptime;
     heard_ = rows;
   }
-  if (silent_after_ == Duration{0} || now.uptime - *heard_at_ < silent_after_) return;
-  if (results_.alarms.active(kSilentKey)) return;
+  const std::uint64_t steps = pipeline_->progress().steps;
+  if (std::exchange(steps_, steps) != steps || !moved_at_) moved_at_ = now.uptime;
 
-  std::string message = fmt::format("No usable data has arrived for {}", format_duration(silent_after_));
-  for (const Reason reason : kRowReasons) {
-    const auto dropped = rows.dropped_for(reason) - heard_.dropped_for(reason);
-    if (dropped > 0) message += ". " + dropped_rows_text(reason, dropped);
+  const std::string trouble = silence(now.uptime);
+  if (trouble.empty() && heard) results_.alarms.clear(now.wall, kSilentKey, "Data is arriving again");
+  if (trouble.empty() || results_.alarms.active(kSilentKey)) return;
+  results_.alarms.raise(now.wall, kSilentKey, {.kind = v1::Alarm::STREAM_SILENT, .message = trouble});
+}
+
+std::string Stream::silence(Duration uptime) const {
+  if (silent_after_ == Duration{0}) return "";
+  if (uptime - *heard_at_ >= silent_after_) {
+    std::string message = fmt::format("No usable data has arrived for {}", format_duration(silent_after_));
+    for (const Reason reason : kRowReasons) {
+      const auto dropped = results_.rows.dropped_for(reason) - heard_.dropped_for(reason);
+      if (dropped > 0) message += ". " + dropped_rows_text(reason, dropped);
+    }
+    return message;
   }
-  results_.alarms.raise(now.wall, kSilentKey, {.kind = v1::Alarm::STREAM_SILENT, .message = message});
+  const Duration patience = std::max(silent_after_, pipeline_->patience());
+  if (uptime - *moved_at_ < patience) return "";
+  return fmt::format("The data's time has not moved on for {}; check the source's clock, and that it sends nanoseconds",
+                     format_duration(patience));
 }
 
 void Stream::fail(TimePoint time, std::string_view why) {
@@ -57,6 +72,7 @@ void Stream::restore(const std::string& state) {
   pipeline_->restore(pipeline);
   heard_ = results_.rows;
   heard_at_.reset();
+  moved_at_.reset();
 }
 
 }  // namespace millwatch

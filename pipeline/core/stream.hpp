@@ -40,12 +40,18 @@ class Stream {
   void restore(const std::string& state);
 
  private:
+  /// What is wrong, or "".
+  std::string silence(Duration uptime) const;
+
   Results results_;
   std::unique_ptr<Pipeline> pipeline_;
   Duration silent_after_;
   /// When usable data last came, and the counts then.
   std::optional<Duration> heard_at_;
   RowCounts heard_;
+  /// The same for data that moved on in time.
+  std::optional<Duration> moved_at_;
+  std::uint64_t steps_ = 0;
 };
 
 }  // namespace millwatch

@@ -45,12 +45,14 @@ struct Pane {
   /// Per flat tag: the rows in which it was off its value, and the last value that it had then.
   Row flat_moved;
   Row flat_value;
+  /// Rows since its last good value, at the end of the pane.
+  Row flat_age;
 
   double rows() const { return clusters.count.sum(); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(end, clusters, stale, flat_moved, flat_value);
+    archive(end, clusters, stale, flat_moved, flat_value, flat_age);
   }
 };
 

@@ -76,8 +76,9 @@ void PaneBuilder::scale_row(std::span<const double> row) {
 void PaneBuilder::watch_flat_tags(std::span<const double> row) {
   for (Index j = 0; j < std::ssize(flat_held_); ++j) {
     const ScaledTag& tag = scaling_.flat[j];
-    // Held without limit: a set point may be sent only when it changes.
-    if (const double value = value_of(tag, row); !std::isnan(value)) flat_held_[j] = value;
+    const double value = value_of(tag, row);
+    pane_.flat_age[j] = std::isnan(value) ? std::min<double>(pane_.flat_age[j] + 1, kOldest) : 0;
+    if (!std::isnan(value)) flat_held_[j] = value;  // without limit: a set point may be sent only when it changes
     if (same_reading(flat_held_[j], tag.median)) continue;
     ++pane_.flat_moved[j];
     pane_.flat_value[j] = flat_held_[j];
@@ -126,6 +127,7 @@ void PaneBuilder::restart() {
   ages_.assign(scaling_.tags.size(), 0);
   flat_held_.clear();
   for (const ScaledTag& tag : scaling_.flat) flat_held_.push_back(tag.median);
+  pane_.flat_age.setZero(std::ssize(scaling_.flat));
   block_times_.clear();
   pane_start_.reset();
   open_pane();
@@ -133,12 +135,13 @@ void PaneBuilder::restart() {
 
 std::string PaneBuilder::save() {
   return pack(kFormat, held_, flat_held_, ages_, pane_start_, pane_.stale, pane_.flat_moved, pane_.flat_value,
-              birch_->save());
+              pane_.flat_age, birch_->save());
 }
 
 void PaneBuilder::restore(const std::string& state) {
   BirchState birch;
-  unpack(kFormat, state, held_, flat_held_, ages_, pane_start_, pane_.stale, pane_.flat_moved, pane_.flat_value, birch);
+  unpack(kFormat, state, held_, flat_held_, ages_, pane_start_, pane_.stale, pane_.flat_moved, pane_.flat_value,
+         pane_.flat_age, birch);
   birch_->restore(birch);
 }
 

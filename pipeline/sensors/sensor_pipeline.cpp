@@ -32,7 +32,7 @@ class SensorPipeline final : public Pipeline {
     const auto unknown = readings.dense() ? std::ranges::count(columns, TagIndex::kUnknown) : 0;
     const TimePoint latest = message.arrival ? *message.arrival + kMostAheadOfClock : TimePoint::max();
     std::vector<double> values(readings.width());
-    for (std::size_t i = 0; i < readings.rows(); ++i) {
+    for (const std::uint32_t i : readings.order()) {
       const std::span to = columns.subspan(readings.first_column(i), values.size());
       const TimePoint time = readings.time(i);
       ++results_.rows.received;
@@ -67,7 +67,7 @@ class SensorPipeline final : public Pipeline {
   }
 
   Progress progress() const override {
-    Progress progress{.learned = 1};
+    Progress progress{.steps = grid_.slots_opened(), .learned = 1};
     if (grid_.newest()) progress.time = config_.time_of(*grid_.newest());
     if (!monitor_) {
       const auto share = [](std::int64_t part, std::int64_t whole) { return static_cast<double>(part) / whole; };

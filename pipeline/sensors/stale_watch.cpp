@@ -14,15 +14,19 @@ constexpr int kLeastPatchyPanes = 4;
 
 class StaleWatch final : public Stage {
  public:
-  explicit StaleWatch(const StageContext& context) : context_(context), tags_(context.scaling.tags.size()) {
-    for (const ScaledTag& tag : context.scaling.tags) {
-      patience_.push_back(std::max<std::int64_t>(tag.hold, context.config.stale_alarm_after));
+  explicit StaleWatch(const StageContext& context) : context_(context), varying_(std::ssize(context.scaling.tags)) {
+    for (const auto* list : {&context.scaling.tags, &context.scaling.flat}) {
+      for (const ScaledTag& tag : *list) {
+        names_.push_back(tag.name);
+        patience_.push_back(std::max<std::int64_t>(tag.hold, context.config.stale_alarm_after));
+      }
     }
+    tags_.resize(names_.size());
   }
 
   void on_rows(const RowBlock& rows) override {
     for (std::size_t i = 0; i < rows.times.size(); ++i) {
-      const auto ages = rows.ages.subspan(i * tags_.size(), tags_.size());
+      const auto ages = rows.ages.subspan(i * varying_, varying_);
       if (!any_lost_ && std::ranges::max(ages) == 0) continue;
       check_row(rows.times[i], ages);
     }
@@ -33,7 +37,7 @@ class StaleWatch final : public Stage {
     const int enough = std::max(context_.config.panes, kLeastPatchyPanes);
     Indices patchy;
     Indices steady;
-    for (Index j = 0; j < std::ssize(tags_); ++j) {
+    for (Index j = 0; j < varying_; ++j) {
       Watch& tag = tags_[j];
       tag.stale_panes = pane.stale[j] ? tag.stale_panes + 1 : 0;
       if (tag.alarm.empty() && tag.stale_panes >= enough) patchy.push_back(j);
@@ -41,6 +45,7 @@ class StaleWatch final : public Stage {
     }
     recover(pane.end, steady);
     raise(pane.end, patchy, "dropped out in each of the last " + std::to_string(enough) + " hops");
+    check_flat_tags(pane);
   }
 
   std::string save() const override { return pack(kFormat, tags_, any_lost_); }
@@ -63,7 +68,7 @@ class StaleWatch final : public Stage {
     Indices lost;
     Indices back;
     any_lost_ = false;
-    for (Index j = 0; j < std::ssize(tags_); ++j) {
+    for (Index j = 0; j < varying_; ++j) {
       Watch& tag = tags_[j];
       if (tag.alarm.empty() && ages[j] > patience_[j]) {
         tag.lost = true;
@@ -75,6 +80,20 @@ class StaleWatch final : public Stage {
       }
       any_lost_ |= tag.lost;
     }
+    report(time, lost, back);
+  }
+
+  void check_flat_tags(const Pane& pane) {
+    Indices lost;
+    Indices back;
+    for (Index j = varying_; j < std::ssize(tags_); ++j) {
+      const bool silent = pane.flat_age[j - varying_] > static_cast<double>(patience_[j]);
+      if (silent == tags_[j].alarm.empty()) (silent ? lost : back).push_back(j);
+    }
+    report(pane.end, lost, back);
+  }
+
+  void report(TimePoint time, const Indices& lost, const Indices& back) {
     recover(time, back);
     if (lost.empty()) return;
     raise(time, lost, "had no good value for over " + context_.config.span_of(patience_[lost[0]]));
@@ -83,7 +102,7 @@ class StaleWatch final : public Stage {
   void raise(TimePoint time, const Indices& which, std::string_view trouble) {
     if (which.empty()) return;
     Finding finding{.kind = v1::Alarm::STALE_TAG};
-    for (const Index j : which) finding.causes.push_back({.name = context_.scaling.tags[j].name});
+    for (const Index j : which) finding.causes.push_back({.name = names_[j]});
     const bool one = which.size() == 1;
     finding.message = fmt::format("{} {} {}, and {} not being watched", list_some(names_of(finding.causes)),
                                   one ? "has" : "have", trouble, one ? "is" : "are");
@@ -93,11 +112,14 @@ class StaleWatch final : public Stage {
 
   void recover(TimePoint time, const Indices& which) {
     std::map<std::string, std::vector<std::string>> by_alarm;
-    for (const Index j : which) by_alarm[std::exchange(tags_[j].alarm, "")].push_back(context_.scaling.tags[j].name);
+    for (const Index j : which) by_alarm[std::exchange(tags_[j].alarm, "")].push_back(names_[j]);
     for (const auto& [key, names] : by_alarm) context_.results.alarms.recover(time, key, names, "reporting again");
   }
 
   StageContext context_;
+  /// The tags that vary come first, and the flat ones after them.
+  Index varying_;
+  std::vector<std::string> names_;
   /// In rows.
   std::vector<std::int64_t> patience_;
   std::vector<Watch> tags_;

@@ -108,5 +108,13 @@ TEST_F(GridTest, CountsEveryRowWhateverItsTime) {
   EXPECT_GT(counts.processed, 10000);
 }
 
+TEST_F(GridTest, AFeedSlowerThanTheGridIsNotKeptWaiting) {
+  for (int minute = 0; minute < 1000; minute += 10) add(minute * 1min, 1);
+  EXPECT_EQ(counts.waiting(), 0);
+  add_minutes(1000, 1020);
+  add(1030min, 1);
+  EXPECT_EQ(counts.waiting(), 1) << "once it is fast, the same step is a jump";
+}
+
 }  // namespace
 }  // namespace millwatch::sensors

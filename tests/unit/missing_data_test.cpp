@@ -109,5 +109,36 @@ TEST_F(MissingData, AFeedWhoseRowsAreAllDroppedIsSilent) {
   EXPECT_THAT(rig.events()[0].alarm().message(), HasSubstr("Dropped 10 rows from behind"));
 }
 
+TEST_F(MissingData, SoIsOneWhoseTimeStandsStill) {
+  Rig rig(*kernels);
+  rig.push(slice(history.rows, 0, 100));
+  for (int minute = 0; minute <= 20; ++minute) {
+    rig.push(slice(history.rows, 99, minute < 20 ? 100 : 101));
+    rig.tick(std::chrono::minutes{minute});
+  }
+  ASSERT_THAT(alarm_outline(rig.events()), ElementsAre("2025-03-01 00:10 UTC mill/silent STREAM_SILENT RAISED ",
+                                                       "2025-03-01 00:20 UTC mill/silent STREAM_SILENT CLEARED "));
+  EXPECT_THAT(rig.events()[0].alarm().message(), HasSubstr("time has not moved on"));
+}
+
+TEST_F(MissingData, AConstantTagIsMissedUnlessItIsSentOnlyOnChange) {
+  history.alter("FT-201", [](double day, double) { return day < 16 || day >= 19 ? 5 : NAN; });
+  history.alter("TT-202", [](double day, double) { return day < 0.001 ? 7 : NAN; });
+  EXPECT_THAT(alarm_outline(run()), ElementsAre(HasSubstr("mill/stale/FT-201 STALE_TAG RAISED"),
+                                                HasSubstr("mill/stale/FT-201 STALE_TAG CLEARED")));
+}
+
+TEST_F(MissingData, SamplesMayComeTagByTag) {
+  Rig rig(*kernels);
+  DenseMessage samples = as_sparse(slice(history.rows, 0, 100));
+  v1::SparseSamples& sparse = *samples.header.mutable_sparse();
+  for (int i = 0; i < sparse.tag_size(); ++i) {
+    sparse.set_tag(i, i / 100);
+    sparse.set_times_ns(i, history.rows.header.dense().times_ns(i % 100));
+  }
+  rig.feed(samples);
+  EXPECT_EQ(rig.stream().rows().processed, 100 * 20);
+}
+
 }  // namespace
 }  // namespace millwatch::test

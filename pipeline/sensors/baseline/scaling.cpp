@@ -12,8 +12,10 @@ namespace {
 
 /// Less variation than this would overflow when scaled.
 constexpr double kLeastScale = 1e-150;
+/// Fewer values show no rate.
+constexpr std::int64_t kLeastRegular = 16;
 constexpr Index kBlockRows = 32;
-constexpr std::int64_t kLongestHold = std::int64_t{1} << 30;
+constexpr std::int64_t kLongestHold = std::int64_t{1} << 31;
 
 /// The SplitMix64 finaliser.
 std::uint64_t scramble(std::uint64_t x) {
@@ -36,7 +38,7 @@ class TagSurvey {
     }
   }
 
-  bool empty() const { return count_ == 0; }
+  std::int64_t count() const { return static_cast<std::int64_t>(count_); }
   double percentile(double q) { return quantile(sample_, q); }
   double range() const { return highest_ - lowest_; }
 
@@ -85,15 +87,19 @@ Scaling fit_scaling(const BaselineRows& rows, const std::vector<Tag>& tags, cons
   Scaling scaling;
   for (std::uint32_t column = 0; column < tags.size(); ++column) {
     TagSurvey& seen = surveys[column];
-    if (seen.empty()) {
+    if (seen.count() == 0) {
       scaling.empty.push_back(tags[column].name);
       continue;
     }
     const std::int64_t hold = std::max(config.stale_after, config.learn_rates ? 3 * seen.long_step() : 0);
-    const ScaledTag tag{tags[column],         column,
-                        seen.percentile(0.5), (seen.percentile(0.99) - seen.percentile(0.01)) / 4,
-                        seen.range(),         static_cast<std::uint32_t>(std::min(hold, kLongestHold))};
-    (tag.scale > kLeastScale ? scaling.tags : scaling.flat).push_back(tag);
+    ScaledTag tag{tags[column],         column,
+                  seen.percentile(0.5), (seen.percentile(0.99) - seen.percentile(0.01)) / 4,
+                  seen.range(),         static_cast<std::uint32_t>(std::min(hold, kLongestHold))};
+    const bool flat = !(tag.scale > kLeastScale);
+    // A set point may be sent only when it changes, and then its silence means nothing.
+    if (flat && (seen.count() < kLeastRegular || 2 * seen.count() * seen.long_step() < rows.rows()))
+      tag.hold = kLongestHold;
+    (flat ? scaling.flat : scaling.tags).push_back(tag);
   }
   std::ranges::sort(scaling.tags, {}, &Tag::name);
   std::ranges::sort(scaling.flat, {}, &Tag::name);

@@ -8,7 +8,7 @@
 
 namespace millwatch::sensors::birch {
 
-inline const BirchShape& checked(const BirchShape& shape) {
+inline BirchShape checked(const BirchShape& shape) {
   if (shape.tags < 1 || shape.tags > kMaxTags || shape.budget < kMinMicroClusters || shape.budget > kMaxMicroClusters ||
       shape.max_rows < 0) {
     throw std::invalid_argument("BIRCH cannot summarise " + std::to_string(shape.tags) + " tags in " +

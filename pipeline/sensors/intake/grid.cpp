@@ -44,12 +44,16 @@ Grid::Grid(const SensorConfig& config, RowCounts& counts, RowSink sink)
 void Grid::add(TimePoint time, std::span<const int> columns, std::span<const double> values) {
   const std::int64_t slot = floor_divide(to_ns(time + config_.interval / 2), config_.interval.count());
   if (!in_reach(slot)) {
+    if (!waiting_.contains(slot)) ++slots_opened_;
     waiting_[slot].write(time, columns, values);
-    if (waiting_.size() >= kWitnesses) accept_jump();
-    return;
+    if (waiting_.size() < kWitnesses) return;
+    learn_step();
+    return accept_jump();
   }
   if (slot < first_open_) return counts_.drop(Reason::kLate);
   if (slot > *newest_) {
+    if (2 * (slot - *newest_) < usual_step_) usual_step_ = (usual_step_ + 1) / 2;  // the feed may have sped up
+    ++slots_opened_;
     drop_waiting();
     advance(slot);
   }
@@ -104,6 +108,15 @@ void Grid::drop_early_strays() {
     counts_.drop(Reason::kLate, waiting_.begin()->second.rows);
     waiting_.erase(waiting_.begin());
   }
+}
+
+void Grid::learn_step() {
+  std::vector<std::int64_t> steps;
+  for (auto next = std::next(waiting_.begin()); next != waiting_.end(); ++next) {
+    steps.push_back(next->first - std::prev(next)->first);
+  }
+  std::ranges::sort(steps);
+  usual_step_ = std::min(steps[steps.size() / 2], config_.window());
 }
 
 void Grid::accept_jump() {

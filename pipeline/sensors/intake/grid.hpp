@@ -21,7 +21,8 @@ using RowSink = std::function<void(std::int64_t slot, std::span<const double> va
 /// moved more than `lateness` beyond it. Slots without any data are passed on for `stale_after`, and then skipped.
 ///
 /// One wrong clock must not make all other data late. So data beyond a jump waits: it is accepted once several
-/// slots agree on the jump, and dropped if the stream carries on from where it was.
+/// slots agree on the jump, and dropped if the stream carries on from where it was. A feed that is slower than
+/// the grid shows that in its first rows, and its usual step is then no jump.
 class Grid {
  public:
   Grid(const SensorConfig& config, RowCounts& counts, RowSink sink);
@@ -32,10 +33,12 @@ class Grid {
   /// Forgets the time, so that the data may start anywhere. Flush first.
   void restart();
   std::optional<std::int64_t> newest() const { return newest_; }
+  /// Those that were ahead of all data, or beyond a jump, when their first value came.
+  std::uint64_t slots_opened() const { return slots_opened_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(open_, waiting_, newest_, first_open_, last_filled_);
+    archive(open_, waiting_, newest_, first_open_, last_filled_, usual_step_, slots_opened_);
   }
 
  private:
@@ -54,10 +57,11 @@ class Grid {
   };
 
   Slot& open_slot(std::int64_t slot);
-  bool in_reach(std::int64_t slot) const { return newest_ && slot <= *newest_ + config_.lateness + 1; }
+  bool in_reach(std::int64_t slot) const { return newest_ && slot <= *newest_ + config_.lateness + usual_step_; }
   void advance(std::int64_t slot);
   void close_before(std::int64_t slot);
   void drop_early_strays();
+  void learn_step();
   void accept_jump();
   void drop_waiting();
 
@@ -72,6 +76,8 @@ class Grid {
   std::optional<std::int64_t> newest_;
   std::int64_t first_open_ = 0;
   std::optional<std::int64_t> last_filled_;
+  std::int64_t usual_step_ = 1;
+  std::uint64_t slots_opened_ = 0;
 };
 
 }  // namespace millwatch::sensors

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 namespace millwatch::sensors {
 namespace {
@@ -65,7 +66,7 @@ void Readings::check_dense() {
           "there are {} tags for {} columns; send one for each, or none", names().size(), width_);
   check_frame(dense.type());
   if (!dense.times_ns().empty()) return check_times(dense.times_ns(), rows_);
-  require(dense.step_ns() > 0 || rows_ < 2, Reason::kMalformed,
+  require(dense.step_ns() > 0 || rows_ == 0 || (rows_ == 1 && dense.start_ns() != 0), Reason::kMalformed,
           "the rows have no times; send times_ns, or start_ns and a positive step_ns");
   const auto start = static_cast<double>(dense.start_ns());
   check_time(start);
@@ -92,6 +93,14 @@ void Readings::check_frame(v1::ValueType type) {
   require(frame_.size() == rows_ * width_ * size, dense() ? Reason::kWrongWidth : Reason::kMalformed,
           "the raw frame has {} bytes, but {} x {} values of {} bytes take {}", frame_.size(), rows_, width_, size,
           rows_ * width_ * size);
+}
+
+std::vector<std::uint32_t> Readings::order() const {
+  std::vector<std::uint32_t> order(rows_);
+  std::iota(order.begin(), order.end(), 0);
+  const auto& times = header_.sparse().times_ns();
+  if (!std::ranges::is_sorted(times)) std::ranges::stable_sort(order, {}, [&](int i) { return times[i]; });
+  return order;
 }
 
 TimePoint Readings::time(std::size_t row) const {

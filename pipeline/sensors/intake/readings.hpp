@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "pipeline/core/pipeline.hpp"
 
@@ -22,6 +23,8 @@ class Readings {
   const Names& names() const { return dense() ? header_.dense().tags() : header_.sparse().tags(); }
   const Names& units() const { return dense() ? header_.dense().units() : header_.sparse().units(); }
 
+  /// In which to take the rows: dense ones as they stand, and samples, which often come tag by tag, by time.
+  std::vector<std::uint32_t> order() const;
   TimePoint time(std::size_t row) const;
   /// The index, in names(), of the row's first value.
   std::size_t first_column(std::size_t row) const { return dense() ? 0 : header_.sparse().tag(static_cast<int>(row)); }
