@@ -52,9 +52,6 @@ std::vector<std::string> notes_on(const RowCounts& rows) {
   if (rows.waiting() > 0) {
     notes.push_back(fmt::format("Left out {} at the end, long after all others.", count_of(rows.waiting(), "row")));
   }
-  if (rows.unknown_values + rows.dropped_for(Reason::kUnknownTag) > 0) {
-    notes.emplace_back("Ignored the tags that are excluded or were not in the baseline.");
-  }
   return notes;
 }
 
@@ -66,10 +63,14 @@ class Output {
   void remark(const std::string& text) const { json_ ? spdlog::info("{}", text) : print_line(text); }
 
   void take(Stream& stream) {
-    for (const v1::Event& event : stream.take_events()) json_ ? print_line(to_json(event)) : summary_.add(event);
+    for (const v1::Event& event : stream.take_events()) {
+      if (json_) print_line(to_json(event));
+      summary_.add(event);
+    }
   }
 
-  void close() const {
+  void close(const files::TableSurvey& table, const Settings& settings) const {
+    for (const std::string& note : summary_.unjudged(table, sensors::SensorConfig(settings))) remark(note);
     if (json_) return;
     for (const std::string& line : summary_.lines()) print_line(line);
   }
@@ -117,7 +118,7 @@ void analyze(const AnalyzeOptions& options) {
   }
   if (const std::string why = stream.pipeline().shortfall(); !why.empty())
     throw InputError("nothing was judged: " + why);
-  output.close();
+  output.close(table, settings);
 }
 
 }  // namespace millwatch::cli

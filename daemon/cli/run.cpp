@@ -31,7 +31,9 @@ void run(const std::filesystem::path& config_file, const std::string& device) {
   {
     const Daemon daemon(std::move(config), *backend);
     for (bool ready = false; !stop.requested(ready ? kPoll : Duration{});) {
-      if (!ready && (ready = daemon.ready(kPoll))) spdlog::info("ready");
+      if (ready) continue;
+      ready = daemon.ready(kPoll);
+      if (ready) spdlog::info("ready");
     }
     spdlog::info("stopping");
   }

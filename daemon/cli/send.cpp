@@ -54,13 +54,18 @@ void send(const SendOptions& options) {
   sender.finish();
 
   for (const std::string& note : files.notes()) spdlog::info("{}", note);
+  std::string summary =
+      fmt::format("Sent {} of {} to {}, {} to {}.", count_of(table.rows, "line"), count_of(table.tags.size(), "tag"),
+                  options.stream, format_time(table.first), format_time(table.last));
+  std::uint64_t all_dropped = 0;
   for (const Reason reason : kRowReasons) {
     const auto dropped = sender.dropped_rows().find(std::string(name(reason)));
-    if (dropped != sender.dropped_rows().end()) spdlog::warn("{}", dropped_rows_text(reason, dropped->second));
+    if (dropped == sender.dropped_rows().end()) continue;
+    summary += fmt::format(" {}.", dropped_rows_text(reason, dropped->second));
+    all_dropped += dropped->second;
   }
-  print_line(fmt::format("Sent {} of {} to {}, {} to {}.", count_of(table.rows, "line"),
-                         count_of(table.tags.size(), "tag"), options.stream, format_time(table.first),
-                         format_time(table.last)));
+  if (all_dropped >= files.rows_read()) throw InputError("the daemon took none of it. " + summary);
+  print_line(summary);
 }
 
 }  // namespace millwatch::cli

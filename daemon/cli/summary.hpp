@@ -5,8 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "daemon/files/sensor_table.hpp"
 #include "millwatch/v1/events.pb.h"
-#include "pipeline/core/time.hpp"
+#include "pipeline/sensors/sensor_settings.hpp"
 
 namespace millwatch::cli {
 
@@ -14,11 +15,15 @@ namespace millwatch::cli {
 class Summary {
  public:
   void add(const v1::Event& event);
+  /// The tags and times of the table that no window covered.
+  std::vector<std::string> unjudged(const files::TableSurvey& table, const sensors::SensorConfig& config) const;
   std::vector<std::string> lines() const;
 
  private:
   struct Episode {
     v1::Event raised;
+    /// The last one.
+    std::optional<v1::Event> change;
     std::optional<TimePoint> cleared;
   };
 
@@ -32,6 +37,9 @@ class Summary {
   std::size_t windows_ = 0;
   std::size_t scored_windows_ = 0;
   bool window_scored_ = false;
+  std::optional<TimePoint> last_window_;
+  /// The longest time from one window to the next, and when it ended.
+  std::pair<Duration, TimePoint> longest_pause_;
 };
 
 }  // namespace millwatch::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "daemon/files/sensor_table.hpp"
@@ -22,8 +23,11 @@ class SensorFiles {
   std::span<const std::byte> frame() const { return std::as_bytes(std::span(batch_.values)); }
   /// Of the message's last row.
   TimePoint time() const { return batch_.times.back(); }
+  std::uint64_t rows_read() const { return rows_read_; }
   /// From 0 to 1.
-  double share_read() const { return static_cast<double>(rows_read_) / static_cast<double>(survey().rows); }
+  double share_read() const {
+    return to_seconds(time() - survey().first) / std::max(to_seconds(survey().last - survey().first), 1e-9);
+  }
 
  private:
   template <class Body>

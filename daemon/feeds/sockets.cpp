@@ -1,6 +1,9 @@
 #include "daemon/feeds/sockets.hpp"
 
 #include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
 
 #include <limits>
 #include <zmq_addon.hpp>
@@ -15,6 +18,18 @@ void allow_ipv6_for(zmq::socket_t& socket, const std::string& endpoint) {
   socket.set(zmq::sockopt::ipv6, endpoint.starts_with("tcp://["));
 }
 
+/// ZeroMQ would remove a socket file that another program still listens on.
+bool is_live_socket_file(std::string_view endpoint) {
+  constexpr std::string_view kScheme = "ipc://";
+  if (!endpoint.starts_with(kScheme)) return false;
+  sockaddr_un address{.sun_family = AF_UNIX};
+  endpoint.copy(address.sun_path, sizeof address.sun_path - 1, kScheme.size());
+  const int probe = ::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
+  const bool live = ::connect(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  close(probe);
+  return live;
+}
+
 }  // namespace
 
 zmq::socket_t open_socket(zmq::context_t& context, zmq::socket_type type) {
@@ -27,6 +42,7 @@ std::string bind(zmq::socket_t& socket, const Settings& settings, const Setting&
   const std::string endpoint = settings.text(setting);
   allow_ipv6_for(socket, endpoint);
   try {
+    if (is_live_socket_file(endpoint)) throw zmq::error_t(EADDRINUSE);
     socket.bind(endpoint);
   } catch (const zmq::error_t& error) {
     throw std::runtime_error(

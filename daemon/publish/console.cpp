@@ -43,7 +43,7 @@ Cursor parse_cursor(const std::string& text) {
   return cursor;
 }
 
-Console::Console(std::string control_endpoint, std::optional<Cursor> since, Duration patience)
+Console::Console(std::string control_endpoint, const std::optional<Cursor>& since, Duration patience)
     : control_endpoint_(std::move(control_endpoint)) {
   const auto status = subscribe(std::chrono::ceil<std::chrono::milliseconds>(patience));
   if (!status) {

@@ -20,7 +20,8 @@ Cursor parse_cursor(const std::string& text);
 class Console {
  public:
   /// Without a cursor it starts with the active alarms. Throws if no daemon answers within `patience`.
-  Console(std::string control_endpoint, std::optional<Cursor> since, Duration patience = std::chrono::seconds{10});
+  Console(std::string control_endpoint, const std::optional<Cursor>& since,
+          Duration patience = std::chrono::seconds{10});
 
   /// The events that have come, after waiting a little if there are none.
   std::vector<v1::Event> poll(std::chrono::milliseconds wait);

@@ -70,6 +70,22 @@ TEST_F(Analyze, GivesTheSameForALongTableSortedByTag) {
   EXPECT_EQ(as_json(parse_events(result.out)), as_json(rig.events())) << result.err;
 }
 
+TEST_F(Analyze, SaysWhatItDidNotJudge) {
+  const auto table = [&](const std::string& name, int minutes) {
+    std::string text = "time,a," + name + "\n";
+    for (int i = 0; i < minutes; ++i) {
+      if (i < 600 || i >= 900) text += fmt::format("{},{},1\n", 1'704'067'200 + 60 * i, i * 7 % 11);
+    }
+    return folder.write(name + ".csv", text);
+  };
+  const Finished result =
+      millwatch({"analyze", "sensors", table("new", 1205), "--baseline", table("old", 600), "--set", "window=40m"});
+  EXPECT_THAT(result.out, AllOf(HasSubstr("not watched: new"),
+                                HasSubstr("no window between 2024-01-01 10:10 UTC and 2024-01-01 15:10 UTC"),
+                                HasSubstr("after 2024-01-01 20:00 UTC does not fill a hop")))
+      << result.err;
+}
+
 TEST_F(Analyze, SaysHowMuchDataItNeeds) {
   const auto file = export_plant("none", "2");
   const Finished too_short = millwatch({"analyze", "sensors", file, "--set", "window=1d"});

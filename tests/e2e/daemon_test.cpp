@@ -88,7 +88,9 @@ TEST_F(LiveRun, MetricsAreValidAndTellTheStory) {
   EXPECT_GT(daemon.metric("lag_seconds"), 0);
   EXPECT_EQ(daemon.metric("queue_bytes"), 0);
 
-  EXPECT_THAT(daemon.send("mill", file).err, HasSubstr("from behind the other data"));
+  const Finished again = daemon.send("mill", file);
+  EXPECT_EQ(again.status, 2);
+  EXPECT_THAT(again.err, HasSubstr("from behind the other data"));
   EXPECT_EQ(daemon.metric("rows_dropped_total{stream=\"mill\",reason=\"late\""), daemon.metric("rows_processed_total"));
 
   const std::string metrics = daemon.get("/metrics").second;
@@ -131,6 +133,15 @@ TEST_F(LiveRun, ASecondDaemonCannotShareAPort) {
   const Finished second = millwatch({"run", folder.write("second.yaml", kMill + sockets)});
   EXPECT_EQ(second.status, 1);
   EXPECT_THAT(second.err, HasSubstr("cannot listen on " + daemon.http()));
+}
+
+TEST_F(LiveRun, NorASocketFile) {
+  const auto config = folder.write("plant.yaml", kMill + fixed_sockets());
+  Process first({"millwatch", "run", config});
+  ASSERT_TRUE(eventually([&] { return first.err().find("ready") != std::string::npos; }));
+  const Finished second = millwatch({"run", config});
+  EXPECT_EQ(second.status, 1);
+  EXPECT_THAT(second.err, HasSubstr("stop the program that has it"));
 }
 
 TEST_F(LiveRun, ABaselineFileThatIsTooShortStopsTheStart) {
