@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "daemon/cli/commands.hpp"
@@ -83,6 +84,9 @@ class Output {
 }  // namespace
 
 void analyze(const AnalyzeOptions& options) {
+  // Fitting makes many large tables in turn. Reusing their memory saves a tenth of the time on wide plants.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   Job job = plan(options);
   Settings& settings = job.stream.settings;
   SensorFiles files(job.files, settings);

@@ -1,6 +1,8 @@
 #include "pipeline/sensors/stale_watch.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
@@ -27,8 +29,9 @@ class StaleWatch final : public Stage {
   void on_rows(const RowBlock& rows) override {
     for (std::size_t i = 0; i < rows.times.size(); ++i) {
       const auto ages = rows.ages.subspan(i * varying_, varying_);
-      if (!any_lost_ && std::ranges::max(ages) == 0) continue;
-      check_row(rows.times[i], ages);
+      // At least the greatest age, and quicker to find.
+      const std::uint32_t oldest = std::reduce(ages.begin(), ages.end(), 0U, std::bit_or());
+      if (any_lost_ || oldest > context_.config.stale_alarm_after) check_row(rows.times[i], ages);
     }
   }
 

@@ -33,7 +33,7 @@ class TagSurvey {
     highest_ = std::max(highest_, value);
     if (sample_.size() < sample_size) {
       sample_.push_back(value);
-    } else if (const std::uint64_t place = scramble(count_) % count_; place < sample_size) {
+    } else if (const std::uint64_t place = ((scramble(count_) >> 32) * count_) >> 32; place < sample_size) {
       sample_[place] = value;  // reservoir sampling
     }
   }
@@ -60,7 +60,7 @@ class TagSurvey {
 };
 
 std::vector<TagSurvey> survey(const BaselineRows& rows, std::size_t tags) {
-  const std::size_t sample_size = std::clamp<std::size_t>((1 << 24) / std::max<std::size_t>(tags, 1), 8192, 32768);
+  const std::size_t sample_size = std::clamp<std::size_t>((1 << 23) / std::max<std::size_t>(tags, 1), 4096, 32768);
   std::vector<TagSurvey> surveys(tags);
   // Rows are taken a few at a time, tag by tag, so that each tag's survey stays in the cache.
   Table block(kBlockRows, static_cast<Index>(tags));
