@@ -24,8 +24,17 @@ files::TableOptions table_options(const Settings& settings) {
 SensorFiles::SensorFiles(const std::vector<std::filesystem::path>& files, const Settings& settings)
     : table_(files, table_options(settings)) {}
 
+std::vector<std::string> SensorFiles::notes() const {
+  if (reading_.valid()) reading_.wait();
+  return table_.notes();
+}
+
 bool SensorFiles::next(std::size_t most_values) {
-  if (!table_.next(batch_, most_values)) return false;
+  const auto read = [this, most_values] { return table_.next(ahead_, most_values); };
+  if (!(reading_.valid() ? reading_.get() : read())) return false;
+  std::swap(batch_, ahead_);
+  reading_ = std::async(std::launch::async, read);
+
   rows_read_ += batch_.times.size();
   if (batch_.tag.empty()) {
     v1::DenseRows& dense = *header_.mutable_dense();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <future>
 #include <span>
 
 #include "daemon/files/sensor_table.hpp"
@@ -15,9 +16,9 @@ class SensorFiles {
   SensorFiles(const std::vector<std::filesystem::path>& files, const Settings& settings);
 
   const files::TableSurvey& survey() const { return table_.survey(); }
-  std::vector<std::string> notes() const { return table_.notes(); }
+  std::vector<std::string> notes() const;
 
-  /// Moves on to the next message, of about this many values. False at the end.
+  /// Moves on to the next message, and starts to read the one after it on another thread. False at the end.
   bool next(std::size_t most_values = std::size_t{1} << 16);
   const v1::Header& header() const { return header_; }
   std::span<const std::byte> frame() const { return std::as_bytes(std::span(batch_.values)); }
@@ -37,6 +38,9 @@ class SensorFiles {
   files::TableBatch batch_;
   v1::Header header_;
   std::uint64_t rows_read_ = 0;
+  files::TableBatch ahead_;
+  /// Last, so that its thread ends before what it uses.
+  std::future<bool> reading_;
 };
 
 }  // namespace millwatch

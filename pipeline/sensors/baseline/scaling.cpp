@@ -31,11 +31,9 @@ class TagSurvey {
     last_row_ = row;
     lowest_ = std::min(lowest_, value);
     highest_ = std::max(highest_, value);
-    if (sample_.size() < sample_size) {
-      sample_.push_back(value);
-    } else if (const std::uint64_t place = ((scramble(count_) >> 32) * count_) >> 32; place < sample_size) {
-      sample_[place] = value;  // reservoir sampling
-    }
+    if (std::countr_zero(scramble(count_)) < halvings_) return;
+    sample_.push_back(value);
+    if (sample_.size() == sample_size) halve_sample();
   }
 
   std::int64_t count() const { return static_cast<std::int64_t>(count_); }
@@ -51,6 +49,16 @@ class TagSurvey {
   }
 
  private:
+  /// Unlike a reservoir's, this sample is written in order, which with thousands of tags is far quicker.
+  void halve_sample() {
+    ++halvings_;
+    const std::size_t half = sample_.size() / 2;
+    for (std::size_t i = 0; i < half; ++i) sample_[i] = sample_[2 * i + scramble(count_ + i) % 2];
+    sample_.resize(half);
+  }
+
+  /// Each value is in the sample with a chance of 2^-halvings.
+  int halvings_ = 0;
   std::uint64_t count_ = 0;
   std::int64_t last_row_ = 0;
   double lowest_ = HUGE_VAL;
@@ -60,7 +68,8 @@ class TagSurvey {
 };
 
 std::vector<TagSurvey> survey(const BaselineRows& rows, std::size_t tags) {
-  const std::size_t sample_size = std::clamp<std::size_t>((1 << 23) / std::max<std::size_t>(tags, 1), 4096, 32768);
+  const std::size_t sample_size =
+      std::bit_floor(std::clamp<std::size_t>((1 << 23) / std::max<std::size_t>(tags, 1), 4096, 65536));
   std::vector<TagSurvey> surveys(tags);
   // Rows are taken a few at a time, tag by tag, so that each tag's survey stays in the cache.
   Table block(kBlockRows, static_cast<Index>(tags));
