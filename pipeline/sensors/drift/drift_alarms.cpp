@@ -171,11 +171,9 @@ std::optional<DriftAlarms::Jump> DriftAlarms::find_jump(const Suspect& suspect, 
   const auto at = [&](const Table& table) { return table(suspect.measure, suspect.tag); };
   std::optional<Jump> clearest;
   double most_errors = drift_.jump;
-  Evidence recent(before.value.cols());
   for (int panes = 1; panes <= context_.config.panes; ++panes) {
-    recent += window.panes.end()[-panes].states[suspect.state];
-    if (recent.rows[suspect.tag] < limits.presence.least() / context_.config.panes) continue;
-    const Estimate now = limits.estimate(recent);
+    const auto& [rows, now] = window.recent.at(suspect.state)[panes - 1];
+    if (rows[suspect.tag] < limits.presence.least() / context_.config.panes) continue;
     const double jump = at(now.value) - at(before.value);
     // It must be the way of the finding, and make up most of it.
     if (jump * suspect.value <= 0 || 2 * std::abs(jump) < std::abs(at(now.value))) continue;

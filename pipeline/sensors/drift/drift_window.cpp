@@ -35,6 +35,16 @@ bool rest_is_quiet(const Judged& window, const Mask& aside) {
   });
 }
 
+std::vector<Recent> recent_of(const std::vector<PaneEvidence>& panes, Index state, const Limits& limits) {
+  std::vector<Recent> recent;
+  Evidence sum(limits.ready.size());
+  for (auto pane = panes.rbegin(); pane != panes.rend(); ++pane) {
+    sum += pane->states[state];
+    recent.push_back({sum.rows, limits.estimate(sum)});
+  }
+  return recent;
+}
+
 }  // namespace
 
 void DriftWindow::slide(const Pane& pane) {
@@ -71,6 +81,10 @@ Judged DriftWindow::judge(TimePoint end) {
     found = find_suspects(window.tracks, model_.factors, aside);
   }
   std::ranges::copy(found, std::back_inserter(window.suspects));
+  for (const Suspect& suspect : window.suspects) {
+    std::vector<Recent>& recent = window.recent[suspect.state];
+    if (recent.empty()) recent = recent_of(window.panes, suspect.state, model_.limits[suspect.state]);
+  }
   tracks_ = window.tracks;
   excused_.setConstant(tags, false);
   for (Index i = 0; i < std::min(std::ssize(window.suspects), tags / 4); ++i) excused_[window.suspects[i].tag] = true;

@@ -8,6 +8,12 @@
 
 namespace millwatch::sensors::drift {
 
+/// One state's measures over the newest few panes.
+struct Recent {
+  Row rows;
+  Estimate estimate;
+};
+
 /// A window that has been scored.
 struct Judged {
   /// Oldest first.
@@ -17,6 +23,8 @@ struct Judged {
   std::vector<StateTrack> tracks;
   /// The likeliest cause first.
   std::vector<Suspect> suspects;
+  /// For each state that has a suspect: over the newest pane, the newest two, and so on.
+  std::map<Index, std::vector<Recent>> recent;
 
   /// Of the window's rows, or of a usual window's if it has fewer.
   double share_of(double rows, const DriftModel& model) const {
