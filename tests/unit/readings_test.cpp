@@ -56,6 +56,14 @@ TEST_F(Messages, PartsThatDoNotFitAreRefusedWithTheCause) {
   EXPECT_THAT(refusal_of_sparse([](auto& s) { s.add_times_ns(0); }), HasSubstr("5 times for 4 rows"));
 }
 
+TEST_F(Messages, ALoneRowNeedsATimeToo) {
+  DenseMessage row = slice(good, 0, 1);
+  row.header.mutable_dense()->clear_times_ns();
+  EXPECT_THAT(refusal(row), HasSubstr("no times"));
+  row.header.mutable_dense()->set_start_ns(to_ns(demo::Plant::kStart));
+  EXPECT_EQ(refusal(row), "taken");
+}
+
 TEST_F(Messages, UnnamedColumnsMustMatchTheStreamsWidth) {
   rig.push(good);
   EXPECT_EQ(refusal_of_dense([](auto& d) { d.clear_tags(); }), "taken");
