@@ -6,6 +6,7 @@
 
 #include "daemon/files/headings.hpp"
 #include "daemon/files/numbers.hpp"
+#include "pipeline/core/text.hpp"
 
 namespace millwatch::files {
 

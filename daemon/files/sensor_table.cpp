@@ -10,6 +10,7 @@
 #include "daemon/files/row_sorter.hpp"
 #include "daemon/files/sensor_file.hpp"
 #include "pipeline/core/errors.hpp"
+#include "pipeline/core/text.hpp"
 
 namespace millwatch::files {
 namespace {

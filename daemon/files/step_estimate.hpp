@@ -14,7 +14,7 @@ class StepEstimate {
   StepEstimate();
 
   /// `series` is a small number. Times may rise or fall. `value` is a hash of what the row holds.
-  void add(TimePoint time, std::uint32_t series, std::size_t value = 0);
+  void add(TimePoint time, std::uint32_t series, std::size_t value);
   /// Exact for regular rows, with or without gaps. For jittery ones, the roundest duration near the median.
   std::optional<Duration> step() const;
   /// How many rows had the same time as the one before in their series, but another value.

@@ -30,10 +30,6 @@ std::string list_in_quotes(std::span<const std::string> names) {
   return list_some(quoted);
 }
 
-std::string count_of(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 std::string to_name(std::string_view cell, Place place) {

@@ -24,8 +24,6 @@ struct Place {
 std::string in_quotes(std::string_view text);
 /// "'a', 'b' and 12 more".
 std::string list_in_quotes(std::span<const std::string> names);
-/// "1 line", "2 lines".
-std::string count_of(std::uint64_t count, std::string_view noun);
 
 bool is_utf8(std::string_view text);
 /// A cell as the name of a column, tag or unit, on one line. Refuses text that is not UTF-8.

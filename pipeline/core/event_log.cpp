@@ -1,9 +1,13 @@
 #include "pipeline/core/event_log.hpp"
 
+#include <google/protobuf/util/time_util.h>
+
 #include <algorithm>
 #include <utility>
 
 namespace millwatch {
+
+using google::protobuf::util::TimeUtil;
 
 v1::Event& EventLog::add(TimePoint time) {
   v1::Event& event = pending_.emplace_back();
@@ -32,13 +36,9 @@ std::string topic_of(const v1::Event& event) {
 }
 
 void set_time(google::protobuf::Timestamp& stamp, TimePoint time) {
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  stamp.set_seconds(seconds.time_since_epoch().count());
-  stamp.set_nanos(static_cast<std::int32_t>((time - seconds).count()));
+  stamp = TimeUtil::NanosecondsToTimestamp(to_ns(time));
 }
 
-TimePoint time_of(const google::protobuf::Timestamp& stamp) {
-  return TimePoint{std::chrono::seconds{stamp.seconds()} + Duration{stamp.nanos()}};
-}
+TimePoint time_of(const google::protobuf::Timestamp& stamp) { return from_ns(TimeUtil::TimestampToNanoseconds(stamp)); }
 
 }  // namespace millwatch

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "pipeline/core/event_log.hpp"
+
 namespace millwatch {
 namespace {
 
@@ -28,6 +30,17 @@ TEST(Duration, ReadsBackAsWritten) {
 TEST(Time, ShowsSecondsOnlyIfThereAreAny) {
   EXPECT_EQ(format_time(TimePoint{6h}), "1970-01-01 06:00 UTC");
   EXPECT_EQ(format_time(TimePoint{-1s}), "1969-12-31 23:59:59 UTC");
+}
+
+TEST(Timestamp, KeepsItsFractionPositiveBefore1970) {
+  google::protobuf::Timestamp stamp;
+  set_time(stamp, from_ns(-1'250'000'000));
+  EXPECT_EQ(stamp.seconds(), -2);
+  EXPECT_EQ(stamp.nanos(), 750'000'000);
+  for (const TimePoint time : {kEarliestTime, from_ns(-1), from_ns(0), from_ns(1), kLatestTime}) {
+    set_time(stamp, time);
+    EXPECT_EQ(time_of(stamp), time);
+  }
 }
 
 }  // namespace

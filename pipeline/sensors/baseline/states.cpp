@@ -93,13 +93,13 @@ std::vector<Indices> cut(const Clusters& clusters, const Indices& group, double 
 
 std::vector<Indices> split(const Clusters& clusters, Indices all, double least) {
   std::vector<Indices> done;
-  std::vector<Indices> todo{std::move(all)};
-  while (!todo.empty()) {
-    Indices group = std::move(todo.back());
-    todo.pop_back();
+  std::vector<Indices> uncut{std::move(all)};
+  while (!uncut.empty()) {
+    Indices group = std::move(uncut.back());
+    uncut.pop_back();
     const std::vector<Indices> sides = cut(clusters, group, least);
     if (sides.empty()) done.push_back(std::move(group));
-    todo.insert(todo.end(), sides.begin(), sides.end());
+    uncut.insert(uncut.end(), sides.begin(), sides.end());
   }
   return done;
 }
