@@ -59,9 +59,9 @@ std::vector<std::string> notes_on(const RowCounts& rows) {
 /// Events go out as JSON at once, or into the summary.
 class Output {
  public:
-  explicit Output(bool json) : json_(json) {}
+  explicit Output(const AnalyzeOptions& options) : json_(options.json), summary_(options.all && !options.json) {}
 
-  void remark(const std::string& text) const { json_ ? spdlog::info("{}", text) : print_line(text); }
+  void remark(const std::string& text) const { json_ ? spdlog::info("{}", text) : print_wrapped(text); }
 
   void take(Stream& stream) {
     for (const v1::Event& event : stream.take_events()) {
@@ -73,7 +73,7 @@ class Output {
   void close(const files::TableSurvey& table, const Settings& settings) const {
     for (const std::string& note : summary_.unjudged(table, sensors::SensorConfig(settings))) remark(note);
     if (json_) return;
-    for (const std::string& line : summary_.lines()) print_line(line);
+    for (const std::string& line : summary_.lines()) print_wrapped(line);
   }
 
  private:
@@ -100,7 +100,7 @@ void analyze(const AnalyzeOptions& options) {
   job.stream.check();
   const auto backend = choose_backend(job.device);
 
-  Output output(options.json);
+  Output output(options);
   output.remark(fmt::format("Reading {} of {}, {} to {}.", count_of(table.rows, "line"),
                             count_of(table.tags.size(), "tag"), format_time(table.first), format_time(table.last)));
   output.remark(fmt::format("Settings: {} (change them with --set).", describe_times(settings)));

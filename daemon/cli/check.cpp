@@ -3,12 +3,12 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/file_settings.hpp"
 #include "daemon/cli/terminal.hpp"
-#include "daemon/publish/event_text.hpp"
+#include "daemon/publish/baseline_text.hpp"
 #include "daemon/runtime/engine.hpp"
 
 namespace millwatch::cli {
 
-void check(const std::filesystem::path& config_file) {
+void check(const std::filesystem::path& config_file, bool all) {
   const Config config = load_config(config_file);
   const auto backend = cpu_backend();
   for (const StreamConfig& stream : config.streams) {
@@ -17,7 +17,8 @@ void check(const std::filesystem::path& config_file) {
     print_line(fmt::format("{}: {}", stream.name, describe_times(stream.settings)));
     for (const std::string& note : notes) print_line("  " + note);
     for (const v1::Event& event : engine.stream().take_events()) {
-      for (const std::string& line : describe(event.baseline())) print_line("  " + line);
+      for (const std::string& line : describe_baseline(event.baseline())) print_wrapped("  " + line);
+      for (const std::string& line : describe_tags(event.baseline(), all)) print_wrapped("  " + line);
     }
   }
   print_line(fmt::format("{} is valid.", config_file.string()));

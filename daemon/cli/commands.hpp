@@ -9,7 +9,7 @@
 namespace millwatch::cli {
 
 void run(const std::filesystem::path& config_file, const std::string& device);
-void check(const std::filesystem::path& config_file);
+void check(const std::filesystem::path& config_file, bool all);
 
 struct AnalyzeOptions {
   /// The kind and then the files, or only the files if there is a config.
@@ -20,6 +20,7 @@ struct AnalyzeOptions {
   std::vector<std::string> assignments;
   std::string device;
   bool json = false;
+  bool all = false;
 };
 void analyze(const AnalyzeOptions& options);
 
@@ -47,6 +48,7 @@ struct DemoOptions {
   std::uint64_t seed = 1;
   int tags = 40;
   int days = 28;
+  bool rough = false;
   double speed = 86400;
   std::string device = "auto";
   std::string export_file;

@@ -6,6 +6,7 @@
 #include "daemon/cli/terminal.hpp"
 #include "daemon/demo/plant_feed.hpp"
 #include "daemon/feeds/sender.hpp"
+#include "daemon/publish/baseline_text.hpp"
 #include "daemon/publish/console.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/daemon.hpp"
@@ -24,13 +25,18 @@ constexpr Duration kMessageSpan = 1h;
 
 /// Every stream setting is at its default but for silence, which is judged by a clock that is not sped up.
 /// Free ports keep the demo out of a real daemon's way.
-Config demo_config() {
+Config demo_config(bool rough) {
   Config config;
   for (const Setting* socket : {&kListenIngest, &kListenEvents, &kListenControl}) {
     config.settings.set(*socket, {"tcp://127.0.0.1:*"}, "demo");
   }
   config.settings.set(kListenHttp, {"127.0.0.1:0"}, "demo");
-  config.streams.emplace_back(kStreamName, find_kind("sensors", "demo")).assign("silent_after=0s");
+  StreamConfig& stream = config.streams.emplace_back(kStreamName, find_kind("sensors", "demo"));
+  stream.assign("silent_after=0s");
+  if (rough) {
+    stream.assign(fmt::format("suppress_when={} == 0", demo::Roughness::kRunning));
+    stream.assign("settling_time=3h");
+  }
   return config;
 }
 
@@ -42,7 +48,8 @@ class Narrator {
       if (event.trend().name() == "drift_score") scores_.push_back(event.trend().value());
       if (event.has_baseline()) {
         learned_ = true;
-        for (const std::string& line : describe(event.baseline())) print_line(line);
+        for (const std::string& line : describe_baseline(event.baseline())) print_wrapped(line);
+        for (const std::string& line : describe_tags(event.baseline(), false)) print_wrapped(line);
         print_line(
             "\nEach day's highest drift score follows. Past the mark, at 1, a tag has left its healthy range.\n");
       }
@@ -81,10 +88,10 @@ void play(const DemoOptions& options, Plant& plant, TimePoint fault_start, const
   const StopSignal stop;
   const auto backend = choose_backend(options.device);
   spdlog::set_level(spdlog::level::warn);
-  const Daemon daemon(demo_config(), *backend);
+  const Daemon daemon(demo_config(options.rough), *backend);
   Sender sender(daemon.ingest_endpoint(), kStreamName);
   Console console(daemon.control_endpoint(), Cursor{});
-  print_line(fmt::format("A simulated plant sends {} tags, once a minute, to a daemon at {}.", options.tags,
+  print_line(fmt::format("A simulated plant sends {} tags, once a minute, to a daemon at {}.", plant.names().size(),
                          daemon.ingest_endpoint()));
   print_line(
       fmt::format("Metrics are at http://{}/metrics. The first 14 days are the baseline.\n", daemon.http_address()));
@@ -108,7 +115,8 @@ void play(const DemoOptions& options, Plant& plant, TimePoint fault_start, const
 
 void run_demo(const DemoOptions& options) {
   const demo::FaultInfo& fault = *std::ranges::find(demo::kFaults, options.fault, &demo::FaultInfo::name);
-  const demo::PlantOptions setup{.tags = options.tags, .seed = options.seed, .fault = fault.fault};
+  const demo::PlantOptions setup{
+      .tags = options.tags, .seed = options.seed, .fault = fault.fault, .rough = options.rough};
   Plant plant(setup);
   const TimePoint fault_start = Plant::kStart + setup.fault_after;
   const std::string story = fmt::format(fmt::runtime(fault.story), plant.guilty_tag());

@@ -20,6 +20,10 @@ constexpr std::array<Duration, 26> kRound{1s,    2s,    5s,    10s,   15s, 20s, 
 /// Fewer rows than this make a dull detector.
 constexpr std::int64_t kGoodWindowRows = 40;
 constexpr std::int64_t kLeastWindowRows = 12;
+/// Whole weeks.
+constexpr Duration kYear = std::chrono::days{364};
+/// Learning a year of more than this takes time and memory that the user should ask for.
+constexpr std::int64_t kMostYearValues = 10'000'000;
 const std::string kChosen = "as chosen from the file";
 
 /// Clocks jitter, so a step near a round one is taken to be that.
@@ -58,6 +62,12 @@ void fit_settings_to(const files::TableSurvey& table, Settings& settings) {
 
   if (!settings.has(kHop)) choose(kWindow, choose_window(all_baseline ? rows : rows / 3, interval) * interval);
   if (all_baseline) return;
+  const Duration window_span = SensorConfig(settings).window() * interval;
+  const std::int64_t year_values = kYear / interval * std::ssize(table.tags);
+  if (rows * interval >= kYear * 3 / 2 && year_values <= kMostYearValues &&
+      2 * kLeastBaselineWindows * window_span <= kYear) {
+    return choose(kBaseline, kYear / interval * interval);
+  }
   // About a third: a longer baseline sets better limits, but is likelier to hold the very fault.
   const std::int64_t window = SensorConfig(settings).window();
   const std::int64_t windows =
@@ -74,6 +84,7 @@ void check_tag_names(const files::TableSurvey& table, const Settings& settings) 
                                               name.find(',') == std::string::npos ? "" : "; write a list as [A, B]"));
     }
   }
+  if (const auto problems = TagRules(settings).unmatched(table.tags); !problems.empty()) throw InputError(problems[0]);
 }
 
 std::string describe_times(const Settings& settings) {

@@ -27,6 +27,7 @@ void add_assignments(CLI::App& command, std::vector<std::string>& assignments, c
 void add_run_and_check(CLI::App& app) {
   static std::string config;
   static std::string device;
+  static bool all = false;
   CLI::App& run_command = *app.add_subcommand("run", "Run the daemon until SIGTERM or SIGINT");
   run_command.add_option("CONFIG", config, "The settings file")->required();
   add_device(run_command, device);
@@ -34,7 +35,8 @@ void add_run_and_check(CLI::App& app) {
 
   CLI::App& check_command = *app.add_subcommand("check", "Check a settings file and its baseline files");
   check_command.add_option("CONFIG", config, "The settings file")->required();
-  check_command.callback([] { check(config); });
+  check_command.add_flag("--all", all, "List every tag");
+  check_command.callback([] { check(config, all); });
 
   app.add_subcommand("settings", "List every setting")->callback([] { print_line(settings_reference()); });
 }
@@ -42,13 +44,17 @@ void add_run_and_check(CLI::App& app) {
 void add_analyze(CLI::App& app) {
   static AnalyzeOptions options;
   CLI::App& command = *app.add_subcommand("analyze", "Find alarms in exported history");
-  command.add_option("KIND_AND_FILES", options.arguments, "sensors FILE..., or with --config just FILE...")->required();
+  command
+      .add_option("KIND_AND_FILES", options.arguments,
+                  "sensors FILE..., or with --config just FILE...; a FILE may be a folder")
+      ->required();
   command.add_option("--baseline", options.baseline, "Learn from this healthy file, and judge FILE from its first row");
   add_assignments(command, options.assignments, "A setting of the stream; see `millwatch settings`");
   auto* config = command.add_option("--config", options.config, "Use the settings of a live stream in this file");
   command.add_option("--stream", options.stream, "That stream's name, if there are several")->needs(config);
   add_device(command, options.device);
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
+  command.add_flag("--all", options.all, "List every tag and alarm, however long that gets");
   command.callback([] { analyze(options); });
 }
 
@@ -56,7 +62,7 @@ void add_send(CLI::App& app) {
   static SendOptions options{.endpoint = std::string(kListenIngest.fallback)};
   CLI::App& command = *app.add_subcommand("send", "Feed files to a running daemon");
   command.add_option("STREAM", options.stream, "The stream's name")->required();
-  command.add_option("FILE", options.files, "Exports, read as one table")->required();
+  command.add_option("FILE", options.files, "Exports or folders of them, read as one table")->required();
   command.add_option("--to", options.endpoint, "The daemon's ingest endpoint")->capture_default_str();
   command.add_option("--speed", options.speed, "Times real time; without it, as fast as the daemon takes it")
       ->check(CLI::Range(0.001, 1e12));
@@ -87,6 +93,7 @@ void add_demo(CLI::App& app) {
   command.add_option("--seed", options.seed, "Another number gives another plant");
   command.add_option("--tags", options.tags, "The size of the plant")->check(CLI::Range(2, 2048));
   command.add_option("--days", options.days, "How long it runs")->check(CLI::Range(1, 36500));
+  command.add_flag("--rough", options.rough, "Add counters, relays, a sentinel, shutdowns and seasons");
   command.add_option("--speed", options.speed, "Times real time, after the baseline")->check(CLI::Range(1.0, 1e12));
   command.add_option("--export", options.export_file, "Only write the plant's history to this CSV file");
   add_device(command, options.device);

@@ -2,49 +2,69 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
-#include "daemon/publish/event_text.hpp"
+#include "daemon/publish/baseline_text.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::cli {
 namespace {
 
-constexpr std::size_t kMostListed = 25;
+constexpr std::size_t kMostListed = 8;
 
 }  // namespace
 
 void Summary::add(const v1::Event& event) {
   if (event.has_baseline()) baseline_ = event.baseline();
   if (event.has_alarm()) add_alarm(event);
-  if (event.trend().name() == "drift_score") window_scored_ = true;
-  if (event.trend().name() == "outside_share") {  // the last trend of each window
-    ++windows_;
-    const TimePoint end = time_of(event.time());
-    longest_pause_ = std::max(longest_pause_, {end - last_window_.value_or(end), end});
-    last_window_ = end;
-    scored_windows_ += std::exchange(window_scored_, false) ? 1 : 0;
-  }
+  const v1::Trend& trend = event.trend();
+  if (trend.name() == "coverage") add_window(event);
+  if (trend.name() == "suppressed_share") suppressed_rows_ += trend.value() * static_cast<double>(trend.rows());
+}
+
+void Summary::add_window(const v1::Event& coverage) {
+  ++windows_;
+  blind_windows_ += coverage.trend().value() < coverage.trend().limit() ? 1 : 0;
+  const TimePoint end = time_of(coverage.time());
+  longest_pause_ = std::max(longest_pause_, {end - last_window_.value_or(end), end});
+  last_window_ = end;
 }
 
 void Summary::add_alarm(const v1::Event& event) {
   const v1::Alarm& alarm = event.alarm();
-  if (alarm.transition() == v1::Alarm::RAISED && ++alarms_ <= kMostListed) {
-    open_[alarm.id()] = episodes_.size();
-    episodes_.push_back({event});
-  } else if (alarm.transition() == v1::Alarm::CHANGED && open_.contains(alarm.id())) {
-    episodes_[open_[alarm.id()]].change = event;
-  } else if (!alarm.active() && open_.contains(alarm.id())) {
-    episodes_[open_.extract(alarm.id()).mapped()].cleared = time_of(event.time());
+  if (alarm.transition() == v1::Alarm::RAISED) {
+    ++alarms_;
+    open_[alarm.id()] = event.sequence();
+    episodes_[event.sequence()] = {event};
+    if (!all_ && episodes_.size() > kMostListed) drop_least_telling();
+    return;
   }
+  const auto episode = episodes_.find(open_[alarm.id()]);
+  if (!alarm.active()) open_.erase(alarm.id());
+  if (episode == episodes_.end()) return;
+  if (alarm.active()) {
+    episode->second.change = event;
+  } else {
+    episode->second.cleared = time_of(event.time());
+  }
+}
+
+/// The briefest that has cleared, or else the newest. The first alarm stays, since it is often the cause of the rest.
+void Summary::drop_least_telling() {
+  const auto least = std::ranges::min_element(std::next(episodes_.begin()), episodes_.end(), {}, [](const auto& entry) {
+    const Episode& episode = entry.second;
+    const Duration length = episode.cleared ? *episode.cleared - time_of(episode.raised.time()) : Duration::max();
+    return std::tuple(episode.raised.alarm().kind() == v1::Alarm::BASELINE_OUTGROWN, length, ~entry.first);
+  });
+  ++unlisted_[v1::Alarm::Kind_Name(least->second.raised.alarm().kind())];
+  episodes_.erase(least);
 }
 
 std::vector<std::string> Summary::unjudged(const files::TableSurvey& table, const sensors::SensorConfig& config) const {
   std::set<std::string> ignored(table.tags.begin(), table.tags.end());
-  for (const auto* known : {&baseline_.watched_tags(), &baseline_.flat_tags(), &baseline_.empty_tags()}) {
-    for (const std::string& tag : *known) ignored.erase(tag);
-  }
+  for (const v1::LearnedTag& tag : baseline_.tags()) ignored.erase(tag.name());
   for (const std::string& tag : config.exclude) ignored.erase(tag);
 
   std::vector<std::string> notes;
@@ -52,27 +72,40 @@ std::vector<std::string> Summary::unjudged(const files::TableSurvey& table, cons
     notes.push_back(fmt::format("Not in the baseline, so not watched: {}.",
                                 list_some(std::vector(ignored.begin(), ignored.end()))));
   }
+  if (suppressed_rows_ > 0) {
+    notes.push_back(fmt::format("After the baseline, suppress_when kept {} from being judged.",
+                                count_of(std::llround(suppressed_rows_), "row")));
+  }
   if (const auto [pause, end] = longest_pause_; pause > config.hop * config.interval) {
     notes.push_back(fmt::format("The data has gaps; the longest leaves no window between {} and {}.",
                                 format_time(end - pause), format_time(end)));
   }
   if (last_window_ && table.last > *last_window_) {
-    notes.push_back(fmt::format("The data after {} does not fill a hop of {}, and was not judged.",
-                                format_time(*last_window_), config.span_of(config.hop)));
+    notes.push_back(fmt::format("The data after {} {} a hop of {}, and was not judged.", format_time(*last_window_),
+                                suppressed_rows_ > 0 ? "was suppressed or does not fill" : "does not fill",
+                                config.span_of(config.hop)));
   }
   return notes;
 }
 
+std::string Summary::headline() const {
+  if (windows_ == 0) return "No window was judged: every row after the baseline was suppressed.";
+  const std::string blind = blind_windows_ == 0
+                                ? "all of which were checked for drift"
+                                : fmt::format("of which {} could not be checked for drift", blind_windows_);
+  return fmt::format("{} in {}, {}{}", alarms_ == 0 ? "No alarms" : count_of(alarms_, "alarm"),
+                     count_of(windows_, "window"), blind, alarms_ == 0 ? "." : ":");
+}
+
 std::vector<std::string> Summary::lines() const {
-  std::vector<std::string> lines = describe(baseline_);
-  if (scored_windows_ < windows_) {
-    lines.push_back(fmt::format("In {} of {}, no known state had enough rows to be checked for drift.",
-                                windows_ - scored_windows_, count_of(windows_, "window")));
+  std::vector<std::string> lines;
+  for (const auto& part : {describe_baseline(baseline_), describe_tags(baseline_, all_)}) {
+    lines.emplace_back();
+    lines.insert(lines.end(), part.begin(), part.end());
   }
-  lines.emplace_back();
-  lines.push_back(fmt::format("{} in {}{}", alarms_ == 0 ? "No alarms" : count_of(alarms_, "alarm"),
-                              count_of(windows_, "window"), alarms_ == 0 ? "." : ":"));
-  for (const auto& [raised, change, cleared] : episodes_) {
+  lines.insert(lines.end(), {"", headline()});
+  for (const auto& [sequence, episode] : episodes_) {
+    const auto& [raised, change, cleared] = episode;
     const v1::Alarm& alarm = raised.alarm();
     const bool name_state = baseline_.states_size() > 1 && !alarm.subject().empty();
     lines.push_back(fmt::format("  {}  {}{}, {}", format_time(time_of(raised.time())),
@@ -82,8 +115,10 @@ std::vector<std::string> Summary::lines() const {
     if (change)
       lines.push_back(fmt::format("    {}  {}", format_time(time_of(change->time())), change->alarm().message()));
   }
-  if (alarms_ > kMostListed)
-    lines.push_back(fmt::format("  and {} more; --json gives them all.", alarms_ - kMostListed));
+  std::vector<std::string> unlisted;
+  unlisted.reserve(unlisted_.size());
+  for (const auto& [kind, count] : unlisted_) unlisted.push_back(fmt::format("{} {}", count, kind));
+  if (!unlisted.empty()) lines.push_back(fmt::format("  Not listed: {}. --all shows each.", list_some(unlisted, 8)));
   return lines;
 }
 

@@ -31,6 +31,20 @@ void print_line(std::string_view line) {
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
 }
 
+void print_wrapped(std::string_view text) {
+  constexpr std::size_t kWidth = 120;
+  const std::size_t indent = std::min(text.find_first_not_of(' '), text.size());
+  std::string margin;
+  while (margin.size() + text.size() > kWidth) {
+    const std::size_t end = text.rfind(' ', kWidth - margin.size());
+    if (end == std::string_view::npos || end <= indent) break;
+    print_line(margin + std::string(text.substr(0, end)));
+    text.remove_prefix(end + 1);
+    margin.assign(indent + 2, ' ');
+  }
+  print_line(margin + std::string(text));
+}
+
 ProgressBar::ProgressBar(bool wanted) : visible_(wanted && isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {

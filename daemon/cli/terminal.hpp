@@ -9,6 +9,8 @@ namespace millwatch::cli {
 
 /// To standard output, flushed. Throws if it cannot be written.
 void print_line(std::string_view line = "");
+/// The same, broken at spaces to fit a screen. The lines after the first are indented further.
+void print_wrapped(std::string_view text);
 
 /// On standard error, and only if that is a terminal.
 class ProgressBar {

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "daemon/config/addresses.hpp"
+#include "daemon/config/periods.hpp"
 #include "daemon/config/yaml_source.hpp"
 #include "daemon/files/sensor_table.hpp"
 #include "pipeline/core/stream.hpp"
@@ -70,7 +71,7 @@ void StreamConfig::assign(const std::string& assignment) {
   source.apply(entry, settings);
 }
 
-void StreamConfig::check() const {
+void StreamConfig::check() {
   kind->check(settings);
   for (const Setting* feed : {&kSubscribe, &kPull}) {
     if (settings.has(*feed)) check_endpoint(settings, *feed);
@@ -84,6 +85,7 @@ void StreamConfig::check() const {
   };
   check_file_setting(kZone, {.zone = settings.text(kZone)});
   check_file_setting(kEncoding, {.encoding = settings.text(kEncoding)});
+  resolve_periods(settings);
 }
 
 const StreamConfig& Config::stream(const std::string& name) const {

@@ -15,8 +15,8 @@ struct StreamConfig {
 
   /// Takes "KEY=VALUE" from the command line, with the value in YAML.
   void assign(const std::string& assignment);
-  /// Throws InputError if the settings do not fit together.
-  void check() const;
+  /// Comes after the last setting and before their use. Throws InputError if they do not fit together.
+  void check();
 
   std::string name;
   const StreamKind* kind;

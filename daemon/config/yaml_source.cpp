@@ -14,15 +14,27 @@ namespace {
 
 constexpr std::streamsize kLargestFile = 8 << 20;
 
-std::vector<std::string> words_of(const YamlEntry& entry) {
+bool is_pair(const YAML::Node& node) {
+  return node.IsSequence() && node.size() == 2 && node[0].IsScalar() && node[1].IsScalar();
+}
+
+std::vector<std::string> words_of(const YamlEntry& entry, const Setting& setting) {
+  if (entry.value.IsMap()) {
+    throw InputError(
+        fmt::format("{}: {} has keys below it; use {}", entry.where, printable(entry.key), setting.expectation()));
+  }
   if (entry.value.IsNull()) return {};
   if (entry.value.IsScalar()) return {entry.value.Scalar()};
   std::vector<std::string> words;
   for (const auto& item : entry.value) {
-    if (!item.IsScalar()) {
-      throw InputError(fmt::format("{}: an item of {} is not plain text; put it in quotes", entry.where, entry.key));
+    if (setting.type == Setting::kPeriods && is_pair(item)) {
+      words.push_back(item[0].Scalar() + " to " + item[1].Scalar());
+    } else if (item.IsScalar()) {
+      words.push_back(item.Scalar());
+    } else {
+      throw InputError(fmt::format("{}: an item of {} is not plain text; {}", entry.where, printable(entry.key),
+                                   setting.takes.empty() ? "put it in quotes" : "use " + setting.expectation()));
     }
-    words.push_back(item.Scalar());
   }
   return words;
 }
@@ -97,18 +109,31 @@ void YamlSource::apply(const YamlEntry& entry, Settings& settings) const {
     }
     return;
   }
+  const auto by_name = std::ranges::find_if(settings.schema(), [&](const Setting* setting) {
+    return setting->type == Setting::kByName && entry.key.substr(0, entry.key.find('.')) == setting->key;
+  });
+  if (by_name != settings.schema().end()) return apply_by_name(entry, **by_name, settings);
   const Setting& setting = settings.find(entry.key, entry.where);
-  if (entry.value.IsMap()) {
-    throw InputError(fmt::format("{}: {} has keys below it; use {}", entry.where, entry.key, setting.expectation()));
-  }
   if (is_file_ && settings.has(setting)) {
     throw InputError(fmt::format("{}: {} is given twice; keep one", entry.where, entry.key));
   }
-  std::vector<std::string> words = words_of(entry);
+  std::vector<std::string> words = words_of(entry, setting);
   if (is_file_ && setting.type == Setting::kPath && words.size() == 1 && !words[0].empty()) {
     words[0] = std::filesystem::path(name_).parent_path() / words[0];
   }
   settings.set(setting, std::move(words), entry.where);
+}
+
+/// "key: {name: value}", "key.name: value", or "key: value" for every name.
+void YamlSource::apply_by_name(const YamlEntry& entry, const Setting& setting, Settings& settings) const {
+  if (entry.key != setting.key) {
+    return settings.set_named(setting,
+                              {entry.key.substr(setting.key.size() + 1), words_of(entry, setting), entry.where});
+  }
+  if (!entry.value.IsMap()) return settings.set_named(setting, {"*", words_of(entry, setting), entry.where});
+  for (const YamlEntry& line : entries(entry)) {
+    settings.set_named(setting, {line.key, words_of(line, setting), line.where});
+  }
 }
 
 }  // namespace millwatch

@@ -32,6 +32,7 @@ class YamlSource {
  private:
   YamlSource(const std::string& text, std::string name, bool is_file);
   std::string where(const YAML::Mark& mark) const;
+  void apply_by_name(const YamlEntry& entry, const Setting& setting, Settings& settings) const;
 
   std::string name_;
   bool is_file_;

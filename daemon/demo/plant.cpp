@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -32,12 +33,16 @@ double memory_of(double minutes) { return std::exp(-1 / minutes); }
 
 }  // namespace
 
-Plant::Plant(const PlantOptions& options) : options_(options), random_(options.seed), values_(options.tags) {
+Plant::Plant(const PlantOptions& options) : options_(options), random_(options.seed) {
   for (int number = 0; number < options.tags; ++number) instruments_.push_back(make_instrument(number));
   for (int k = 0; k < kLoads; ++k) loads_.at(k) = {memory_of(kLoadMinutes.at(k)), normal_(random_)};
   guilty_ = random_() % instruments_.size();
   fault_sign_ = random_() % 2 == 0 ? 1 : -1;
   dwell_minutes_ = static_cast<int>(uniform(60, 480));
+  std::vector<double> scales(instruments_.size());
+  std::ranges::transform(instruments_, scales.begin(), &Instrument::scale);
+  if (options.rough) roughness_.emplace(options.seed, scales, names_, units_);
+  values_.resize(names_.size());
 }
 
 Plant::Instrument Plant::make_instrument(int number) {
@@ -84,6 +89,7 @@ void Plant::advance() {
   }
   for (Wander& load : loads_) next(load);
   for (std::size_t j = 0; j < instruments_.size(); ++j) values_[j] = read(instruments_[j], j == guilty_ && faulty());
+  if (roughness_) roughness_->apply(minute_, values_);
 }
 
 void Plant::change_state() {

@@ -2,12 +2,14 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <random>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "daemon/demo/roughness.hpp"
 #include "pipeline/core/time.hpp"
 
 namespace millwatch::demo {
@@ -37,6 +39,8 @@ struct PlantOptions {
   std::uint64_t seed = 1;
   Fault fault = Fault::kNone;
   Duration fault_after = std::chrono::days{18};
+  /// Adds a Roughness.
+  bool rough = false;
 };
 
 /// A simulated plant, read once a minute. It moves between three operating states along ramps; load wanders over
@@ -96,6 +100,7 @@ class Plant {
   std::vector<std::string> units_;
   std::vector<Instrument> instruments_;
   std::array<Wander, kLoads> loads_;
+  std::optional<Roughness> roughness_;
   std::size_t guilty_ = 0;
   double fault_sign_ = 1;
 

@@ -21,7 +21,7 @@ constexpr std::size_t kMostColumns = 100'000;
 bool is_enough(std::size_t lines, std::size_t bytes) { return lines >= 1000 || (lines >= 24 && bytes >= 256 << 10); }
 
 void refuse_unless_text(std::span<const std::string> lines, Place file) {
-  if (lines.empty()) refuse(file, "the file is empty");
+  if (lines.empty()) throw NoRows(file.file, "the file is empty");
   if (lines[0].starts_with("PK\x03\x04") || lines[0].starts_with("\xD0\xCF\x11\xE0")) {
     refuse(file, "this is a spreadsheet (.xlsx, .xls) or a zip archive; save the sheet as CSV, or unpack the archive");
   }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <tuple>
 
+#include "daemon/files/folders.hpp"
 #include "daemon/files/row_sorter.hpp"
 #include "daemon/files/sensor_file.hpp"
 #include "pipeline/core/errors.hpp"
@@ -78,8 +79,16 @@ class SensorTable::Reader {
   void open(const std::vector<std::filesystem::path>& paths) {
     if (paths.empty()) throw InputError("no file to read; name one, or - for standard input");
     for (const auto& path : paths) {
-      const SensorFile& file = *files_.emplace_back(std::make_unique<SensorFile>(path, context_));
-      if (!file.timed() && paths.size() > 1) {
+      std::error_code reported_on_opening;
+      if (path != "-" && is_directory(path, reported_on_opening)) {
+        open_folder(path);
+      } else {
+        files_.push_back(std::make_unique<SensorFile>(path, context_));
+      }
+    }
+    for (const auto& opened : files_) {
+      const SensorFile& file = *opened;
+      if (!file.timed() && files_.size() > 1) {
         refuse({file.name()},
                "it has no column of times, so its rows would overlap those of the other files; give "
                "one such file at a time, or join them first");
@@ -87,6 +96,23 @@ class SensorTable::Reader {
       survey_.timed = file.timed();
       survey_.named = survey_.named && file.named();
     }
+  }
+
+  /// A logger leaves an empty file for a day on which it was off.
+  void open_folder(const std::filesystem::path& folder) {
+    const std::vector<std::filesystem::path> tables = tables_in(folder, context_.notes);
+    std::vector<std::string> empty;
+    for (const auto& path : tables) {
+      try {
+        files_.push_back(std::make_unique<SensorFile>(path, context_));
+      } catch (const NoRows&) {
+        empty.push_back(path.lexically_relative(folder));
+        if (empty.size() == tables.size()) throw;
+      }
+    }
+    if (empty.empty()) return;
+    const std::string note = fmt::format("Left out for having no rows: {}.", list_in_quotes(empty));
+    context_.notes.add(note, note);
   }
 
   /// For all files together: most daily files cannot tell by themselves.

@@ -193,9 +193,10 @@ void refuse_if_misfit(const SampleRow& row, std::string_view file, const TableSh
 TableShape shape_of_typical_rows(const Sample& sample, std::string_view file) {
   const auto typical = typical_rows(sample.rows);
   if (typical.empty()) {
-    refuse({file}, sample.rows.size() <= 1 ? "there are no rows of data below the header"
-                                           : "there are no rows of numbers; if this is a table, its cells must be "
-                                             "divided by commas, semicolons, tabs or blanks (see delimiter)");
+    if (sample.rows.size() <= 1) throw NoRows(file, "there are no rows of data below the header");
+    refuse({file},
+           "there are no rows of numbers; if this is a table, its cells must be divided by commas, semicolons, "
+           "tabs or blanks (see delimiter)");
   }
   TableShape shape{.delimiter = sample.delimiter, .usual_fields = typical[0]->cells.size()};
   for (std::size_t i = 0; i < shape.usual_fields; ++i) {

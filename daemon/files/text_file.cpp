@@ -46,7 +46,6 @@ TextFile::TextFile(std::filesystem::path path, std::string encoding)
       encoding_(std::move(encoding)) {
   std::error_code reported_on_opening;
   const auto status = std::filesystem::status(path_, reported_on_opening);
-  if (path_ != "-" && is_directory(status)) refuse({name_}, "is a folder; name the files in it");
   if (path_ == "-" || !is_regular_file(status)) copy_pipe();
 }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "pipeline/core/errors.hpp"
+
 namespace millwatch::files {
 
 /// A line of a file, counted from 1. Line 0 stands for the whole file.
@@ -19,6 +21,13 @@ struct Place {
 
 /// Throws InputError: "plant.csv:12: problem".
 [[noreturn]] void refuse(Place place, std::string_view problem);
+
+/// A file that has nothing to read, or only a header.
+class NoRows : public InputError {
+ public:
+  NoRows(std::string_view file, std::string_view problem)
+      : InputError(std::string(file).append(": ").append(problem)) {}
+};
 
 /// Users' text in quotes: short, printable and valid UTF-8.
 std::string in_quotes(std::string_view text);

@@ -3,15 +3,12 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 
+#include "daemon/publish/baseline_text.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
 namespace {
-
-std::string some_of(const google::protobuf::RepeatedPtrField<std::string>& names) {
-  return list_some(std::vector(names.begin(), names.end()));
-}
 
 std::string body_text(const v1::Event& event) {
   if (event.has_alarm()) {
@@ -24,7 +21,8 @@ std::string body_text(const v1::Event& event) {
     return fmt::format("{}{}{} = {:.3g}{}", trend.name(), trend.subject().empty() ? "" : " of ", trend.subject(),
                        trend.value(), trend.has_limit() ? fmt::format(" (limit {:.3g})", trend.limit()) : "");
   }
-  return fmt::format("{}", fmt::join(describe(event.baseline()), " "));
+  return fmt::format("{}\n{}", fmt::join(describe_baseline(event.baseline()), " "),
+                     fmt::join(describe_tags(event.baseline(), false), "\n"));
 }
 
 }  // namespace
@@ -41,27 +39,6 @@ std::string to_json(const v1::Event& event) {
 
 std::string to_text(const v1::Event& event) {
   return fmt::format("{}  {}  {}", format_time(time_of(event.time())), event.stream(), body_text(event));
-}
-
-std::vector<std::string> describe(const v1::Baseline& baseline) {
-  std::vector<std::string> states;
-  for (const auto& state : baseline.states()) {
-    states.push_back(fmt::format("{} ({:.0f}%{})", state.name(), 100 * state.share(),
-                                 state.monitored() ? "" : "; known, but too rare to monitor"));
-  }
-  std::vector lines{
-      fmt::format("Learned {} from {}, {} to {}.", count_of(baseline.watched_tags_size(), "tag"),
-                  count_of(baseline.rows(), "row"), format_time(time_of(baseline.start())),
-                  format_time(time_of(baseline.end()))),
-      states.size() == 1 ? "One operating state." : fmt::format("Operating states: {}.", list_some(states, 12))};
-  if (!baseline.flat_tags().empty()) {
-    lines.push_back(fmt::format("Constant, so watched only for moving: {}.", some_of(baseline.flat_tags())));
-  }
-  if (!baseline.empty_tags().empty()) {
-    lines.push_back(fmt::format("Without data, so not watched: {}.", some_of(baseline.empty_tags())));
-  }
-  for (const std::string& warning : baseline.warnings()) lines.push_back("Warning: " + warning);
-  return lines;
 }
 
 }  // namespace millwatch

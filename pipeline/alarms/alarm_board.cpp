@@ -12,9 +12,11 @@ namespace {
 v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
   switch (kind) {
     case v1::Alarm::STALE_TAG:
+    case v1::Alarm::FLAT_TAG_MOVED:
       return v1::Alarm::LOW;
     case v1::Alarm::GRADUAL_DRIFT:
     case v1::Alarm::NEW_STATE:
+    case v1::Alarm::BASELINE_OUTGROWN:
       return v1::Alarm::MEDIUM;
     default:
       return v1::Alarm::HIGH;
@@ -43,6 +45,13 @@ void AlarmBoard::worsen(TimePoint time, const std::string& key, Finding news) {
   publish(time, key, v1::Alarm::CHANGED);
 }
 
+void AlarmBoard::extend(TimePoint time, const std::string& key, Finding news) {
+  Finding& finding = active_.at(key);
+  std::ranges::move(news.causes, std::back_inserter(finding.causes));
+  finding.message = std::move(news.message);
+  publish(time, key, v1::Alarm::CHANGED);
+}
+
 void AlarmBoard::clear(TimePoint time, const std::string& key, std::string message) {
   if (!active(key)) return;
   active_[key].message = std::move(message);
@@ -68,7 +77,7 @@ void AlarmBoard::publish(TimePoint time, const std::string& key, v1::Alarm::Tran
   alarm.set_transition(transition);
   alarm.set_active(transition != v1::Alarm::CLEARED);
   alarm.set_state(alarm.active() ? v1::Alarm::UNACKNOWLEDGED : v1::Alarm::RETURNED_UNACKNOWLEDGED);
-  alarm.set_priority(priority_of(finding.kind));
+  alarm.set_priority(finding.priority.value_or(priority_of(finding.kind)));
   alarm.set_subject(finding.subject);
   alarm.set_message(finding.message);
 
@@ -88,6 +97,11 @@ std::vector<std::string> names_of(const std::vector<Cause>& causes) {
   names.reserve(causes.size());
   for (const Cause& cause : causes) names.push_back(cause.name);
   return names;
+}
+
+std::string other_causes(const Finding& finding) {
+  const std::vector<std::string> names = names_of(finding.causes);
+  return names.size() > 1 ? "; also " + list_some(std::span(names).subspan(1), 3) : "";
 }
 
 }  // namespace millwatch

@@ -29,10 +29,12 @@ struct Finding {
   std::string message;
   /// Worst first.
   std::vector<Cause> causes;
+  /// In place of the kind's own.
+  std::optional<v1::Alarm::Priority> priority;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(kind, subject, message, causes);
+    archive(kind, subject, message, causes, priority);
   }
 };
 
@@ -46,6 +48,8 @@ class AlarmBoard {
   std::string raise(TimePoint time, const std::string& key, Finding finding);
   /// The one cause of `news`, which the alarm already has, goes first. The priority never falls.
   void worsen(TimePoint time, const std::string& key, Finding news);
+  /// Adds the causes of `news` after the alarm's own, and takes its message.
+  void extend(TimePoint time, const std::string& key, Finding news);
   /// Does nothing if the alarm is not active.
   void clear(TimePoint time, const std::string& key, std::string message);
   /// Takes causes out of an alarm, and clears it with its last one. `recovery` ends "A and B are ...".
@@ -65,5 +69,7 @@ class AlarmBoard {
 };
 
 std::vector<std::string> names_of(const std::vector<Cause>& causes);
+/// To end a message on the first cause: "; also B and C", or nothing.
+std::string other_causes(const Finding& finding);
 
 }  // namespace millwatch

@@ -21,10 +21,8 @@ std::optional<double> parse_amount(Setting::Type type, std::string_view text) {
     const auto duration = parse_duration(text);
     return duration ? std::optional(to_seconds(*duration)) : std::nullopt;
   }
-  double number = 0;
-  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || rest != text.end()) return std::nullopt;
-  if (type == Setting::kInteger && number != std::floor(number)) return std::nullopt;
+  const auto number = parse_number(text);
+  if (number && type == Setting::kInteger && number != std::floor(*number)) return std::nullopt;
   return number;
 }
 
@@ -33,6 +31,8 @@ bool accepts(const Setting& setting, const std::string& word) {
     case Setting::kText:
     case Setting::kPath:
     case Setting::kList:
+    case Setting::kByName:
+    case Setting::kPeriods:
       return !word.empty();
     case Setting::kSection:
       return false;
@@ -55,7 +55,9 @@ std::string Setting::expectation() const {
     case kPath:
       return "a path";
     case kList:
-      return "a list of names";
+    case kByName:
+    case kPeriods:
+      return takes.empty() ? "a list of names" : std::string(takes);
     case kChoice:
       return fmt::format("one of {}", choices);
     case kInteger:
@@ -88,12 +90,24 @@ void Settings::set(const Setting& setting, std::vector<std::string> words, std::
     return InputError(fmt::format("{}: {} is {}; use {}{}", where, setting.key, found, setting.expectation(),
                                   setting.type == Setting::kDuration ? ", in ms, s, m, h or d" : ""));
   };
-  if (setting.type != Setting::kList && words.size() != 1) throw refuse(words.empty() ? "empty" : "a list");
+  const bool is_list = setting.type == Setting::kList || setting.type == Setting::kPeriods;
+  if (!is_list && words.size() != 1) throw refuse(words.empty() ? "empty" : "a list");
   for (std::string& word : words) {
     if (setting.type == Setting::kChoice) word = lower_case(word);
     if (!accepts(setting, word)) throw refuse(fmt::format("'{}'", printable(word)));
   }
   given_[setting.key] = {std::move(words), std::move(where)};
+}
+
+void Settings::set_named(const Setting& setting, NamedWords line) {
+  Given& given = given_[setting.key];
+  given.where = line.where;
+  std::erase_if(given.named, [&](const NamedWords& earlier) { return earlier.name == line.name; });
+  given.named.push_back(std::move(line));
+}
+
+void Settings::set_periods(const Setting& setting, std::vector<Period> periods) {
+  given_.at(setting.key).periods = std::move(periods);
 }
 
 std::string Settings::text(const Setting& setting) const {
@@ -105,6 +119,14 @@ std::vector<std::string> Settings::list(const Setting& setting) const {
   return setting.fallback.empty() ? std::vector<std::string>{} : std::vector{std::string(setting.fallback)};
 }
 
+std::vector<NamedWords> Settings::named(const Setting& setting) const {
+  return has(setting) ? given_.at(setting.key).named : std::vector<NamedWords>{};
+}
+
+std::vector<Period> Settings::periods(const Setting& setting) const {
+  return has(setting) ? given_.at(setting.key).periods.value() : std::vector<Period>{};
+}
+
 double Settings::number(const Setting& setting) const { return parse_amount(setting.type, text(setting)).value(); }
 
 Duration Settings::duration(const Setting& setting) const { return parse_duration(text(setting)).value(); }
@@ -112,6 +134,13 @@ Duration Settings::duration(const Setting& setting) const { return parse_duratio
 InputError Settings::error(const Setting& setting, std::string_view problem) const {
   const std::string& where = has(setting) ? given_.at(setting.key).where : where_;
   return InputError(where.empty() ? std::string(problem) : fmt::format("{}: {}", where, problem));
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && rest == text.end() && !std::isnan(number) ? std::optional(number) : std::nullopt;
 }
 
 std::string format_bytes(std::int64_t bytes) { return format_quantity(bytes, kByteUnits); }

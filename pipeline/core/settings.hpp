@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,7 +14,7 @@ namespace millwatch {
 
 /// The one declaration of a setting. Checking, `--set` and the settings reference all come from it.
 struct Setting {
-  enum Type { kText, kPath, kList, kChoice, kInteger, kNumber, kDuration, kBytes, kSection };
+  enum Type { kText, kPath, kList, kByName, kPeriods, kChoice, kInteger, kNumber, kDuration, kBytes, kSection };
 
   /// Dotted when nested.
   std::string_view key;
@@ -27,6 +28,8 @@ struct Setting {
   std::string_view most;
   /// "auto, cpu, gpu".
   std::string_view choices;
+  /// What a list takes, if that is not names. Whoever reads the setting checks its items.
+  std::string_view takes;
   std::string_view help;
 
   /// What would work: "a duration from 1ms to 1d".
@@ -34,6 +37,13 @@ struct Setting {
 };
 
 using Schema = std::vector<const Setting*>;
+
+/// One line of a kByName setting. A value that is given without a name goes under "*".
+struct NamedWords {
+  std::string name;
+  std::vector<std::string> words;
+  std::string where;
+};
 
 /// Values that have been checked against a schema. `where` is "plant.yaml:12" or "--set".
 class Settings {
@@ -45,11 +55,17 @@ class Settings {
   /// Throws InputError, naming the nearest key, if there is no such setting.
   const Setting& find(std::string_view key, const std::string& where) const;
   void set(const Setting& setting, std::vector<std::string> words, std::string where);
+  /// Adds to a kByName setting, in place of any earlier line of that name.
+  void set_named(const Setting& setting, NamedWords line);
+  /// What the words of a kPeriods setting mean. That depends on the time zone, which only the daemon can look up.
+  void set_periods(const Setting& setting, std::vector<Period> periods);
 
   /// Whether it was set, rather than left at its default.
   bool has(const Setting& setting) const { return given_.contains(setting.key); }
   std::string text(const Setting& setting) const;
   std::vector<std::string> list(const Setting& setting) const;
+  std::vector<NamedWords> named(const Setting& setting) const;
+  std::vector<Period> periods(const Setting& setting) const;
   double number(const Setting& setting) const;
   /// Also of bytes.
   std::int64_t integer(const Setting& setting) const { return static_cast<std::int64_t>(number(setting)); }
@@ -62,6 +78,8 @@ class Settings {
   struct Given {
     std::vector<std::string> words;
     std::string where;
+    std::vector<NamedWords> named;
+    std::optional<std::vector<Period>> periods;
   };
 
   Schema schema_;
@@ -69,6 +87,8 @@ class Settings {
   std::map<std::string_view, Given> given_;
 };
 
+/// A decimal number, and nothing else.
+std::optional<double> parse_number(std::string_view text);
 std::string format_bytes(std::int64_t bytes);
 
 }  // namespace millwatch

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -22,6 +23,10 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+std::string with_unit(const std::string& number, std::string_view unit) {
+  return unit.empty() ? number : fmt::format("{} {}", number, unit);
 }
 
 }  // namespace
@@ -51,6 +56,13 @@ std::string printable(std::string_view text, std::size_t most_bytes) {
 std::string count_of(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
+
+std::string rough_amount(double value, std::string_view unit) {
+  const bool whole = std::abs(value) >= 999.5 && std::abs(value) < 1e9;
+  return with_unit(whole ? fmt::format("{:.0f}", value) : fmt::format("{:.3g}", value), unit);
+}
+
+std::string exact_amount(double value, std::string_view unit) { return with_unit(fmt::format("{:.10g}", value), unit); }
 
 std::string list_some(std::span<const std::string> names, std::size_t most) {
   if (names.size() < 2) return names.empty() ? "" : names[0];

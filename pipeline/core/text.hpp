@@ -15,6 +15,10 @@ std::string lower_case(std::string_view text);
 std::string printable(std::string_view text, std::size_t most_bytes = 80);
 /// "1 row", "2 rows".
 std::string count_of(std::uint64_t count, std::string_view noun);
+/// Three digits, and no exponent at the sizes that plants have: "0.812 t/h", "14500".
+std::string rough_amount(double value, std::string_view unit = "");
+/// As a sensor would have sent it: "888.8 °C".
+std::string exact_amount(double value, std::string_view unit = "");
 /// "a, b, c and 12 more".
 std::string list_some(std::span<const std::string> names, std::size_t most = 5);
 /// The choice that takes the fewest edits to reach, whatever the letter case. There must be one.

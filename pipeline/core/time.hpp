@@ -16,6 +16,14 @@ using TimePoint = std::chrono::sys_time<Duration>;
 inline constexpr TimePoint kEarliestTime = std::chrono::sys_days{std::chrono::year{1900} / 1 / 1};
 inline constexpr TimePoint kLatestTime = std::chrono::sys_days{std::chrono::year{2150} / 1 / 1};
 
+/// From `start`, up to but without `end`.
+struct Period {
+  TimePoint start;
+  TimePoint end;
+
+  bool contains(TimePoint time) const { return time >= start && time < end; }
+};
+
 constexpr TimePoint from_ns(std::int64_t ns) { return TimePoint{Duration{ns}}; }
 constexpr std::int64_t to_ns(TimePoint time) { return time.time_since_epoch().count(); }
 constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }

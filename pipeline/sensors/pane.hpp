@@ -11,6 +11,9 @@ namespace millwatch::sensors {
 /// Scaled values are kept within this, since wilder ones would crowd ordinary rows out of the micro-clusters.
 inline constexpr double kScaledLimit = 1000;
 
+/// The age of a frozen tag's value. Other ages stop short of it.
+inline constexpr std::uint32_t kFrozenAge = UINT32_MAX;
+
 /// Scaled rows, with missing values held. Row i's tags are at [i * tags, (i + 1) * tags).
 struct RowBlock {
   std::span<const TimePoint> times;
@@ -36,12 +39,21 @@ struct Clusters {
   }
 };
 
+using Samples = Eigen::Array<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
 /// The summary of one hop of rows. It has none if the stream had a gap.
 struct Pane {
   TimePoint end;
   Clusters clusters;
-  /// Tags that were held for too long at some row, and so give no evidence.
+  /// Tags that were frozen or held for too long at some row, and so give no evidence.
   Mask stale;
+  /// Scaled rows at even steps through the hop, a few hundred to a window. NaN where a tag was stale, or had no row.
+  Samples samples;
+  /// Per tag that is frozen at the end of the pane: for how many rows it has repeated which value. Else 0 rows.
+  Row frozen_rows;
+  Row frozen_value;
+  /// Rows that `suppress_when` kept out.
+  double suppressed = 0;
   /// Per flat tag: the rows in which it was off its value, and the last value that it had then.
   Row flat_moved;
   Row flat_value;
@@ -49,11 +61,6 @@ struct Pane {
   Row flat_age;
 
   double rows() const { return clusters.count.sum(); }
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(end, clusters, stale, flat_moved, flat_value, flat_age);
-  }
 };
 
 class PaneListener {

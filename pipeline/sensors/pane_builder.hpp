@@ -6,7 +6,7 @@
 #include "pipeline/core/pipeline.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
 #include "pipeline/sensors/birch.hpp"
-#include "pipeline/sensors/pane.hpp"
+#include "pipeline/sensors/held_row.hpp"
 
 namespace millwatch::sensors {
 
@@ -17,7 +17,8 @@ class PaneBuilder {
   PaneBuilder(const SensorConfig& config, const Scaling& scaling, const Services& services);
 
   void add(std::int64_t slot, std::span<const double> row, PaneListener& listener);
-  /// Ends the panes that lie wholly before the slot.
+  void add_suppressed(std::int64_t slot, PaneListener& listener);
+  /// Ends the panes that lie wholly before the slot. The first call starts them.
   void advance_to(std::int64_t slot, PaneListener& listener);
   /// Passes on the rows that are still in the block.
   void drain(PaneListener& listener);
@@ -29,7 +30,6 @@ class PaneBuilder {
   void restore(const std::string& state);
 
  private:
-  void scale_row(std::span<const double> row);
   void watch_flat_tags(std::span<const double> row);
   void open_pane();
   void close_pane(PaneListener& listener);
@@ -45,10 +45,10 @@ class PaneBuilder {
   std::vector<std::uint32_t> block_ages_;
   std::vector<TimePoint> block_times_;
 
-  /// The last good values, scaled and raw; NaN before the first.
-  std::vector<float> held_;
+  /// The rows from one sample to the next.
+  std::int64_t sample_step_;
+  HeldRow held_;
   std::vector<double> flat_held_;
-  std::vector<std::uint32_t> ages_;
   std::optional<std::int64_t> pane_start_;
   Pane pane_;
   MicroClusters nodes_;

@@ -4,6 +4,7 @@
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/sensors/intake/row_screen.hpp"
 #include "pipeline/sensors/monitor.hpp"
 
 namespace millwatch::sensors {
@@ -23,6 +24,8 @@ class SensorPipeline final : public Pipeline {
         results_(results),
         tags_(config_),
         grid_(config_, results.rows, [this](std::int64_t slot, auto row) { on_row(slot, row); }),
+        screen_(config_, tags_),
+        unhealthy_(settings.periods(kBaselineExclude)),
         baseline_(services.spool) {}
 
   void push(const Message& message) override {
@@ -62,6 +65,7 @@ class SensorPipeline final : public Pipeline {
     learn(baseline_.last() + 1);
     given_baseline_ = false;
     grid_.restart();
+    screen_.restart();
     monitor_->restart();
     results_.rows = {};  // they count what the stream is sent
   }
@@ -86,8 +90,11 @@ class SensorPipeline final : public Pipeline {
     if (baseline_.rows() < least_rows()) {
       return fmt::format(
           "the baseline is too short: it has {} rows, and needs {} windows, which is {} rows ({}); "
-          "give it more data or shorten window",
-          baseline_.rows(), kLeastBaselineWindows, least_rows(), config_.span_of(least_rows()));
+          "give it more data or shorten window{}",
+          baseline_.rows(), kLeastBaselineWindows, least_rows(), config_.span_of(least_rows()),
+          baseline_.left_out() == 0
+              ? ""
+              : fmt::format(". suppress_when or baseline_exclude left out {} more", baseline_.left_out()));
     }
     return fmt::format(
         "the data ends after {}, within the baseline of {}; it takes {} with one window to judge; "
@@ -99,14 +106,15 @@ class SensorPipeline final : public Pipeline {
   Duration patience() const override { return std::max<Duration>(10 * config_.interval, std::chrono::minutes{1}); }
 
   std::string save() override {
-    return pack(kFormat, tags_, grid_, baseline_, given_baseline_, live_start_, live_span_,
+    return pack(kFormat, tags_, grid_, screen_, baseline_, given_baseline_, live_start_, live_span_,
                 monitor_ ? std::optional(monitor_->scaling()) : std::nullopt, monitor_ ? monitor_->save() : "");
   }
 
   void restore(const std::string& state) override {
     std::optional<Scaling> scaling;
     std::string monitor;
-    unpack(kFormat, state, tags_, grid_, baseline_, given_baseline_, live_start_, live_span_, scaling, monitor);
+    unpack(kFormat, state, tags_, grid_, screen_, baseline_, given_baseline_, live_start_, live_span_, scaling,
+           monitor);
     monitor_ = scaling ? make_monitor(std::move(*scaling)) : nullptr;
     if (monitor_) monitor_->restore(monitor);
   }
@@ -118,14 +126,19 @@ class SensorPipeline final : public Pipeline {
     return std::make_unique<Monitor>(settings_, config_, std::move(scaling), services_, results_);
   }
 
-  void on_row(std::int64_t slot, std::span<const double> row) {
+  void on_row(std::int64_t slot, std::span<const double> values) {
     learn_if_due(slot);
+    const auto row = screen_.pass(slot, values);
     if (monitor_) {
       if (!live_start_) live_start_ = slot;
       live_span_ = slot + 1 - *live_start_;
-      return monitor_->add(slot, row);
+      return row ? monitor_->add(slot, *row) : monitor_->add_suppressed(slot);
     }
-    baseline_.append(slot, row);
+    if (row && std::ranges::none_of(unhealthy_, [&](const Period& p) { return p.contains(config_.time_of(slot)); })) {
+      baseline_.append(slot, *row);
+    } else {
+      baseline_.leave_out(slot);
+    }
     if (baseline_full() && (given_baseline_ || baseline_.rows() < least_rows())) {
       const auto problem =
           fmt::format("the baseline outgrew baseline_limit ({}) after {} rows; raise it",
@@ -153,18 +166,21 @@ class SensorPipeline final : public Pipeline {
 
   void learn(std::int64_t end) {
     const InStage timed(services_.observer, "fit");
-    Scaling scaling = fit_scaling(baseline_, tags_.tags(), config_);
-    if (scaling.tags.empty()) {
-      throw InputError(
-          fmt::format("no tag varies in the baseline ({} constant, {} without a good value); "
-                      "learn from a time when the plant runs",
-                      scaling.flat.size(), scaling.empty.size()));
-    }
-    auto monitor = make_monitor(std::move(scaling));
+    auto monitor = make_monitor(fit_scaling(baseline_, tags_, config_));
     v1::Baseline report = monitor->fit(baseline_, end);
+    add_warnings(report, end);
+    *results_.events.add(config_.time_of(end)).mutable_baseline() = std::move(report);
+    results_.alarms.clear(config_.time_of(end), kUnlearnedKey, "A baseline has been learned");
+    monitor_ = std::move(monitor);
+    tags_.close();
+    baseline_.clear();
+  }
+
+  /// Of rows that were lost, and of settings that had no effect.
+  void add_warnings(v1::Baseline& report, std::int64_t end) const {
     if (baseline_full()) report.add_warnings("The baseline ended early, at baseline_limit.");
-    if (const auto strays =
-            results_.rows.received - results_.rows.processed - results_.rows.dropped_for(Reason::kUnknownTag);
+    const RowCounts& rows = results_.rows;
+    if (const auto strays = rows.received - rows.processed - rows.dropped_for(Reason::kUnknownTag);
         given_baseline_ && strays > 0) {
       report.add_warnings(
           fmt::format("Left out {} of the baseline, far in time from all others.", count_of(strays, "row")));
@@ -172,11 +188,12 @@ class SensorPipeline final : public Pipeline {
     if (const auto unused = tags_.unused_exclusions(); !unused.empty()) {
       report.add_warnings(fmt::format("exclude lists {}, which the stream has not sent.", list_some(unused)));
     }
-    *results_.events.add(config_.time_of(end)).mutable_baseline() = std::move(report);
-    results_.alarms.clear(config_.time_of(end), kUnlearnedKey, "A baseline has been learned");
-    monitor_ = std::move(monitor);
-    tags_.close();
-    baseline_.clear();
+    for (const std::string& problem : config_.rules.unmatched(tags_.names())) report.add_warnings(problem + ".");
+    for (const Period& period : unhealthy_) {
+      if (period.start < config_.time_of(end) && period.end > config_.time_of(baseline_.first())) continue;
+      report.add_warnings(fmt::format("baseline_exclude has the period from {}, which lies outside the baseline.",
+                                      format_time(period.start)));
+    }
   }
 
   void start_again(std::int64_t slot, const std::string& problem) {
@@ -192,6 +209,8 @@ class SensorPipeline final : public Pipeline {
   Results& results_;
   TagIndex tags_;
   Grid grid_;
+  RowScreen screen_;
+  std::vector<Period> unhealthy_;
   BaselineRows baseline_;
   /// Between begin_baseline() and end_baseline().
   bool given_baseline_ = false;
@@ -202,8 +221,9 @@ class SensorPipeline final : public Pipeline {
 };
 
 Schema schema() {
-  Schema all{&kInterval, &kWindow,   &kHop,        &kBaseline,        &kBaselineLimit, &kTags,
-             &kExclude,  &kLateness, &kStaleAfter, &kStaleAlarmAfter, &kMicroClusters, &kStages};
+  Schema all{&kInterval,     &kWindow,   &kHop,        &kBaseline,        &kBaselineExclude, &kBaselineLimit,
+             &kTags,         &kExclude,  &kRoles,      &kBadValues,       &kValidRange,      &kSuppressWhen,
+             &kSettlingTime, &kLateness, &kStaleAfter, &kStaleAlarmAfter, &kMicroClusters,   &kStages};
   for (const StageType& type : stage_types()) all.insert(all.end(), type.settings.begin(), type.settings.end());
   return all;
 }

@@ -74,7 +74,8 @@ SensorConfig::SensorConfig(const Settings& settings)
       baseline_bytes(settings.integer(kBaselineLimit)),
       micro_clusters(static_cast<int>(settings.integer(kMicroClusters))),
       tags(settings.list(kTags)),
-      exclude(settings.list(kExclude)) {
+      exclude(settings.list(kExclude)),
+      rules(settings) {
   const auto rows_or = [&](const Setting& setting, std::int64_t fallback) {
     return settings.has(setting) ? (settings.duration(setting) + interval - Duration{1}) / interval : fallback;
   };
@@ -96,6 +97,10 @@ SensorConfig::SensorConfig(const Settings& settings)
   }
   stale_after = rows_or(kStaleAfter, std::max<std::int64_t>(5, hop / 100));
   stale_alarm_after = rows_or(kStaleAlarmAfter, learn_rates ? hop : stale_after);
+  settling = rows_or(kSettlingTime, 0);
+  if (settling > 0 && rules.conditions().empty()) {
+    throw settings.error(kSettlingTime, "settling_time follows a suppression, so it needs suppress_when");
+  }
 }
 
 }  // namespace millwatch::sensors

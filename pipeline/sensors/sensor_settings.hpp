@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "pipeline/core/settings.hpp"
+#include "pipeline/sensors/tag_rules.hpp"
 
 namespace millwatch::sensors {
 
@@ -43,6 +44,37 @@ inline constexpr Setting kTags{.key = "tags",
                                .derived = "all",
                                .help = "The tags to watch, and the column order of messages without names."};
 inline constexpr Setting kExclude{.key = "exclude", .type = Setting::kList, .help = "Tags to leave out."};
+inline constexpr Setting kRoles{
+    .key = "roles",
+    .type = Setting::kByName,
+    .derived = "guessed from the baseline",
+    .takes = "a role for each tag, as in {pump: discrete}",
+    .help = "`measurement`, `flat`, `counter`, `discrete` or `output`. Only measurements are checked for drift."};
+inline constexpr Setting kBadValues{
+    .key = "bad_values",
+    .type = Setting::kByName,
+    .takes = "numbers for all tags, as in [-9999, 888.8], or for each, as in {T5: [85]}",
+    .help = "Placeholders that count as missing."};
+inline constexpr Setting kValidRange{.key = "valid_range",
+                                     .type = Setting::kByName,
+                                     .takes = "the lowest and highest value of each tag, as in {T1: [-40, 200]}",
+                                     .help = "Values outside it count as missing. `inf` and `-inf` leave an end open."};
+inline constexpr Setting kBaselineExclude{
+    .key = "baseline_exclude",
+    .type = Setting::kPeriods,
+    .takes = "a list of periods, as in [2025-03-01 to 2025-03-04, 2025-04-02 08:00 to 2025-04-02 14:00]",
+    .help = "Times not to learn from, in `zone`. A date without a clock means all of that day."};
+inline constexpr Setting kSuppressWhen{
+    .key = "suppress_when",
+    .type = Setting::kList,
+    .takes = "a condition or a list of them, as in [flow < 5, cleaning == 1]",
+    .help = "While any holds, rows are neither learned from nor judged. Takes `<`, `<=`, `>`, `>=`, `==` and `!=`."};
+inline constexpr Setting kSettlingTime{.key = "settling_time",
+                                       .type = Setting::kDuration,
+                                       .fallback = "0s",
+                                       .least = "0s",
+                                       .most = "366d",
+                                       .help = "How long rows stay suppressed after `suppress_when` last held."};
 inline constexpr Setting kStages{
     .key = "stages", .type = Setting::kList, .fallback = "drift", .help = "The analyses to run."};
 inline constexpr Setting kMicroClusters{.key = "micro_clusters",
@@ -98,6 +130,8 @@ struct SensorConfig {
   int micro_clusters;
   std::vector<std::string> tags;
   std::vector<std::string> exclude;
+  TagRules rules;
+  std::int64_t settling = 0;
 };
 
 }  // namespace millwatch::sensors

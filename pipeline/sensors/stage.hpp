@@ -22,6 +22,8 @@ struct StageContext {
 /// One analysis of a sensor stream. It is fitted or restored once, and then listens to rows and panes.
 class Stage : public PaneListener {
  public:
+  /// Each pane of the baseline, before fit().
+  virtual void study(const Pane& /*pane*/) {}
   /// May run beside the live stream, so it adds to the report and leaves the context's results alone.
   /// `rows` is there for stages that need more than micro-clusters.
   virtual void fit(const Training& /*training*/, const BaselineRows& /*rows*/, v1::Baseline& /*report*/) {}

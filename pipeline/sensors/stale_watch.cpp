@@ -37,11 +37,13 @@ class StaleWatch final : public Stage {
 
   void on_pane(const Pane& pane) override {
     if (pane.rows() == 0) return;
+    check_frozen_tags(pane);
     const int enough = std::max(context_.config.panes, kLeastPatchyPanes);
     Indices patchy;
     Indices steady;
     for (Index j = 0; j < varying_; ++j) {
       Watch& tag = tags_[j];
+      if (tag.frozen_since) continue;
       tag.stale_panes = pane.stale[j] ? tag.stale_panes + 1 : 0;
       if (tag.alarm.empty() && tag.stale_panes >= enough) patchy.push_back(j);
       if (!tag.alarm.empty() && !tag.lost && !pane.stale[j]) steady.push_back(j);
@@ -60,10 +62,12 @@ class StaleWatch final : public Stage {
     std::string alarm;
     bool lost = false;
     int stale_panes = 0;
+    /// While it is frozen: when the first tag of its alarm last moved.
+    std::optional<TimePoint> frozen_since;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(alarm, lost, stale_panes);
+      archive(alarm, lost, stale_panes, frozen_since);
     }
   };
 
@@ -73,7 +77,7 @@ class StaleWatch final : public Stage {
     any_lost_ = false;
     for (Index j = 0; j < varying_; ++j) {
       Watch& tag = tags_[j];
-      if (tag.alarm.empty() && ages[j] > patience_[j]) {
+      if (tag.alarm.empty() && ages[j] > patience_[j] && ages[j] != kFrozenAge) {
         tag.lost = true;
         lost.push_back(j);
       } else if (tag.lost && ages[j] == 0) {
@@ -84,6 +88,54 @@ class StaleWatch final : public Stage {
       any_lost_ |= tag.lost;
     }
     report(time, lost, back);
+  }
+
+  void check_frozen_tags(const Pane& pane) {
+    Indices frozen;
+    Indices moving;
+    for (Index j = 0; j < varying_; ++j) {
+      Watch& tag = tags_[j];
+      if (pane.frozen_rows[j] > 0 && tag.alarm.empty()) frozen.push_back(j);
+      if (pane.frozen_rows[j] > 0 || !tag.frozen_since) continue;
+      tag.frozen_since.reset();
+      tag.stale_panes = -1;
+      moving.push_back(j);
+    }
+    recover(pane.end, moving, "moving again");
+    if (!frozen.empty()) report_frozen(pane, frozen);
+  }
+
+  /// Each tag has its own limit, so those that froze together may be found hops apart.
+  void report_frozen(const Pane& pane, Indices frozen) {
+    const SensorConfig& config = context_.config;
+    const auto last_moved = [&](Index j) {
+      return pane.end - static_cast<std::int64_t>(pane.frozen_rows[j] + 1) * config.interval;
+    };
+    std::ranges::stable_sort(frozen, {}, last_moved);
+    const TimePoint since = last_moved(frozen.back());
+    const ScaledTag& first = context_.scaling.tags[frozen[0]];
+    const auto fellow = std::ranges::find_if(tags_, [&](const Watch& tag) {
+      return tag.frozen_since && since <= *tag.frozen_since + config.hop * config.interval;
+    });
+    if (fellow == tags_.end()) {
+      const std::string value =
+          frozen.size() == 1 ? "at " + exact_amount(pane.frozen_value[frozen[0]], first.unit) + " " : "";
+      raise(pane.end, frozen, fmt::format("been frozen {}since {}", value, format_time(since)));
+      for (const Index j : frozen) tags_[j].frozen_since = since;
+      return;
+    }
+    Finding news;
+    for (const Index j : frozen) {
+      news.causes.push_back({.name = names_[j]});
+      tags_[j] = *fellow;
+    }
+    std::vector<std::string> all;
+    for (Index j = 0; j < varying_; ++j) {
+      if (tags_[j].alarm == fellow->alarm) all.push_back(names_[j]);
+    }
+    news.message = fmt::format("{} have been frozen since about {}, and are not being watched", list_some(all),
+                               format_time(*fellow->frozen_since));
+    context_.results.alarms.extend(pane.end, fellow->alarm, std::move(news));
   }
 
   void check_flat_tags(const Pane& pane) {
@@ -113,10 +165,10 @@ class StaleWatch final : public Stage {
     for (const Index j : which) tags_[j].alarm = key;
   }
 
-  void recover(TimePoint time, const Indices& which) {
+  void recover(TimePoint time, const Indices& which, std::string_view recovery = "reporting again") {
     std::map<std::string, std::vector<std::string>> by_alarm;
     for (const Index j : which) by_alarm[std::exchange(tags_[j].alarm, "")].push_back(names_[j]);
-    for (const auto& [key, names] : by_alarm) context_.results.alarms.recover(time, key, names, "reporting again");
+    for (const auto& [key, names] : by_alarm) context_.results.alarms.recover(time, key, names, recovery);
   }
 
   StageContext context_;

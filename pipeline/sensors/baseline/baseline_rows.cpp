@@ -16,7 +16,7 @@ void replay_block(std::span<const double> block, const RowSink& sink) {
 }  // namespace
 
 void BaselineRows::append(std::int64_t slot, std::span<const double> values) {
-  if (rows_++ == 0) first_ = slot;
+  if (rows_++ + left_out_ == 0) first_ = slot;
   last_ = slot;
   tail_.insert(tail_.end(), {static_cast<double>(slot), static_cast<double>(values.size())});
   tail_.insert(tail_.end(), values.begin(), values.end());
@@ -25,6 +25,11 @@ void BaselineRows::append(std::int64_t slot, std::span<const double> values) {
   blocks_.push_back(tail_.size());
   spooled_ += tail_.size();
   tail_.clear();
+}
+
+void BaselineRows::leave_out(std::int64_t slot) {
+  if (rows_ + left_out_++ == 0) first_ = slot;
+  last_ = slot;
 }
 
 void BaselineRows::replay(const RowSink& sink) const {
@@ -45,6 +50,7 @@ void BaselineRows::clear() {
   tail_ = std::vector<double>();
   spooled_ = 0;
   rows_ = 0;
+  left_out_ = 0;
 }
 
 }  // namespace millwatch::sensors

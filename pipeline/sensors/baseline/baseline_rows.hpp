@@ -11,10 +11,13 @@ class BaselineRows {
   explicit BaselineRows(Spool& spool) : spool_(spool) {}
 
   void append(std::int64_t slot, std::span<const double> values);
+  /// A row that is not learned from. It still counts toward the baseline's length in time.
+  void leave_out(std::int64_t slot);
   void replay(const RowSink& sink) const;
   void clear();
 
   std::int64_t rows() const { return rows_; }
+  std::int64_t left_out() const { return left_out_; }
   std::uint64_t bytes() const { return (spooled_ + tail_.size()) * sizeof(double); }
   /// Slots.
   std::int64_t first() const { return first_; }
@@ -22,7 +25,7 @@ class BaselineRows {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(blocks_, spooled_, tail_, rows_, first_, last_);
+    archive(blocks_, spooled_, tail_, rows_, left_out_, first_, last_);
   }
 
  private:
@@ -32,6 +35,7 @@ class BaselineRows {
   std::uint64_t spooled_ = 0;
   std::vector<double> tail_;
   std::int64_t rows_ = 0;
+  std::int64_t left_out_ = 0;
   std::int64_t first_ = 0;
   std::int64_t last_ = 0;
 };

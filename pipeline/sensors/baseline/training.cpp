@@ -42,7 +42,7 @@ TrainingCollector::TrainingCollector(const BaselineRows& rows, const SensorConfi
   training_.clusters = {Column(most), Table(most, tags), Table(most, tags)};
 }
 
-void TrainingCollector::on_pane(const Pane& pane) {
+void TrainingCollector::add(const Pane& pane) {
   const Index used = std::ssize(training_.pane_of);
   const Index added = pane.clusters.size();
   training_.clusters.count.segment(used, added) = pane.clusters.count;

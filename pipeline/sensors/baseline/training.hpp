@@ -23,12 +23,12 @@ struct Training {
 };
 
 /// Pools the panes of a baseline.
-class TrainingCollector final : public PaneListener {
+class TrainingCollector {
  public:
   /// Throws InputError if the micro-clusters might outgrow the memory set aside for them.
   TrainingCollector(const BaselineRows& rows, const SensorConfig& config, Index tags);
 
-  void on_pane(const Pane& pane) override;
+  void add(const Pane& pane);
   /// Without states.
   Training take();
 

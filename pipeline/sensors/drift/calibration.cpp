@@ -96,6 +96,13 @@ Estimate Limits::estimate(const Evidence& evidence) const {
   return estimate;
 }
 
+Table Limits::bounds(const Table& error, const DriftConfig& drift) const {
+  Table bound = quantile * error;
+  bound.row(kLevel) = bound.row(kLevel).max(drift.least_level);
+  bound.row(kSpread) = bound.row(kSpread).max(std::log(drift.least_spread));
+  return bound;
+}
+
 std::vector<Limits> calibrate(const std::vector<std::vector<Evidence>>& held_out, int panes, double false_alarm_rate) {
   const Index tags = held_out[0][0].rows.size();
   std::vector<Limits> limits(held_out.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/sensors/baseline/states.hpp"
+#include "pipeline/sensors/drift/drift_settings.hpp"
 #include "pipeline/sensors/drift/evidence.hpp"
 
 namespace millwatch::sensors::drift {
@@ -20,7 +21,11 @@ struct Estimate {
 struct Limits {
   /// Few rows make a measure less certain.
   Row thinness(const Row& rows) const { return (presence.usual / rows.max(1)).max(1); }
+  /// Per tag: whether the state is ready, and counts in this window.
+  Mask scores(const Evidence& window) const { return ready && window.rows >= presence.least(); }
   Estimate estimate(const Evidence& evidence) const;
+  /// For measures with these standard errors.
+  Table bounds(const Table& error, const DriftConfig& drift) const;
 
   Presence presence;
   /// Per tag: whether enough baseline windows were seen.

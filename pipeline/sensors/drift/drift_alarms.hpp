@@ -2,63 +2,67 @@
 
 #include <map>
 
-#include "pipeline/sensors/drift/drift_window.hpp"
-#include "pipeline/sensors/stage.hpp"
+#include "pipeline/sensors/drift/drift_wording.hpp"
+#include "pipeline/sensors/drift/outgrowth.hpp"
 
 namespace millwatch::sensors::drift {
 
-/// Turns scores into alarms, in the plant's own units. A finding clears after a window's worth of scored hops
+/// Raises, follows and clears the drift stage's alarms. A finding clears after a window's worth of scored hops
 /// under half its limit; a state that is absent neither raises nor clears.
 class DriftAlarms {
  public:
-  DriftAlarms(const StageContext& context, const DriftConfig& drift, const DriftModel& model)
-      : context_(context), drift_(drift), model_(model) {}
+  DriftAlarms(const StageContext& context, const DriftConfig& drift, const DriftModel& model, const JumpWatch& jumps)
+      : context_(context), model_(model), jumps_(jumps), wording_(context, drift, model), outgrowth_(context) {}
 
-  void judge(const Pane& newest, const Judged& window);
+  void judge(TimePoint time, const Judged& window);
+  /// Follows judge(), if the window was judged.
+  void report(TimePoint time, const LastingJump& jump);
+  bool outgrown() const { return outgrowth_.active(); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(tags_, flat_, new_state_quiet_);
+    archive(tags_, largest_, suspects_, new_state_quiet_, outgrowth_);
   }
 
  private:
   struct Standing {
     std::string alarm;
-    Suspect found;
+    /// None while only a jump speaks for the alarm.
+    std::optional<Suspect> found;
     /// What the operators were last told, by size_of().
     double size = 0;
+    /// When a message was last about this tag. None if it has only been listed.
+    std::optional<TimePoint> told;
+    std::optional<LastingJump> jump;
     int quiet = 0;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(alarm, found, size, quiet);
+      archive(alarm, found, size, told, jump, quiet);
     }
   };
 
-  /// A measure over the newest panes.
-  struct Jump {
-    double value;
-    int panes;
-  };
-
   void judge_new_state(TimePoint time, const Judged& window);
-  void judge_flat_tags(const Pane& newest, const Judged& window);
-  void judge_tags(TimePoint time, const Judged& window);
+  void count_quiet_hops(TimePoint time, const Judged& window);
   void raise_for(std::vector<Suspect> suspects, TimePoint time, const Judged& window);
+  bool stands_out(const Suspect& suspect, const Finding& finding);
   void follow(Standing& standing, Suspect suspect, TimePoint time, const Judged& window);
-  Finding describe(Suspect& suspect, const Judged& window) const;
+  bool is_return(const Standing& standing, const LastingJump& jump) const;
   double size_of(const Suspect& suspect) const;
-  std::optional<Jump> find_jump(const Suspect& suspect, const Judged& window) const;
-  std::optional<double> in_plant_units(const Suspect& suspect) const;
-  void release_quiet(std::map<Index, Standing>& standing, const std::vector<ScaledTag>& tags, TimePoint time);
+  void release_quiet(TimePoint time);
 
   const StageContext& context_;
-  const DriftConfig& drift_;
   const DriftModel& model_;
-  /// By index in the scaling's lists.
+  const JumpWatch& jumps_;
+  DriftWording wording_;
+  /// By tag.
   std::map<Index, Standing> tags_;
-  std::map<Index, Standing> flat_;
+  /// The largest finding that each has begun with, by size_of().
+  std::map<Index, double> largest_;
+  /// Of the last window.
+  std::vector<Suspect> suspects_;
   int new_state_quiet_ = 0;
+  Outgrowth outgrowth_;
 };
 
 }  // namespace millwatch::sensors::drift

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pipeline/sensors/drift/baseline_creep.hpp"
+
 namespace millwatch::sensors::drift {
 namespace {
 
@@ -56,6 +58,7 @@ std::vector<Evidence> evidence_by_state(const FactorModel& model, const Clusters
 struct Placing {
   Index nearest = 0;
   bool inside = false;
+  double load = 0;
 };
 
 std::vector<Placing> place(const FactorModel& model, const Positions& positions, const Column& gates) {
@@ -64,7 +67,9 @@ std::vector<Placing> place(const FactorModel& model, const Positions& positions,
   for (Index s = 0; s < gates.size(); ++s) {
     const Distance distance = model.distance(positions.from(s));
     for (Index i = 0; i < least.size(); ++i) {
-      if (distance.cost[i] < least[i]) placings[i] = {s, distance.rest[i] <= gates[s]};
+      if (distance.cost[i] < least[i]) {
+        placings[i] = {s, distance.rest[i] <= stretch(distance.load[i]) * gates[s], distance.load[i]};
+      }
     }
     least = least.min(distance.cost);
   }
@@ -111,6 +116,7 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
         Evidence(model, kept, model.locate(kept.mean).from(state), training.stale[pane], config.hop);
   }
   limits = calibrate(held_out, config.panes, drift.false_alarm_rate);
+  creep = find_creep(held_out, config.panes, factors);
   usual_window_rows = Presence(training.rows_per_window(training.everything(), config.panes)).usual;
   novel_share =
       std::clamp(2 * training.rows_per_window(outside, config.panes).maxCoeff() / usual_window_rows, 0.1, 0.9);
@@ -128,13 +134,19 @@ ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int
     std::ranges::transform(placings, again, placings.begin(), [](Placing a, Placing b) { return a.inside ? a : b; });
   }
 
-  PaneEvidence evidence{
-      .rows = pane.rows(), .away = Row::Zero(tags), .offset = Row::Zero(tags), .flat_moved = pane.flat_moved};
+  PaneEvidence evidence{.state_rows = Column::Zero(states()),
+                        .loads = Column::Zero(states()),
+                        .rows = pane.rows(),
+                        .fresh = pane.rows() * static_cast<double>(tags - pane.stale.count()),
+                        .away = Row::Zero(tags),
+                        .offset = Row::Zero(tags)};
   std::vector<Indices> inside(states());
   for (Index i = 0; i < clusters.size(); ++i) {
     const Index nearest = placings[i].nearest;
     if (placings[i].inside) {
       inside[nearest].push_back(i);
+      evidence.state_rows[nearest] += clusters.count[i];
+      evidence.loads[nearest] += clusters.count[i] * placings[i].load;
       continue;
     }
     const Row offset = pane.stale.select(0, clusters.mean.row(i) - factors.centres().row(nearest));
@@ -152,13 +164,22 @@ std::vector<Evidence> DriftModel::without(const Mask& tags, const ExaminedPane& 
   return evidence_by_state(model, pane.clusters, model.locate(pane.clusters.mean), pane.members, unused, hop);
 }
 
+double DriftModel::coverage(const PaneEvidence& window) const {
+  double scored = 0;
+  for (Index s = 0; s < states(); ++s)
+    scored += limits[s].scores(window.states[s]).select(window.states[s].rows, 0).sum();
+  return scored / std::max(window.fresh, 1.0);
+}
+
 PaneEvidence& PaneEvidence::operator+=(const PaneEvidence& other) {
   for (std::size_t s = 0; s < states.size(); ++s) states[s] += other.states[s];
+  state_rows += other.state_rows;
+  loads += other.loads;
   rows += other.rows;
+  fresh += other.fresh;
   outside += other.outside;
   away += other.away;
   offset += other.offset;
-  flat_moved += other.flat_moved;
   return *this;
 }
 

@@ -10,19 +10,22 @@ struct PaneEvidence {
   PaneEvidence& operator+=(const PaneEvidence& other);
 
   std::vector<Evidence> states;
+  /// Per state: its rows, and the sum of their loads.
+  Column state_rows;
+  Column loads;
   double rows = 0;
+  /// The values of tags that were not stale.
+  double fresh = 0;
   /// Rows that are in no known state.
   double outside = 0;
   /// Per tag, summed over those rows: the distance from the nearest state in standard deviations, capped, and
   /// the difference in scaled units.
   Row away;
   Row offset;
-  /// Per flat tag.
-  Row flat_moved;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(states, rows, outside, away, offset, flat_moved);
+    archive(states, state_rows, loads, rows, fresh, outside, away, offset);
   }
 };
 
@@ -49,6 +52,8 @@ struct DriftModel {
   ExaminedPane examine(const Pane& pane, const Mask& excused, std::int64_t hop) const;
   /// Each state's evidence, had these tags been stale too.
   std::vector<Evidence> without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop) const;
+  /// The share of a window's fresh values that can be scored.
+  double coverage(const PaneEvidence& window) const;
   Index states() const { return std::ssize(limits); }
 
   FactorModel factors;
@@ -58,10 +63,12 @@ struct DriftModel {
   double usual_window_rows = 0;
   /// The share of a window that must be outside to make a new state.
   double novel_share = 0;
+  /// Per tag: how far it crept over the baseline, scaled. 0 unless that is beyond chance.
+  Row creep;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(factors, gates, limits, usual_window_rows, novel_share);
+    archive(factors, gates, limits, usual_window_rows, novel_share, creep);
   }
 };
 

@@ -44,6 +44,14 @@ inline constexpr Setting kJump{.key = "drift.jump",
                                .most = "1000",
                                .help = "A change is abrupt if it grew by this many standard errors within a window."};
 
+inline constexpr Setting kLeastJump{
+    .key = "drift.least_jump",
+    .type = Setting::kNumber,
+    .fallback = "0.25",
+    .least = "0.01",
+    .most = "1000",
+    .help = "The least limit on a tag's lasting jump, as a share of its range in the baseline."};
+
 struct DriftConfig {
   explicit DriftConfig(const Settings& settings)
       : false_alarm_rate(settings.number(kFalseAlarmRate)),
@@ -51,9 +59,12 @@ struct DriftConfig {
         least_level(settings.number(kLeastLevel)),
         least_spread(settings.number(kLeastSpread)),
         outside(settings.number(kOutside)),
-        jump(settings.number(kJump)) {}
+        jump(settings.number(kJump)),
+        least_jump(settings.number(kLeastJump)) {}
 
-  static Schema schema() { return {&kFalseAlarmRate, &kFactors, &kLeastLevel, &kLeastSpread, &kOutside, &kJump}; }
+  static Schema schema() {
+    return {&kFalseAlarmRate, &kFactors, &kLeastLevel, &kLeastSpread, &kOutside, &kJump, &kLeastJump};
+  }
 
   double false_alarm_rate;
   std::int64_t factors;
@@ -61,6 +72,7 @@ struct DriftConfig {
   double least_spread;
   double outside;
   double jump;
+  double least_jump;
 };
 
 }  // namespace millwatch::sensors::drift

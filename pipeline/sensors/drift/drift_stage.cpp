@@ -1,9 +1,10 @@
 #include "pipeline/sensors/drift/drift_stage.hpp"
 
 #include "pipeline/core/state.hpp"
-#include "pipeline/core/text.hpp"
+#include "pipeline/sensors/drift/coverage_watch.hpp"
 #include "pipeline/sensors/drift/dissimilarity.hpp"
 #include "pipeline/sensors/drift/drift_alarms.hpp"
+#include "pipeline/sensors/drift/drift_report.hpp"
 
 namespace millwatch::sensors::drift {
 namespace {
@@ -17,49 +18,44 @@ class DriftStage final : public Stage {
       : context_(context),
         drift_(context.settings),
         window_(context.config, drift_, model_),
-        alarms_(context_, drift_, model_) {}
+        jumps_(context.config, context.scaling),
+        alarms_(context_, drift_, model_, jumps_),
+        coverage_(context_, model_) {}
+
+  void study(const Pane& pane) override { jumps_.study(pane); }
 
   void fit(const Training& training, const BaselineRows& /*rows*/, v1::Baseline& report) override {
     model_ = DriftModel(training, context_.config, drift_);
     dissimilarity_ = Dissimilarity(training, context_.scaling);
-    report_readiness(report);
+    jumps_.set_limits(drift_);
+    add_to_report(report, model_, jumps_.limits(), context_.scaling, drift_);
   }
 
   void on_pane(const Pane& pane) override {
     dissimilarity_.slide(pane.clusters, context_.config.panes);
     window_.slide(pane);
-    if (!window_.full() || pane.rows() == 0) return;
+    const std::optional<LastingJump> jump = jumps_.slide(pane);
+    if (!window_.full()) return;
 
-    const Judged window = window_.judge(pane.end);
-    dissimilarity_.publish(pane.end, context_.results.events);
-    publish_scores(pane.end, window);
-    alarms_.judge(pane, window);
+    // What is left of a window before a gap was judged when it had more around it.
+    if (pane.rows() > 0) {
+      const Judged window = window_.judge(pane.end);
+      dissimilarity_.publish(pane.end, context_.results.events);
+      publish_scores(pane.end, window);
+      alarms_.judge(pane.end, window);
+    }
+    if (jump) alarms_.report(pane.end, *jump);
+    if (const PaneEvidence total = window_.total(); total.rows > 0) coverage_.judge(pane, total, alarms_.outgrown());
   }
 
-  std::string save() const override { return pack(kFormat, model_, dissimilarity_, window_, alarms_); }
-  void restore(const std::string& state) override { unpack(kFormat, state, model_, dissimilarity_, window_, alarms_); }
+  std::string save() const override {
+    return pack(kFormat, model_, dissimilarity_, window_, jumps_, alarms_, coverage_);
+  }
+  void restore(const std::string& state) override {
+    unpack(kFormat, state, model_, dissimilarity_, window_, jumps_, alarms_, coverage_);
+  }
 
  private:
-  void report_readiness(v1::Baseline& report) const {
-    Mask judged = Mask::Constant(std::ssize(context_.scaling.tags), false);
-    for (Index s = 0; s < model_.states(); ++s) {
-      report.mutable_states(static_cast<int>(s))->set_monitored(model_.limits[s].ready.any());
-      judged = judged || model_.limits[s].ready;
-    }
-    if (!judged.any()) {
-      throw InputError("the baseline has too many gaps to set any limit; use a longer one, or raise stale_after");
-    }
-    std::vector<std::string> patchy;
-    for (Index j = 0; j < judged.size(); ++j) {
-      if (!judged[j]) patchy.push_back(context_.scaling.tags[j].name);
-    }
-    if (patchy.empty()) return;
-    report.add_warnings(
-        fmt::format("{}: stale for too much of the baseline to set drift limits. Raise stale_after if "
-                    "that is by design.",
-                    list_some(patchy)));
-  }
-
   void publish_scores(TimePoint time, const Judged& window) {
     EventLog& events = context_.results.events;
     for (Index s = 0; s < model_.states(); ++s) {
@@ -78,7 +74,9 @@ class DriftStage final : public Stage {
   DriftModel model_;
   Dissimilarity dissimilarity_;
   DriftWindow window_;
+  JumpWatch jumps_;
   DriftAlarms alarms_;
+  CoverageWatch coverage_;
 };
 
 }  // namespace

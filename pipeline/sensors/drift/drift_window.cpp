@@ -55,6 +55,12 @@ void DriftWindow::slide(const Pane& pane) {
   cache_.pop_front();
 }
 
+PaneEvidence DriftWindow::total() const {
+  PaneEvidence sum = panes_[0].evidence;
+  for (std::size_t i = 1; i < panes_.size(); ++i) sum += panes_[i].evidence;
+  return sum;
+}
+
 Judged DriftWindow::judge(TimePoint end) {
   const Index tags = model_.factors.sd().size();
   tracks_.resize(model_.states(), StateTrack(tags));
@@ -97,7 +103,8 @@ void DriftWindow::score(Judged& window, TimePoint end) const {
   window.tracks = tracks_;
   const TimePoint start = end - config_.window() * config_.interval;
   for (Index s = 0; s < model_.states(); ++s) {
-    window.tracks[s].update(window.total.states[s], model_.limits[s], drift_, config_.panes, start);
+    const double load = window.total.loads[s] / std::max(window.total.state_rows[s], 1.0);
+    window.tracks[s].update(window.total.states[s], load, model_.limits[s], drift_, config_.panes, start);
   }
 }
 

@@ -43,6 +43,7 @@ class DriftWindow {
 
   void slide(const Pane& pane);
   bool full() const { return std::ssize(panes_) == config_.panes; }
+  PaneEvidence total() const;
   /// Once for each pane at most.
   Judged judge(TimePoint end);
 

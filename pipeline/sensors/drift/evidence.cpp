@@ -43,7 +43,8 @@ Evidence::Evidence(const FactorModel& model, const Clusters& clusters, Deviation
                    std::int64_t hop)
     : Evidence(stale.size()) {
   if (clusters.size() == 0) return;
-  auto& [level, residual] = deviation;
+  Table& level = deviation.level;
+  Table& residual = deviation.residual;
   Table within = clusters.variance.rowwise() * Row((model.root() / model.sd()).square());
   const double lasting = static_cast<double>(hop) / 10;
   clip_spikes(level, kClip, clusters.count, lasting);

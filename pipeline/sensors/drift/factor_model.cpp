@@ -94,9 +94,10 @@ Positions FactorModel::locate(const Table& means) const { return {deviation(mean
 
 Deviation FactorModel::deviation(const Table& means) const {
   Table level = (means.rowwise() - centres_.row(0)).rowwise() * Row(1 / sd_);
-  const Matrix shared = product_transposed(product(level, weights_), gains_);
+  Table load = product(level, gains_);
+  const Matrix shared = product_transposed(load, weights_);
   Table residual = (level.rowwise() * Row(1 / own_) - shared.array()).rowwise() * Row(1 / root_);
-  return {std::move(level), std::move(residual)};
+  return {std::move(level), std::move(residual), std::move(load)};
 }
 
 Distance FactorModel::distance(Deviation deviation) const {
@@ -114,9 +115,12 @@ Distance FactorModel::distance(Deviation deviation) const {
     const Column explained = amounts.square() * (root_(worst).square() / diagonal_(worst)).transpose();
     total -= explained;
     surprise += kTail * (1 + explained / kTail).log();
+    const Column shifts = amounts * (root_(worst) / diagonal_(worst)).transpose();
+    deviation.load -= gains_(worst, Eigen::all).array().colwise() * shifts;
     if (done < peels) peel(residual, worst, amounts);
   }
-  return {total / static_cast<double>(residual.cols()), total + surprise};
+  return {total / static_cast<double>(residual.cols()), total + surprise,
+          deviation.load.square().rowwise().sum() / static_cast<double>(std::max<Index>(gains_.cols(), 1))};
 }
 
 void FactorModel::peel(Table& residuals, const Indices& tags, const Column& amounts) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "pipeline/sensors/baseline/training.hpp"
 
 namespace millwatch::sensors::drift {
@@ -15,8 +17,12 @@ struct Deviation {
   Table level;
   /// g = P d / sqrt(diag P): what the other tags do not explain (Hawkins' regression-adjusted variables).
   Table residual;
+  /// F' P d: how far along each factor.
+  Table load;
 
-  Deviation pick(const Indices& which) const { return {level(which, Eigen::all), residual(which, Eigen::all)}; }
+  Deviation pick(const Indices& which) const {
+    return {level(which, Eigen::all), residual(which, Eigen::all), load(which, Eigen::all)};
+  }
 };
 
 /// Of micro-clusters and of the states' centres, from one common point. Both are linear, so that serves all states.
@@ -26,7 +32,8 @@ struct Positions {
 
   Deviation from(Index state) const {
     return {clusters.level.rowwise() - centres.level.row(state),
-            clusters.residual.rowwise() - centres.residual.row(state)};
+            clusters.residual.rowwise() - centres.residual.row(state),
+            clusters.load.rowwise() - centres.load.row(state)};
   }
 };
 
@@ -36,7 +43,12 @@ struct Distance {
   Column rest;
   /// To choose between states. Here they count a little, since states may differ in just one tag.
   Column cost;
+  /// The mean square along the factors, without them. It is about 1 in the baseline.
+  Column load;
 };
+
+/// Real relations bend, so a linear model is further off where the load is unusual. This multiplies variances.
+inline double stretch(double load) { return std::clamp(load / 1.5, 1.0, 4.0); }
 
 /// How healthy tags move together: a centre per state, and one covariance F F' + diag(own) for all states.
 /// Its inverse P is applied by the Woodbury identity, so time and memory are linear in the number of tags.

@@ -7,13 +7,11 @@ namespace millwatch::sensors::drift {
 StateTrack::StateTrack(Index tags)
     : before_{Table::Zero(kMeasures, tags), Table::Zero(kMeasures, tags)}, noisy_windows_(Row::Zero(tags)) {}
 
-void StateTrack::update(const Evidence& window, const Limits& limits, const DriftConfig& drift, int panes,
+void StateTrack::update(const Evidence& window, double load, const Limits& limits, const DriftConfig& drift, int panes,
                         TimePoint start) {
-  remember({limits.ready && window.rows >= limits.presence.least(), limits.estimate(window)}, panes, start);
+  remember({limits.scores(window), limits.estimate(window)}, panes, start);
 
-  bound_ = limits.quantile * now().error;
-  bound_.row(kLevel) = bound_.row(kLevel).max(drift.least_level);
-  bound_.row(kSpread) = bound_.row(kSpread).max(std::log(drift.least_spread));
+  bound_ = limits.bounds(now().error, drift) * std::sqrt(stretch(load));
   score_ = now().value.abs();
   score_.row(kSpread) = now().value.row(kSpread).max(0);
   score_ = (score_ / bound_).rowwise() * scored().cast<double>();

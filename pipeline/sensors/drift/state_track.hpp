@@ -16,7 +16,8 @@ class StateTrack {
   StateTrack() = default;
   explicit StateTrack(Index tags);
 
-  void update(const Evidence& window, const Limits& limits, const DriftConfig& drift, int panes, TimePoint start);
+  void update(const Evidence& window, double load, const Limits& limits, const DriftConfig& drift, int panes,
+              TimePoint start);
 
   /// Per tag: whether the state is ready and counts in this window.
   const Mask& scored() const { return recent_.back().scored; }

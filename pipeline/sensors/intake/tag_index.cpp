@@ -32,6 +32,7 @@ void check_names(const std::vector<std::string>& names, const Names& units) {
 
 TagIndex::TagIndex(const SensorConfig& config)
     : listed_(config.tags), excluded_(config.exclude.begin(), config.exclude.end()) {
+  for (const Condition& condition : config.rules.conditions()) asked_about_.insert(condition.tag);
   for (const std::string& name : listed_) {
     if (excluded_.contains(name)) continue;
     column_of_[name] = static_cast<int>(tags_.size());
@@ -69,6 +70,7 @@ std::vector<std::string> TagIndex::unnamed_order(std::size_t width) const {
 /// The tag's column; that of the next new tag if it would be taken in; or a reason why not.
 int TagIndex::place(const std::string& name) const {
   if (const auto found = column_of_.find(name); found != column_of_.end()) return found->second;
+  if (asked_about_.contains(name)) return static_cast<int>(tags_.size());
   if (!listed_.empty() || excluded_.contains(name)) return kUnwanted;
   return closed_ ? kUnknown : static_cast<int>(tags_.size());
 }
@@ -105,6 +107,17 @@ std::vector<int> TagIndex::look_up(const std::vector<std::string>& names, const 
 }
 
 void TagIndex::close() { closed_ = true; }
+
+bool TagIndex::wanted(const std::string& name) const {
+  return !asked_about_.contains(name) ||
+         (!excluded_.contains(name) && (listed_.empty() || std::ranges::count(listed_, name) > 0));
+}
+
+std::vector<std::string> TagIndex::names() const {
+  std::vector<std::string> names(excluded_seen_.begin(), excluded_seen_.end());
+  for (const Tag& tag : tags_) names.push_back(tag.name);
+  return names;
+}
 
 std::vector<std::string> TagIndex::unused_exclusions() const {
   std::vector<std::string> unused;

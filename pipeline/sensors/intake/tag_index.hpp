@@ -35,6 +35,10 @@ class TagIndex {
 
   /// By column.
   const std::vector<Tag>& tags() const { return tags_; }
+  /// False for one that has a column only because `suppress_when` asks about it.
+  bool wanted(const std::string& name) const;
+  /// Those that have a column, and those that `exclude` has kept from one.
+  std::vector<std::string> names() const;
   /// Names in the `exclude` setting that no message has had.
   std::vector<std::string> unused_exclusions() const;
 
@@ -50,6 +54,7 @@ class TagIndex {
 
   std::vector<std::string> listed_;
   std::set<std::string> excluded_;
+  std::set<std::string> asked_about_;
   std::vector<Tag> tags_;
   std::map<std::string, int> column_of_;
   /// The columns of the first dense message, which later ones need not name again.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "daemon/files/wording.hpp"
+
+namespace millwatch::files {
+
+/// The tables in a folder and in those below it, by name. Other files are noted, and hidden ones ignored.
+/// Throws InputError if there are none.
+std::vector<std::filesystem::path> tables_in(const std::filesystem::path& folder, Notes& notes);
+
+}  // namespace millwatch::files

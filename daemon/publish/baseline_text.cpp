@@ -1,0 +1,104 @@
+#include "daemon/publish/baseline_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "pipeline/core/event_log.hpp"
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+using Tag = v1::LearnedTag;
+
+constexpr std::size_t kMostInTable = 6;
+constexpr std::size_t kMostInList = 16;
+constexpr std::size_t kListWidth = 130;
+
+/// The names that fit in a line or two.
+std::string list_of(const std::vector<std::string>& names, bool all) {
+  std::size_t most = 0;
+  for (std::size_t width = 0; most < std::min(names.size(), kMostInList) && width < kListWidth; ++most) {
+    width += names[most].size() + 2;
+  }
+  return list_some(names, all ? names.size() : most);
+}
+
+std::string label(const Tag& tag) { return tag.role_guessed() ? tag.name() : tag.name() + " (set)"; }
+
+std::string detectable_change(const Tag& tag, bool by_state) {
+  const auto& changes = tag.smallest_detectable_change();
+  if (changes.empty()) return "none: too much is missing";
+  std::vector<std::string> parts;
+  for (const auto& entry : changes) parts.push_back(rough_amount(entry.change(), tag.unit()) + " in " + entry.state());
+  if (changes.size() == 1 && !by_state) return rough_amount(changes[0].change(), tag.unit());
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+void add_measurements(std::vector<std::string>& lines, const v1::Baseline& baseline, bool all) {
+  std::vector<std::array<std::string, 3>> table{{"Watched", "Jump limit", "Smallest detectable change"}};
+  std::vector<std::string> rest;
+  for (const Tag& tag : baseline.tags()) {
+    if (tag.role() != Tag::MEASUREMENT) continue;
+    if (!all && table.size() > kMostInTable) {
+      rest.push_back(label(tag));
+    } else {
+      table.push_back({"  " + label(tag), rough_amount(tag.jump_limit(), tag.unit()),
+                       detectable_change(tag, baseline.states_size() > 1)});
+    }
+  }
+  table[0][0] = "Watched: " + count_of(table.size() - 1 + rest.size(), "measurement");
+  std::size_t width = 0;
+  for (const auto& row : table) width = std::max(width, row[0].size());
+  for (const auto& [name, jump, change] : table)
+    lines.push_back(fmt::format("{:{}}  {:12}  {}", name, width, jump, change));
+  if (!rest.empty()) lines.push_back(fmt::format("  and {} (--all shows each)", list_some(rest, 4)));
+}
+
+}  // namespace
+
+std::vector<std::string> describe_baseline(const v1::Baseline& baseline) {
+  std::vector<std::string> states;
+  for (const auto& state : baseline.states()) {
+    states.push_back(fmt::format("{} ({:.0f}%{})", state.name(), 100 * state.share(),
+                                 state.monitored() ? "" : "; known, but too rare to monitor"));
+  }
+  std::vector lines{
+      fmt::format("Learned from {}{}, {} to {}. {}", count_of(baseline.rows(), "row"),
+                  baseline.rows_left_out() > 0 ? fmt::format(" ({} more left out)", baseline.rows_left_out()) : "",
+                  format_time(time_of(baseline.start())), format_time(time_of(baseline.end())),
+                  states.size() == 1 ? "One operating state." : "Operating states: " + list_some(states, 12) + "."),
+      "Verdict on the baseline: " + baseline.verdict()};
+  for (const std::string& warning : baseline.warnings()) lines.push_back("Warning: " + warning);
+  return lines;
+}
+
+std::vector<std::string> describe_tags(const v1::Baseline& baseline, bool all) {
+  std::vector<std::string> lines;
+  add_measurements(lines, baseline, all);
+  std::vector<std::string> sentinels;
+  for (const Tag& tag : baseline.tags()) {
+    for (const double value : tag.sentinels()) sentinels.push_back(exact_amount(value) + " in " + tag.name());
+  }
+  if (!sentinels.empty()) lines.push_back("  Taken for sentinels, and so as missing: " + list_of(sentinels, all));
+
+  const std::size_t watched = lines.size();
+  for (const auto& [role, reason] :
+       {std::pair(Tag::COUNTER, "counter, as it only rises"),
+        std::pair(Tag::DISCRETE, "discrete, with 5 values at most"), std::pair(Tag::OUTPUT, "output, from 0 to 100"),
+        std::pair(Tag::FLAT, "flat, with a notice if it moves"), std::pair(Tag::EMPTY, "without a good value")}) {
+    if (lines.size() == watched)
+      lines.emplace_back("Not watched for drift (--set 'roles={TAG: measurement}' overrules a guess):");
+    std::vector<std::string> names;
+    for (const Tag& tag : baseline.tags()) {
+      if (tag.role() == role) names.push_back(label(tag));
+    }
+    if (!names.empty()) lines.push_back(fmt::format("  {}: {}", reason, list_of(names, all)));
+  }
+  if (lines.size() == watched + 1) lines.pop_back();
+  return lines;
+}
+
+}  // namespace millwatch

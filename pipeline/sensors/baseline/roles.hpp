@@ -1,0 +1,13 @@
+#pragma once
+
+#include "pipeline/sensors/baseline/tag_survey.hpp"
+
+namespace millwatch::sensors {
+
+/// Placeholders such as -9999: up to two values at either end that recur, far from all others.
+std::vector<double> find_sentinels(const TagSurvey& seen);
+
+/// From a survey without the sentinels. `varies` says whether its 1st and 99th percentiles differ.
+Role guess_role(const TagSurvey& seen, bool varies);
+
+}  // namespace millwatch::sensors

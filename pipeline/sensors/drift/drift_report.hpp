@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pipeline/sensors/baseline/scaling.hpp"
+#include "pipeline/sensors/drift/drift_model.hpp"
+
+namespace millwatch::sensors::drift {
+
+/// Adds what the detector can and cannot see to the baseline's report. Throws InputError if that is nothing.
+void add_to_report(v1::Baseline& report, const DriftModel& model, const Row& jump_limits, const Scaling& scaling,
+                   const DriftConfig& drift);
+
+}  // namespace millwatch::sensors::drift

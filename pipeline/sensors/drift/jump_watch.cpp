@@ -1,0 +1,155 @@
+#include "pipeline/sensors/drift/jump_watch.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace millwatch::sensors::drift {
+namespace {
+
+/// Scaled tags span this much in the baseline.
+constexpr double kSpan = 4;
+constexpr double kLeastMargin = 1.25;
+constexpr double kMostMargin = 2.5;
+/// A tag that has jumped twice in this many windows must go this much further.
+constexpr int kHabitWindows = 32;
+constexpr double kHabitMargin = 1.5;
+
+}  // namespace
+
+JumpWatch::JumpWatch(const SensorConfig& config, const Scaling& scaling)
+    : config_(config), turn_(scaling.tags.size()), limits_(Row::Zero(turn_.size())) {
+  std::ranges::transform(scaling.tags, turn_.begin(), [](const ScaledTag& tag) {
+    return tag.median - tag.low <= kSpan / 2 * tag.scale ? 1.0F : -1.0F;
+  });
+}
+
+void JumpWatch::study(const Pane& pane) {
+  take(pane);
+  studied_ += pane.rows() > 0 ? 1 : 0;
+  if (const auto jump = find()) limits_[jump->tag] = std::max(limits_[jump->tag], jump->excess);
+}
+
+void JumpWatch::set_limits(const DriftConfig& drift) {
+  // With an exponential tail, the largest of n windows grows as ln n.
+  const double windows = static_cast<double>(studied_) / config_.panes;
+  const double margin = std::log(static_cast<double>(limits_.size()) / drift.false_alarm_rate) / std::log(windows + 1);
+  limits_ = (limits_ * std::clamp(margin, kLeastMargin, kMostMargin)).max(kSpan * drift.least_jump);
+  hops_.clear();
+}
+
+std::optional<LastingJump> JumpWatch::slide(const Pane& pane) {
+  take(pane);
+  const Duration window = config_.window() * config_.interval;
+  while (!recent_.empty() && (pane.end - recent_.front().time) / window > kHabitWindows) recent_.pop_front();
+  const auto jump = find();
+  if (!jump || kHabitMargin * jump->excess < limits_[jump->tag]) return std::nullopt;
+  // A jump that has just come into view shows again in the next hops.
+  const auto is_same = [&](const LastingJump& known) {
+    return known.tag == jump->tag && known.size * jump->size > 0 && jump->time - known.time < window;
+  };
+  const double limit = std::max(limits_[jump->tag], kHabitMargin * habit(jump->tag));
+  const auto known = std::ranges::find_if(recent_, is_same);
+  if (known != recent_.end() && known->excess >= std::min(limit, jump->excess)) return std::nullopt;
+  if (known != recent_.end()) recent_.erase(known);
+  recent_.push_back(*jump);
+  return jump->excess > limit ? jump : std::nullopt;
+}
+
+bool JumpWatch::remains(const LastingJump& jump) const {
+  if (std::ssize(hops_) < config_.panes) return true;
+  const double edge = lowest(std::ssize(hops_) - config_.panes, config_.panes)[jump.tag];
+  return !std::isfinite(edge) || (turn_[jump.tag] * edge - jump.old_edge) / jump.size > 0.5;
+}
+
+/// The median of three samples takes out spikes.
+void JumpWatch::take(const Pane& pane) {
+  if (hops_.empty() || pane.end != hops_.back().end + config_.hop * config_.interval) {
+    hops_.clear();
+    raw_.setConstant(2, turn_.size(), HUGE_VALF);
+  }
+  if (std::ssize(hops_) > 2 * Index{config_.panes}) hops_.pop_front();
+  const Index count = pane.samples.rows();
+  Samples raw(count + 2, turn_.size());
+  raw.topRows(2) = raw_;
+  raw.bottomRows(count) = pane.samples.rowwise() * turn_;
+  for (float& value : raw.reshaped<Eigen::RowMajor>()) value = value < HUGE_VALF ? value : HUGE_VALF;
+  const auto a = raw.topRows(count);
+  const auto b = raw.middleRows(1, count);
+  Hop& hop = hops_.emplace_back(Hop{pane.end, a.min(b).max(a.max(b).min(raw.bottomRows(count))), {}});
+  hop.lowest = hop.samples.row(0);
+  for (Index i = 1; i < count; ++i) hop.lowest = hop.lowest.min(hop.samples.row(i));
+  raw_ = raw.bottomRows(2);
+}
+
+/// The largest jump in the middle hop.
+std::optional<LastingJump> JumpWatch::find() const {
+  const Index panes = config_.panes;
+  if (std::ssize(hops_) <= 2 * panes) return std::nullopt;
+  const Index count = hops_[0].samples.rows();
+  const Index first = panes * count;
+  Samples after(count + 1, turn_.size());
+  after.row(count) = lowest(panes + 1, panes);
+  for (Index i = count - 1; i >= 0; --i) after.row(i) = after.row(i + 1).min(sample(first + i));
+
+  Row sizes = Row::Zero(turn_.size());
+  Indices places(turn_.size());
+  Row old_edges(turn_.size());
+  Edges before = lowest(0, panes);
+  for (Index i = 0; i < count; ++i) {
+    before = before.min(sample(first + i - 2));
+    const Edges gap = sample(first + i) - sample(first + i - 2);
+    const Edges shift = after.row(i) - before;
+    const Edges common = gap.min(shift).max(0) + gap.max(shift).min(0);
+    for (Index j = 0; j < gap.size(); ++j) {
+      if (!(std::abs(common[j]) > std::abs(sizes[j])) || !std::isfinite(gap[j])) continue;
+      sizes[j] = common[j];
+      places[j] = first + i;
+      old_edges[j] = before[j];
+    }
+  }
+
+  LastingJump best;
+  double second = 0;
+  for (const Index j : ranking(sizes.abs())) {
+    if (std::abs(sizes[j]) <= second) break;
+    const auto old_median = median(j, 0, places[j] - 1);
+    const auto new_median = median(j, places[j], (2 * panes + 1) * count);
+    if (!old_median || !new_median) continue;
+    const double size = std::clamp(*new_median - *old_median, std::min(sizes[j], 0.0), std::max(sizes[j], 0.0));
+    second = std::max(second, std::min(std::abs(size), std::abs(best.size)));
+    if (std::abs(size) <= std::abs(best.size)) continue;
+    const std::int64_t rows_back = config_.hop * (first + count + 1 - places[j]) / count;
+    best = {j, hops_[panes].end - rows_back * config_.interval, turn_[j] * size, 0, turn_[j] * old_edges[j]};
+  }
+  best.excess = std::abs(best.size) - second;
+  return best.excess > 0 ? std::optional(best) : std::nullopt;
+}
+
+JumpWatch::Edges JumpWatch::lowest(Index first_hop, Index hops) const {
+  Edges edges = hops_[first_hop].lowest;
+  for (Index i = 1; i < hops; ++i) edges = edges.min(hops_[first_hop + i].lowest);
+  return edges;
+}
+
+/// None if over half of the samples are missing.
+std::optional<double> JumpWatch::median(Index tag, Index first, Index last) const {
+  std::vector<double> values;
+  for (Index i = first; i < last; ++i) {
+    if (const float value = sample(i)[tag]; std::isfinite(value)) values.push_back(value);
+  }
+  return 2 * std::ssize(values) > last - first ? std::optional(quantile(values)) : std::nullopt;
+}
+
+/// The tag's second largest recent jump.
+double JumpWatch::habit(Index tag) const {
+  double first = 0;
+  double second = 0;
+  for (const LastingJump& jump : recent_) {
+    if (jump.tag != tag) continue;
+    second = std::max(second, std::min(first, jump.excess));
+    first = std::max(first, jump.excess);
+  }
+  return second;
+}
+
+}  // namespace millwatch::sensors::drift

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pipeline/sensors/intake/tag_index.hpp"
+
+namespace millwatch::sensors {
+
+/// Applies what the engineer knows to the grid's rows: bad values become missing, and rows are suppressed.
+///
+/// A tag that a condition asks about keeps its last good value without limit, since such tags are often sent only
+/// when they change. Before its first value, nothing is suppressed.
+class RowScreen {
+ public:
+  RowScreen(const SensorConfig& config, const TagIndex& tags);
+
+  /// Nothing if the row is suppressed. The result lasts until the next call.
+  std::optional<std::span<const double>> pass(std::int64_t slot, std::span<const double> row);
+  /// The next row does not follow on from the last.
+  void restart();
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(holding_, resume_at_, withheld_);
+  }
+
+ private:
+  void bind_new_tags();
+  void blank_bad_values();
+  bool any_condition_holds();
+
+  const SensorConfig& config_;
+  const TagIndex& tags_;
+  std::size_t bound_ = 0;
+  /// By column; only those with bad values or a range.
+  std::vector<std::pair<std::size_t, TagRule>> rules_;
+  /// Per condition.
+  std::vector<std::size_t> columns_;
+  std::vector<std::uint8_t> holding_;
+  /// The first slot after the settling time.
+  std::optional<std::int64_t> resume_at_;
+  /// The last good values of the suppressed rows, since a slow tag may not send another soon.
+  std::vector<double> withheld_;
+  std::vector<double> row_;
+};
+
+}  // namespace millwatch::sensors
