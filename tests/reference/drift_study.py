@@ -38,12 +38,16 @@ def load(path):
     return names[1:], rows
 
 
+def first_cause(alarm):
+    return alarm["causes"][0]["name"] if alarm.get("causes") else None
+
+
 def our_alarms(options, path):
     command = [options.millwatch, "analyze", "sensors", path, "--json", "--device", options.device]
     output = subprocess.run([*command, "--set", "baseline=14d"], capture_output=True, text=True, check=True).stdout
     events = map(json.loads, output.splitlines())
     return [
-        (minute_of(event["time"][:-1]), event["alarm"]["kind"] == "NEW_STATE", event["alarm"]["causes"][0]["name"])
+        (minute_of(event["time"][:-1]), event["alarm"]["kind"] == "NEW_STATE", first_cause(event["alarm"]))
         for event in events
         if event.get("alarm", {}).get("transition") == "RAISED"
     ]

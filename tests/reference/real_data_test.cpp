@@ -93,7 +93,7 @@ TEST_P(RealData, SkabAsItIs) {
                           "interval: 1s, window: 40s, baseline: 400s, exclude: [anomaly, changepoint]");
   for (const auto& stream : events) {
     ASSERT_FALSE(stream.empty());
-    EXPECT_THAT(stream[0].baseline().watched_tags(), testing::Contains("Volume Flow RateRMS"));
+    EXPECT_THAT(tags_of(stream[0].baseline()), testing::Contains("Volume Flow RateRMS"));
   }
   ASSERT_FALSE(alarms_in(events[1]).empty()) << "the rotor's imbalance";
 }
@@ -104,7 +104,7 @@ TEST_P(RealData, BibMonAsItIs) {
   ASSERT_FALSE(events[0].empty());
   const v1::Baseline& baseline = events[0][0].baseline();
   EXPECT_EQ(baseline.rows(), 8 * 288);
-  EXPECT_EQ(baseline.watched_tags_size() + baseline.flat_tags_size() + baseline.empty_tags_size(), 108);
+  EXPECT_EQ(baseline.tags_size(), 108);
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ class SimulatedPlant : public DeviceTest {
       const std::vector<v1::Event> alarms = alarms_in(rig.events());
       const auto right = std::ranges::find_if(alarms, [&](const v1::Event& event) {
         const bool is_new = event.alarm().kind() == v1::Alarm::NEW_STATE;
-        return time_of(event.time()) > history.fault_start &&
+        return time_of(event.time()) > history.fault_start && !event.alarm().causes().empty() &&
                (fault == Fault::kNewState ? is_new
                                           : !is_new && event.alarm().causes(0).name() == history.plant.guilty_tag());
       });

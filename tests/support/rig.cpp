@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "daemon/publish/event_text.hpp"
 
@@ -75,6 +76,38 @@ std::vector<std::string> alarm_outline(const std::vector<v1::Event>& events) {
   return lines;
 }
 
+std::vector<double> trend(const std::vector<v1::Event>& events, const std::string& name) {
+  std::vector<double> values;
+  for (const v1::Event& event : events) {
+    if (event.trend().name() == name) values.push_back(event.trend().value());
+  }
+  return values;
+}
+
+std::vector<std::string> tags_of(const v1::Baseline& baseline, v1::LearnedTag::Role role) {
+  std::vector<std::string> names;
+  for (const v1::LearnedTag& tag : baseline.tags()) {
+    if (tag.role() == role) names.push_back(tag.name());
+  }
+  return names;
+}
+
+const v1::LearnedTag& tag_in(const v1::Baseline& baseline, const std::string& name) {
+  const auto found = std::ranges::find(baseline.tags(), name, &v1::LearnedTag::name);
+  if (found == baseline.tags().end()) throw std::logic_error("the baseline has no " + name);
+  return *found;
+}
+
+void alter(DenseMessage& rows, const std::string& tag, const std::function<double(TimePoint, double)>& change) {
+  const v1::DenseRows& dense = rows.header.dense();
+  const auto column = std::ranges::find(dense.tags(), tag) - dense.tags().begin();
+  if (column == dense.tags_size()) throw std::logic_error("the rows have no " + tag);
+  for (int i = 0; i < dense.times_ns_size(); ++i) {
+    double& value = rows.values.at(std::size_t{dense.columns()} * i + column);
+    value = change(from_ns(dense.times_ns(i)), value);
+  }
+}
+
 DenseMessage slice(const DenseMessage& message, std::size_t first, std::size_t last) {
   const v1::DenseRows& all = message.header.dense();
   last = std::min<std::size_t>(last, all.rows());
@@ -118,18 +151,25 @@ DenseMessage rows_from(std::int64_t first, const std::vector<std::string>& tags,
   return message;
 }
 
+DenseMessage noise(int tags, int rows) {
+  std::mt19937 random(7);
+  std::normal_distribution<double> normal;
+  std::vector<std::string> names(tags);
+  for (int j = 0; j < tags; ++j) names[j] = "T" + std::to_string(j);
+  std::vector<double> values(static_cast<std::size_t>(tags) * rows);
+  for (double& value : values) value = normal(random);
+  return rows_from(0, names, std::move(values));
+}
+
 History::History(const demo::PlantOptions& options, int days)
     : plant(options),
       rows(demo::run_until(plant, demo::Plant::kStart + std::chrono::days{days})),
       fault_start(demo::Plant::kStart + options.fault_after) {}
 
 void History::alter(const std::string& tag, const std::function<double(double, double)>& change) {
-  const v1::DenseRows& dense = rows.header.dense();
-  const auto column = std::ranges::find(dense.tags(), tag) - dense.tags().begin();
-  for (int i = 0; i < dense.times_ns_size(); ++i) {
-    double& value = rows.values.at(i * dense.columns() + column);
-    value = change(to_seconds(from_ns(dense.times_ns(i)) - demo::Plant::kStart) / 86400, value);
-  }
+  test::alter(rows, tag, [&](TimePoint time, double value) {
+    return change(to_seconds(time - demo::Plant::kStart) / 86400, value);
+  });
 }
 
 }  // namespace millwatch::test

@@ -56,12 +56,21 @@ std::vector<std::string> as_json(const std::vector<v1::Event>& events);
 /// The time, id, kind and first cause of each alarm event.
 std::vector<std::string> alarm_outline(const std::vector<v1::Event>& events);
 
+std::vector<double> trend(const std::vector<v1::Event>& events, const std::string& name);
+std::vector<std::string> tags_of(const v1::Baseline& baseline, v1::LearnedTag::Role role = v1::LearnedTag::MEASUREMENT);
+const v1::LearnedTag& tag_in(const v1::Baseline& baseline, const std::string& name);
+
+/// Replaces each of a tag's values with change(time, value).
+void alter(DenseMessage& rows, const std::string& tag, const std::function<double(TimePoint, double)>& change);
 /// The rows from `first` up to `last`.
 DenseMessage slice(const DenseMessage& message, std::size_t first, std::size_t last);
 /// The same values as samples, with NaN as bad quality.
 DenseMessage as_sparse(const DenseMessage& message);
 /// A message of rows a minute apart, from the minute `first` after 1970.
 DenseMessage rows_from(std::int64_t first, const std::vector<std::string>& tags, std::vector<double> values);
+
+/// Independent standard normal tags T0, T1 and so on, from 1970.
+DenseMessage noise(int tags, int rows);
 
 /// A simulated history, and the truth about it.
 struct History {

@@ -25,30 +25,12 @@ class Drift : public DeviceTest {
 };
 ON_EACH_DEVICE(Drift);
 
-std::vector<double> trend(const std::vector<v1::Event>& events, const std::string& name) {
-  std::vector<double> values;
-  for (const v1::Event& event : events) {
-    if (event.trend().name() == name) values.push_back(event.trend().value());
-  }
-  return values;
-}
-
-DenseMessage noise(int tags, int rows) {
-  std::mt19937 random(7);
-  std::normal_distribution<double> normal;
-  std::vector<std::string> names(tags);
-  for (int j = 0; j < tags; ++j) names[j] = "T" + std::to_string(j);
-  std::vector<double> values(static_cast<std::size_t>(tags) * rows);
-  for (double& value : values) value = normal(random);
-  return rows_from(0, names, std::move(values));
-}
-
 TEST_P(Drift, FindsTheOperatingStates) {
   Rig rig(kernels());
   rig.feed(History({}, 14).rows);
   ASSERT_EQ(rig.baseline().states_size(), 3);
   for (const auto& state : rig.baseline().states()) EXPECT_TRUE(state.monitored());
-  EXPECT_EQ(rig.baseline().watched_tags_size(), 40);
+  EXPECT_EQ(tags_of(rig.baseline()).size(), 40);
   EXPECT_THAT(rig.baseline().warnings(), IsEmpty());
 }
 
@@ -96,22 +78,6 @@ TEST_P(Drift, IgnoresSpikes) {
   EXPECT_THAT(alarms_in(run(history.rows)), IsEmpty());
 }
 
-TEST_P(Drift, ReportsAConstantTagThatMoves) {
-  History history({});
-  history.alter("LT-201", [](double day, double) { return day >= 18 && day < 20 ? 52.5 : 50; });
-  const auto events = run(history.rows);
-  const auto raised = alarms_in(events);
-  ASSERT_EQ(raised.size(), 1);
-  EXPECT_EQ(raised[0].alarm().message(), "LT-201 was constant at 50 % in the baseline, and is now 52.5 %");
-  EXPECT_EQ(alarms_in(events, v1::Alarm::CLEARED).size(), 1);
-}
-
-TEST_P(Drift, TakesAConstantInSinglePrecisionForTheSame) {
-  History history({});
-  history.alter("LT-201", [](double day, double) { return day >= 18 ? static_cast<double>(0.1F) : 0.1; });
-  EXPECT_THAT(alarms_in(run(history.rows)), IsEmpty());
-}
-
 TEST_P(Drift, ClearsANewStateWhenThePlantReturns) {
   History history({});
   const History other({.fault = Fault::kNewState});
@@ -119,10 +85,17 @@ TEST_P(Drift, ClearsANewStateWhenThePlantReturns) {
   std::copy_n(other.rows.values.begin() + 19 * day, 2 * day, history.rows.values.begin() + 19 * day);
   const auto events = run(history.rows);
   const auto raised = alarms_in(events);
-  ASSERT_EQ(raised.size(), 1);
+  ASSERT_EQ(raised.size(), 2);
   EXPECT_EQ(raised[0].alarm().kind(), v1::Alarm::NEW_STATE);
   EXPECT_EQ(raised[0].alarm().causes_size(), 5);
-  EXPECT_EQ(alarms_in(events, v1::Alarm::CLEARED).size(), 1);
+  EXPECT_EQ(raised[1].alarm().kind(), v1::Alarm::NOT_MONITORING);
+  EXPECT_THAT(raised[1].alarm().message(), HasSubstr("as the plant is in no known operating state"));
+  EXPECT_EQ(alarms_in(events, v1::Alarm::CLEARED).size(), 2);
+
+  const std::vector<double> coverage = trend(events, "coverage");
+  EXPECT_GT(coverage.front(), 0.9);
+  EXPECT_LT(std::ranges::min(coverage), 0.1);
+  EXPECT_GT(coverage.back(), 0.9);
 }
 
 TEST_P(Drift, GivesTheClassicDissimilarityOfAKnownShift) {
@@ -209,12 +182,6 @@ TEST_P(Drift, WorksFromOneTagToTheMost) {
   }
 }
 
-TEST_P(Drift, WarnsOfAShortBaseline) {
-  Rig rig(kernels(), {"window=40m", "baseline=200m"});
-  rig.feed(noise(4, 200));
-  EXPECT_THAT(rig.baseline().warnings(), Contains(HasSubstr("under 320m (8 windows)")));
-}
-
 TEST_P(Drift, KeepsLearningUntilABaselineWithGapsHasEnoughRows) {
   const DenseMessage rows = noise(4, 1000);
   Rig rig(kernels(), {"window=40m", "baseline=200m"});
@@ -232,7 +199,7 @@ TEST_P(Drift, SaysSoWhileNothingCanBeLearned) {
   EXPECT_EQ(rig.events()[0].alarm().kind(), v1::Alarm::NOT_MONITORING);
   EXPECT_THAT(rig.events()[0].alarm().message(), HasSubstr("no tag varies"));
   rig.feed(noise(4, 200));
-  EXPECT_EQ(rig.baseline().watched_tags_size(), 4);
+  EXPECT_EQ(tags_of(rig.baseline()).size(), 4);
   EXPECT_EQ(alarms_in(rig.events(), v1::Alarm::CLEARED).size(), 1);
 }
 

@@ -97,12 +97,12 @@ TEST_F(Messages, RowsFromTheFutureAreDroppedHoweverManyAgree) {
 TEST_F(Messages, TagsAndExcludePickTheColumns) {
   Rig listed(*kernels, {"window=40m", "tags=[TT-201, FT-201, typo]"});
   listed.feed(history.rows);
-  EXPECT_THAT(listed.baseline().watched_tags(), ElementsAre("FT-201", "TT-201"));
-  EXPECT_THAT(listed.baseline().empty_tags(), ElementsAre("typo"));
+  EXPECT_THAT(tags_of(listed.baseline()), ElementsAre("FT-201", "TT-201"));
+  EXPECT_THAT(tags_of(listed.baseline(), v1::LearnedTag::EMPTY), ElementsAre("typo"));
 
   Rig excluding(*kernels, {"window=40m", "exclude=[TT-201, FT-201, typo]"});
   excluding.feed(history.rows);
-  EXPECT_THAT(excluding.baseline().watched_tags(), ElementsAre("JT-201", "LT-201", "PT-201"));
+  EXPECT_THAT(tags_of(excluding.baseline()), ElementsAre("JT-201", "LT-201", "PT-201"));
   EXPECT_THAT(excluding.baseline().warnings(), Contains(HasSubstr("typo")));
 }
 

@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -57,7 +58,46 @@ TEST_F(TableFiles, ChecksItsSettings) {
 
 TEST_F(TableFiles, NamesAFileThatCannotBeRead) {
   EXPECT_THAT(refusal_of({folder_.path() / "gone.csv"}), HasSubstr("gone.csv: cannot be read"));
-  EXPECT_THAT(refusal_of({folder_.path()}), HasSubstr("is a folder"));
+  EXPECT_THAT(refusal_of({folder_.path()}), HasSubstr("this folder has no file that ends in one of .csv"));
+}
+
+TEST_F(TableFiles, ReadsTheTablesOfAFolderAndNamesWhatItLeavesOut) {
+  create_directories(folder_.path() / "2024/03");
+  folder_.write("2024/03/13.CSV", "time,a\n2024-03-13,1\n2024-03-13 12:00,oops,3\n2024-03-13 18:00,2\n");
+  folder_.write("2024/03/14.csv", "");
+  folder_.write("2024/03/15.csv", "time,a\n");
+  folder_.write("2024/03/.~lock.13.csv", "me,here,now");
+  folder_.write("README.txt", "What the logger wrote.");
+  folder_.write("photo.jpg", "\xFF\xD8");
+  write_zipped("time,a\n2024-03-16,4\n");
+  WholeTable table = read_whole({folder_.path()});
+  EXPECT_EQ(table.values["a"], (Values{1, 2, 4}));
+  for (const char* note : {"13.CSV:3 ", "'README.txt' and 'photo.jpg'", "no rows: '2024/03/14.csv' and"}) {
+    EXPECT_THAT(table.notes, HasSubstr(note));
+  }
+}
+
+TEST_F(TableFiles, RefusesAFolderWithAFileThatIsMostlyBrokenOrNotUtf8) {
+  folder_.write("13.csv", kTable);
+  folder_.write("15.csv", "time,a\n2024-03-15,1\n2024-03-16,2\nnoon,3\nnight,4\n2024-03-19,1,2\n");
+  EXPECT_THAT(refusal_of({folder_.path()}), HasSubstr("15.csv"));
+  folder_.write("15.csv", "time,T \xB0\n2024-03-15,1\n");
+  EXPECT_THAT(refusal_of({folder_.path()}), testing::AllOf(HasSubstr("15.csv"), HasSubstr("set encoding")));
+}
+
+TEST_F(TableFiles, ReadsMoreDailyFilesThanMayBeOpenAtOnce) {
+  constexpr int kDays = 300;
+  for (int day = 0; day < kDays; ++day) {
+    const std::int64_t time = 1'710'288'000 + std::int64_t{86'400} * day;
+    folder_.write(std::to_string(day) + ".csv", "time,a\n" + std::to_string(time) + "," + std::to_string(day) + "\n");
+  }
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit few{kDays / 2, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &few);
+  EXPECT_EQ(refusal_of({folder_.path()}), "it was read");
+  setrlimit(RLIMIT_NOFILE, &usual);
+  EXPECT_EQ(read_whole({folder_.path()}).values["a"].size(), kDays);
 }
 
 TEST_F(TableFiles, JoinsFilesByNameAndTimeInAnyOrder) {
