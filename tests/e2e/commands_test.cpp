@@ -41,6 +41,30 @@ TEST_F(Analyze, FindsADriftWithoutAnySetting) {
                                 HasSubstr(demo::Plant({}).guilty_tag() + " has crept")));
 }
 
+TEST_F(Analyze, TellsOfARealPlantOnOneScreen) {
+  REQUIRE_DATA();
+  const Finished result = millwatch({"analyze", "sensors", data_dir() / "process/solar/plant.csv.gz"});
+  EXPECT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.out, AllOf(HasSubstr("Verdict on the baseline"), HasSubstr("Watched: 4 measurements"),
+                                HasSubstr("counter, as it only rises: seconds1"), HasSubstr(" windows, ")));
+  EXPECT_LE(std::ranges::count(result.out, '\n'), 40);
+}
+
+TEST_F(Analyze, KeepsAWidePlantWithManyAlarmsToOneScreen) {
+  const auto file = folder.path() / "rough.csv";
+  millwatch({"demo", "--rough", "--days", "90", "--export", file});
+  const std::vector<std::string> command{"analyze", "sensors", file, "--set", "baseline=4d"};
+  const Finished brief = millwatch(command);
+  EXPECT_THAT(brief.out, AllOf(HasSubstr("Provisional"), HasSubstr("--all shows each"))) << brief.err;
+  EXPECT_LE(std::ranges::count(brief.out, '\n'), 55);
+
+  std::vector<std::string> with_all = command;
+  with_all.emplace_back("--all");
+  const Finished all = millwatch(with_all);
+  const demo::Plant plant({.rough = true});
+  for (const std::string& tag : plant.names()) EXPECT_THAT(all.out, HasSubstr(tag));
+}
+
 TEST_F(Analyze, ScoresFromTheFirstRowWithABaselineFile) {
   const Finished result =
       millwatch({"analyze", "sensors", export_plant("step", "20"), "--baseline", export_plant("none", "14"), "--json"});

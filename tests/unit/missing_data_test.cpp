@@ -53,6 +53,30 @@ TEST_F(MissingData, ADriftIsFoundWhileAnotherTagIsLost) {
   EXPECT_EQ(raised[1].alarm().id(), "mill/drift/TT-202");
 }
 
+TEST_F(MissingData, TagsThatFreezeTogetherShareAnAlarm) {
+  for (const char* tag : {"FT-201", "TT-202"}) {
+    history.alter(tag, [](double day, double value) { return day >= 16 && day < 20 ? 55.5 : value; });
+  }
+  // Its limit is longer, since it once stood still for 14 hours in the baseline.
+  history.alter("TT-203", [](double day, double value) { return day >= 16 && day < 20 ? 55.5 : value; });
+  history.alter("TT-203", [held = 0.0](double day, double value) mutable {
+    return day >= 3 && day < 3.6 ? held : held = std::isnan(value) ? held : value;
+  });
+  std::vector<v1::Event> frozen;
+  std::ranges::copy_if(run(), std::back_inserter(frozen),
+                       [](const v1::Event& event) { return event.alarm().kind() == v1::Alarm::STALE_TAG; });
+  ASSERT_EQ(alarms_in(frozen).size(), 1);
+  EXPECT_THAT(frozen[0].alarm().message(), HasSubstr("FT-201 and TT-202 have been frozen since 2025-03-17 00:00"));
+  EXPECT_EQ(frozen.at(1).alarm().causes_size(), 3);
+  EXPECT_THAT(frozen.back().alarm().message(), HasSubstr("moving again"));
+  EXPECT_FALSE(frozen.back().alarm().active());
+}
+
+TEST_F(MissingData, ATagThatRestsAtZeroIsNotFrozen) {
+  history.alter("FT-201", [](double day, double value) { return day >= 16 ? 0 : value; });
+  for (const v1::Event& event : run()) EXPECT_NE(event.alarm().kind(), v1::Alarm::STALE_TAG);
+}
+
 TEST_F(MissingData, ATagThatDropsOutInEveryHopIsReported) {
   for (int hop = 0; hop < 8; ++hop) lose("FT-201", 16.1 + hop * 0.25, 16.12 + hop * 0.25);
   const auto events = run();
