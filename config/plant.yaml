@@ -13,3 +13,5 @@ streams:
     window: 1d
     hop: 6h
     stages: [drift]
+    # suppress_when: RUN < 1         # leave out shutdowns; docs/guide.md has more
+    # settling_time: 2h
