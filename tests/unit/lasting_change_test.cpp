@@ -144,8 +144,8 @@ TEST_F(Outgrown, TakesInANewStateThatKeepsComingBack) {
   }
   const auto kinds = kinds_raised(run());
   EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::BASELINE_OUTGROWN), 1);
-  EXPECT_LE(std::ranges::count(kinds, v1::Alarm::NEW_STATE), 3) << "of 9 visits";
-  EXPECT_LE(std::ranges::count(kinds, v1::Alarm::NOT_MONITORING), 3);
+  EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::NEW_STATE), 3) << "of 9 visits";
+  EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::NOT_MONITORING), 4) << "the last one stays";
 }
 
 }  // namespace

@@ -13,14 +13,20 @@ constexpr double kMostMargin = 2.5;
 /// A tag that has jumped twice in this many windows must go this much further.
 constexpr int kHabitWindows = 32;
 constexpr double kHabitMargin = 1.5;
+/// A wider range raises the limit by this factor at most, since it may have been a fault that widened it.
+constexpr double kMostGrowth = 2;
 
 }  // namespace
 
 JumpWatch::JumpWatch(const SensorConfig& config, const Scaling& scaling)
-    : config_(config), turn_(scaling.tags.size()), limits_(Row::Zero(turn_.size())) {
-  std::ranges::transform(scaling.tags, turn_.begin(), [](const ScaledTag& tag) {
-    return tag.median - tag.low <= kSpan / 2 * tag.scale ? 1.0F : -1.0F;
-  });
+    : config_(config), turn_(scaling.tags.size()), limits_(Row::Zero(turn_.size())), low_(turn_.size()) {
+  for (Index j = 0; j < turn_.size(); ++j) {
+    const ScaledTag& tag = scaling.tags[j];
+    const double below = (tag.median - tag.low) / tag.scale;
+    turn_[j] = below <= kSpan / 2 ? 1.0F : -1.0F;
+    low_[j] = static_cast<float>(-std::min(below, kSpan - below));
+  }
+  high_ = low_ + static_cast<float>(kSpan);
 }
 
 void JumpWatch::study(const Pane& pane) {
@@ -34,11 +40,17 @@ void JumpWatch::set_limits(const DriftConfig& drift) {
   const double windows = static_cast<double>(studied_) / config_.panes;
   const double margin = std::log(static_cast<double>(limits_.size()) / drift.false_alarm_rate) / std::log(windows + 1);
   limits_ = (limits_ * std::clamp(margin, kLeastMargin, kMostMargin)).max(kSpan * drift.least_jump);
+  least_jump_ = drift.least_jump;
   hops_.clear();
 }
 
 std::optional<LastingJump> JumpWatch::slide(const Pane& pane) {
   take(pane);
+  // The oldest hop comes before any jump that is still to be judged.
+  const Hop& oldest = hops_.front();
+  low_ = low_.min(oldest.lowest);
+  for (const auto& row : oldest.samples.rowwise()) high_ = (row < HUGE_VALF).select(high_.max(row), high_);
+
   const Duration window = config_.window() * config_.interval;
   while (!recent_.empty() && (pane.end - recent_.front().time) / window > kHabitWindows) recent_.pop_front();
   const auto jump = find();
@@ -47,7 +59,7 @@ std::optional<LastingJump> JumpWatch::slide(const Pane& pane) {
   const auto is_same = [&](const LastingJump& known) {
     return known.tag == jump->tag && known.size * jump->size > 0 && jump->time - known.time < window;
   };
-  const double limit = std::max(limits_[jump->tag], kHabitMargin * habit(jump->tag));
+  const double limit = live_limit(jump->tag);
   const auto known = std::ranges::find_if(recent_, is_same);
   if (known != recent_.end() && known->excess >= std::min(limit, jump->excess)) return std::nullopt;
   if (known != recent_.end()) recent_.erase(known);
@@ -138,6 +150,12 @@ std::optional<double> JumpWatch::median(Index tag, Index first, Index last) cons
     if (const float value = sample(i)[tag]; std::isfinite(value)) values.push_back(value);
   }
   return 2 * std::ssize(values) > last - first ? std::optional(quantile(values)) : std::nullopt;
+}
+
+/// A baseline from winter knows only a small part of a tag's range.
+double JumpWatch::live_limit(Index tag) const {
+  const double by_range = std::clamp(least_jump_ * (high_[tag] - low_[tag]), limits_[tag], kMostGrowth * limits_[tag]);
+  return std::max(by_range, kHabitMargin * habit(tag));
 }
 
 /// The tag's second largest recent jump.

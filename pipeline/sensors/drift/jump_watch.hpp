@@ -47,7 +47,7 @@ class JumpWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(limits_, hops_, raw_, recent_);
+    archive(limits_, least_jump_, low_, high_, hops_, raw_, recent_);
   }
 
  private:
@@ -70,11 +70,16 @@ class JumpWatch {
   auto sample(Index i) const { return hops_[i / hops_[0].samples.rows()].samples.row(i % hops_[0].samples.rows()); }
   Edges lowest(Index first_hop, Index hops) const;
   std::optional<double> median(Index tag, Index first, Index last) const;
+  double live_limit(Index tag) const;
   double habit(Index tag) const;
 
   const SensorConfig& config_;
   Edges turn_;
   Row limits_;
+  double least_jump_ = 0;
+  /// The range that each tag has covered, in the baseline and since.
+  Edges low_;
+  Edges high_;
   Index studied_ = 0;
   std::deque<Hop> hops_;
   /// The last two samples as they came.

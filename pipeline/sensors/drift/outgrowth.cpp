@@ -11,7 +11,7 @@ namespace {
 
 const std::string kKey = "outgrown";
 
-// Many alarms in a month, or a few that keep the stream lit. Lengths are in periods().
+// Many alarms in a month, or a few that keep the stream lit or are all new states. Lengths are in periods().
 constexpr std::ptrdiff_t kManyAlarms = 5;
 constexpr std::ptrdiff_t kFewAlarms = 3;
 constexpr std::int64_t kLeastSpan = 3;
@@ -31,7 +31,7 @@ bool Outgrowth::active() const { return context_.results.alarms.active(kKey); }
 bool Outgrowth::absorbs(TimePoint time, const Finding& finding) {
   const std::string& tag = finding.causes.at(0).name;
   if (!active()) {
-    raised_.push_back({hop_, tag});
+    raised_.push_back({hop_, tag, finding.kind == v1::Alarm::NEW_STATE});
     if (!too_many_alarms()) return false;
     raise(time);
   }
@@ -65,7 +65,8 @@ std::int64_t Outgrowth::periods(std::int64_t count) const {
 bool Outgrowth::too_many_alarms() const {
   const auto lately = std::ranges::count_if(raised_, [&](const Raised& a) { return hop_ - a.hop <= periods(kMonth); });
   if (lately >= kManyAlarms && hop_ - raised_[raised_.size() - lately].hop >= periods(kLeastSpan)) return true;
-  return std::ssize(raised_) > kFewAlarms && hop_ - lit_since_ > periods(kLongLit);
+  if (std::ssize(raised_) <= kFewAlarms || hop_ - raised_.front().hop < periods(kLeastSpan)) return false;
+  return hop_ - lit_since_ > periods(kLongLit) || std::ranges::count_if(raised_, &Raised::new_state) > kFewAlarms;
 }
 
 void Outgrowth::raise(TimePoint time) {

@@ -27,10 +27,11 @@ class Outgrowth {
   struct Raised {
     std::int64_t hop = 0;
     std::string tag;
+    bool new_state = false;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(hop, tag);
+      archive(hop, tag, new_state);
     }
   };
 
