@@ -60,5 +60,47 @@ TEST_P(SimulatedPlant, FindsADriftInOneState) { expect_found(Fault::kStateDrift,
 TEST_P(SimulatedPlant, FindsAStep) { expect_found(Fault::kStep, v1::Alarm::ABRUPT_CHANGE); }
 TEST_P(SimulatedPlant, FindsANewState) { expect_found(Fault::kNewState, v1::Alarm::NEW_STATE); }
 
+class RoughPlant : public DeviceTest {
+ protected:
+  /// Of any kind, notices included.
+  std::vector<v1::Event> alarms_of(const History& history, const std::vector<std::string>& settings) {
+    Rig rig(kernels(), settings);
+    rig.feed(history.rows);
+    return alarms_in(rig.events());
+  }
+
+  const std::vector<std::string> without_stops{"suppress_when=RUN < 1", "settling_time=2h"};
+};
+ON_EACH_DEVICE(RoughPlant);
+
+TEST_P(RoughPlant, StaysQuietWithItsShutdownsSuppressed) {
+  int noisy = 0;
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+    noisy += alarms_of(History({.seed = seed, .rough = true}), without_stops).empty() ? 0 : 1;
+  }
+  fmt::print("{} of {} runs with an alarm\n", noisy, kSeeds);
+  EXPECT_LE(noisy, 1);
+}
+
+TEST_P(RoughPlant, StaysQuietThroughItsSecondYearWithNothingSuppressed) {
+  for (std::uint64_t seed = 1; seed <= 3; ++seed) {
+    const History history({.tags = 16, .seed = seed, .rough = true}, 728);
+    EXPECT_EQ(as_json(alarms_of(history, {"baseline=364d"})), as_json({})) << seed;
+  }
+}
+
+TEST_P(RoughPlant, FindsASlowDrift) {
+  int found = 0;
+  for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+    const History history({.seed = seed, .fault = Fault::kDrift, .rough = true});
+    found += std::ranges::any_of(alarms_of(history, without_stops), [&](const v1::Event& event) {
+      return time_of(event.time()) > history.fault_start && !event.alarm().causes().empty() &&
+             event.alarm().causes(0).name() == history.plant.guilty_tag();
+    }) ? 1 : 0;
+  }
+  fmt::print("found {}\n", found);
+  EXPECT_GE(found, 29);
+}
+
 }  // namespace
 }  // namespace millwatch::test
