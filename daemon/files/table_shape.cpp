@@ -32,8 +32,10 @@ std::vector<const SampleRow*> typical_rows(Rows rows) {
     if (std::ranges::any_of(row.cells, is_value) && !is_summary_label(row[0].text)) typical.push_back(&row);
   }
   typical.erase(typical.begin(), typical.begin() + std::ssize(typical) / 2);
-  std::map<std::size_t, int, std::greater<>> lengths;
-  for (const SampleRow* row : typical) ++lengths[row->cells.size()];
+  // In a short file, one broken line can tie with the good ones; then the earlier rows decide.
+  std::map<std::size_t, std::pair<int, int>, std::greater<>> lengths;
+  for (const SampleRow* row : typical) ++lengths[row->cells.size()].first;
+  for (const SampleRow& row : rows) ++lengths[row.cells.size()].second;
   const auto commonest = std::ranges::max_element(lengths, {}, [](auto& length) { return length.second; });
   std::erase_if(typical, [&](const SampleRow* row) { return row->cells.size() != commonest->first; });
   return typical;

@@ -6,6 +6,8 @@ namespace millwatch::sensors {
 namespace {
 
 constexpr std::uint32_t kMostRows = std::uint32_t{1} << 31;
+/// So usual a placeholder that it must not raise an alarm just because the baseline happened to lack it.
+constexpr double kUsualSentinel = -9999;
 
 }  // namespace
 
@@ -38,7 +40,7 @@ void HeldRow::take(std::span<const double> row, std::span<float> scaled_row, std
   for (const std::size_t j : with_sentinels_) incoming_[j] = good_value(tags_[j], row);
 
   for (std::size_t j = 0; j < incoming_.size(); ++j) {
-    const double value = incoming_[j];
+    const double value = incoming_[j] == kUsualSentinel ? NAN : incoming_[j];
     if (std::islessgreater(value, value_[j])) {  // by far the commonest case
       value_[j] = value;
       ages[j] = age_[j] = repeats_[j] = 0;

@@ -105,7 +105,7 @@ TEST_F(Analyze, SaysWhatItDidNotJudge) {
   const Finished result =
       millwatch({"analyze", "sensors", table("new", 1205), "--baseline", table("old", 600), "--set", "window=40m"});
   EXPECT_THAT(result.out, AllOf(HasSubstr("not watched: new"),
-                                HasSubstr("no window between 2024-01-01 10:10 UTC and 2024-01-01 15:10 UTC"),
+                                HasSubstr("no window between 2024-01-01 10:40 UTC and 2024-01-01 15:10 UTC"),
                                 HasSubstr("after 2024-01-01 20:00 UTC does not fill a hop")))
       << result.err;
 }

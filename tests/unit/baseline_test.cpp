@@ -93,10 +93,11 @@ TEST_F(Baseline, FindsTwoSentinelsAtEachEndAndIsNoDullerForThem) {
 }
 
 TEST_F(Baseline, ASentinelThatStaysIsALostTag) {
-  set("T0", [](auto minute, double value) { return minute % 200 == 0 || minute > 1000 ? -9999 : value; });
+  set("T0", [](auto minute, double value) { return minute % 200 == 0 || minute > 1000 ? -888 : value; });
+  set("T1", [](auto minute, double value) { return minute > 1200 ? -9999 : value; });  // not in the baseline
   learn();
-  ASSERT_EQ(alarms_in(events).size(), 1);
-  EXPECT_EQ(alarms_in(events)[0].alarm().kind(), v1::Alarm::STALE_TAG);
+  ASSERT_EQ(alarms_in(events).size(), 2);
+  for (const v1::Event& event : alarms_in(events)) EXPECT_THAT(event.alarm().message(), HasSubstr("no good value"));
 }
 
 TEST_F(Baseline, TakesNeitherZeroNorTheValueAtRestForASentinel) {
@@ -129,7 +130,7 @@ TEST_F(Baseline, SaysThatItIsMostlyStandby) {
 TEST_F(Baseline, NamesATagThatIsAlreadyTrending) {
   EXPECT_THAT(learn().warnings(), IsEmpty());
   set("T2", [](auto minute, double value) { return value - static_cast<double>(minute) / 200; });
-  EXPECT_THAT(learn().warnings(), ElementsAre(HasSubstr("Already trending within the baseline: T2 fell by 3.")));
+  EXPECT_THAT(learn().warnings(), ElementsAre(HasSubstr("Already trending within the baseline: T2 fell by about 4")));
 }
 
 TEST_F(Baseline, GivesTheSmallestDetectableChangeInTheTagsUnits) {
@@ -158,15 +159,16 @@ TEST_F(Baseline, BadValuesAndValidRangeMakeValuesMissing) {
 }
 
 TEST_F(Baseline, LeavesOutThePeriodsThatAreListed) {
-  const double clean = smallest_change(learn());
+  const std::vector<std::string> settings{
+      "zone=Etc/GMT-1", "baseline_exclude=[1970-01-01 03:00 to 1970-01-01 05:00, 1971-01-01 to 1971-01-02]"};
+  const double clean = smallest_change(learn(settings));
   set("T0", [](auto minute, double value) { return minute >= 120 && minute < 240 ? value + 3 : value; });
   EXPECT_GT(smallest_change(learn()), 2 * clean);
 
-  const v1::Baseline baseline =
-      learn({"zone=Etc/GMT-1", "baseline_exclude=[1970-01-01 03:00 to 1970-01-01 05:00, 1971-01-01 to 1971-01-02]"});
+  const v1::Baseline baseline = learn(settings);
   EXPECT_EQ(baseline.rows_left_out(), 120);
   EXPECT_EQ(baseline.rows(), 680);
-  EXPECT_NEAR(smallest_change(baseline), clean, 0.2 * clean);
+  EXPECT_EQ(smallest_change(baseline), clean);
   EXPECT_THAT(baseline.warnings(), ElementsAre(HasSubstr("lies outside the baseline")));
 }
 

@@ -74,7 +74,7 @@ TEST_P(Drift, FindsATagThatTurnsNoisy) {
 TEST_P(Drift, IgnoresSpikes) {
   History history({});
   int row = 0;
-  history.alter("FT-201", [&](double, double value) { return ++row % 700 == 0 ? -9999 : value; });
+  history.alter("FT-201", [&](double, double value) { return ++row % 700 == 0 ? -5000 : value; });
   EXPECT_THAT(alarms_in(run(history.rows)), IsEmpty());
 }
 

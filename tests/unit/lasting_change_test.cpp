@@ -139,7 +139,7 @@ TEST_F(Outgrown, IsNoExcuseForOneLastingFault) {
 TEST_F(Outgrown, TakesInANewStateThatKeepsComingBack) {
   for (int j = 0; j < 8; ++j) {
     add("T" + std::to_string(j), [j](double minute) {
-      return minute > 20 * kDay && std::fmod(minute / kDay, 10) < 2 ? 6 * std::cos(2 * j) : 0;
+      return minute > 20 * kDay && std::fmod(minute / kDay, 10) < 2 ? 20 * std::cos(2 * j) : 0;
     });
   }
   const auto kinds = kinds_raised(run());

@@ -116,7 +116,8 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
         Evidence(model, kept, model.locate(kept.mean).from(state), training.stale[pane], config.hop);
   }
   limits = calibrate(held_out, config.panes, drift.false_alarm_rate);
-  creep = find_creep(held_out, config.panes, factors);
+  // Holding a fold out moves the centre away from it, which overstates a trend.
+  creep = find_creep(held_out, config.panes, factors) * (kFolds - 1) / kFolds;
   usual_window_rows = Presence(training.rows_per_window(training.everything(), config.panes)).usual;
   novel_share =
       std::clamp(2 * training.rows_per_window(outside, config.panes).maxCoeff() / usual_window_rows, 0.1, 0.9);

@@ -44,7 +44,7 @@ void add_creep(v1::Baseline& report, const DriftModel& model, const Scaling& sca
   for (const Index j : ranking(model.creep.abs())) {
     if (model.creep[j] == 0) break;
     const ScaledTag& tag = scaling.tags[j];
-    creeping.push_back(fmt::format("{} {} by {}", tag.name, model.creep[j] > 0 ? "rose" : "fell",
+    creeping.push_back(fmt::format("{} {} by about {}", tag.name, model.creep[j] > 0 ? "rose" : "fell",
                                    rough_amount(std::abs(model.creep[j]) * tag.scale, tag.unit)));
   }
   if (creeping.empty()) return;
