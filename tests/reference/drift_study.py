@@ -63,10 +63,14 @@ def peer_alarms(options, names, rows):
     ]
 
 
+def good(values):
+    return values[~np.isnan(values)]
+
+
 def ks_alarms(rows):
     """At 0.1% a window, shared between the tags."""
     return any(
-        stats.ks_2samp(tag[:BASELINE], tag[end - WINDOW : end], nan_policy="omit").pvalue < 0.001 / rows.shape[1]
+        stats.ks_2samp(good(tag[:BASELINE]), good(tag[end - WINDOW : end])).pvalue < 0.001 / rows.shape[1]
         for end in range(BASELINE + WINDOW, END + 1, WINDOW)
         for tag in rows.T
     )
