@@ -84,7 +84,9 @@ void check_tag_names(const files::TableSurvey& table, const Settings& settings) 
                                               name.find(',') == std::string::npos ? "" : "; write a list as [A, B]"));
     }
   }
-  if (const auto problems = TagRules(settings).unmatched(table.tags); !problems.empty()) throw InputError(problems[0]);
+  if (const auto problems = TagRules(settings).unmatched(table.tags); !problems.empty()) {
+    throw InputError(problems[0] + ". A column that has only words, such as ON and OFF, is no tag");
+  }
 }
 
 std::string describe_times(const Settings& settings) {

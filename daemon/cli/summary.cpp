@@ -77,8 +77,9 @@ std::vector<std::string> Summary::unjudged(const files::TableSurvey& table, cons
                                 count_of(std::llround(suppressed_rows_), "row")));
   }
   if (const auto [pause, end] = longest_pause_; pause > config.hop * config.interval) {
-    notes.push_back(fmt::format("The data has gaps; the longest leaves no window between {} and {}.",
-                                format_time(end - pause), format_time(end)));
+    notes.push_back(fmt::format("The data has gaps{}; the longest leaves no window between {} and {}.",
+                                suppressed_rows_ > 0 ? " or suppressed times" : "", format_time(end - pause),
+                                format_time(end)));
   }
   if (last_window_ && table.last > *last_window_) {
     notes.push_back(fmt::format("The data after {} {} a hop of {}, and was not judged.", format_time(*last_window_),

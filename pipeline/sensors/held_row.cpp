@@ -6,13 +6,13 @@ namespace millwatch::sensors {
 namespace {
 
 constexpr std::uint32_t kMostRows = std::uint32_t{1} << 31;
-/// So usual a placeholder that it must not raise an alarm just because the baseline happened to lack it.
-constexpr double kUsualSentinel = -9999;
 
 }  // namespace
 
 double good_value(const ScaledTag& tag, std::span<const double> row) {
   if (tag.column >= row.size()) return NAN;
+  // A spare input is flat at that very value.
+  if (row[tag.column] == kUsualSentinel && tag.median != kUsualSentinel) return NAN;
   const auto is_it = [&](double sentinel) { return same_reading(row[tag.column], sentinel); };
   return std::ranges::any_of(tag.sentinels, is_it) ? NAN : row[tag.column];
 }

@@ -4,6 +4,7 @@
 #include "pipeline/sensors/baseline/report.hpp"
 #include "pipeline/sensors/flat_watch.hpp"
 #include "pipeline/sensors/stale_watch.hpp"
+#include "pipeline/sensors/suppression_watch.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -23,13 +24,11 @@ class PaneCallback final : public PaneListener {
 
 Monitor::Monitor(const Settings& settings, const SensorConfig& config, Scaling scaling, const Services& services,
                  Results& results)
-    : config_(config),
-      scaling_(std::move(scaling)),
-      observer_(services.observer),
-      events_(results.events),
-      panes_(config, scaling_, services) {
+    : config_(config), scaling_(std::move(scaling)), observer_(services.observer), panes_(config, scaling_, services) {
   const StageContext context{settings, config, scaling_, services.kernels, results};
-  for (const StageType& type : {stale_watch(), flat_watch()}) stages_.emplace_back(type.name, type.make(context));
+  for (const StageType& type : {suppression_watch(), stale_watch(), flat_watch()}) {
+    stages_.emplace_back(type.name, type.make(context));
+  }
   for (const StageType* type : chosen_stages(settings)) stages_.emplace_back(type->name, type->make(context));
 }
 
@@ -64,9 +63,6 @@ void Monitor::on_rows(const RowBlock& rows) {
 }
 
 void Monitor::on_pane(const Pane& pane) {
-  if (const double rows = pane.rows() + pane.suppressed; rows > 0 && !config_.rules.conditions().empty()) {
-    events_.trend(pane.end, {"suppressed_share", "", pane.suppressed / rows, {}, static_cast<std::uint64_t>(rows)});
-  }
   for (const auto& [name, stage] : stages_) {
     const InStage timed(observer_, name);
     stage->on_pane(pane);

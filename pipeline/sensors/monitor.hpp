@@ -16,7 +16,7 @@ class Monitor final : private PaneListener {
   v1::Baseline fit(const BaselineRows& rows, std::int64_t end);
 
   void add(std::int64_t slot, std::span<const double> row) { panes_.add(slot, row, *this); }
-  void add_suppressed(std::int64_t slot) { panes_.add_suppressed(slot, *this); }
+  void add_suppressed(std::int64_t slot, std::span<const double> row) { panes_.add_suppressed(slot, row, *this); }
   /// Call it after each message, so that no row waits to be scored.
   void drain() { panes_.drain(*this); }
   /// The next row does not follow on from the baseline.
@@ -33,7 +33,6 @@ class Monitor final : private PaneListener {
   const SensorConfig& config_;
   Scaling scaling_;
   StageObserver& observer_;
-  EventLog& events_;
   PaneBuilder panes_;
   std::vector<std::pair<std::string_view, std::unique_ptr<Stage>>> stages_;
 };

@@ -43,9 +43,13 @@ void PaneBuilder::add(std::int64_t slot, std::span<const double> row, PaneListen
   advance_to(slot + 1, listener);
 }
 
-void PaneBuilder::add_suppressed(std::int64_t slot, PaneListener& listener) {
+void PaneBuilder::add_suppressed(std::int64_t slot, std::span<const double> row, PaneListener& listener) {
   advance_to(slot, listener);
   ++pane_.suppressed;
+  // A set point that changes now may never be sent again.
+  for (std::size_t j = 0; j < flat_held_.size(); ++j) {
+    if (const double value = good_value(scaling_.flat[j], row); !std::isnan(value)) flat_held_[j] = value;
+  }
   advance_to(slot + 1, listener);
 }
 

@@ -17,7 +17,7 @@ class PaneBuilder {
   PaneBuilder(const SensorConfig& config, const Scaling& scaling, const Services& services);
 
   void add(std::int64_t slot, std::span<const double> row, PaneListener& listener);
-  void add_suppressed(std::int64_t slot, PaneListener& listener);
+  void add_suppressed(std::int64_t slot, std::span<const double> row, PaneListener& listener);
   /// Ends the panes that lie wholly before the slot. The first call starts them.
   void advance_to(std::int64_t slot, PaneListener& listener);
   /// Passes on the rows that are still in the block.

@@ -128,14 +128,15 @@ class SensorPipeline final : public Pipeline {
 
   void on_row(std::int64_t slot, std::span<const double> values) {
     learn_if_due(slot);
-    const auto row = screen_.pass(slot, values);
+    const auto [row, suppressed] = screen_.pass(slot, values);
     if (monitor_) {
       if (!live_start_) live_start_ = slot;
       live_span_ = slot + 1 - *live_start_;
-      return row ? monitor_->add(slot, *row) : monitor_->add_suppressed(slot);
+      return suppressed ? monitor_->add_suppressed(slot, row) : monitor_->add(slot, row);
     }
-    if (row && std::ranges::none_of(unhealthy_, [&](const Period& p) { return p.contains(config_.time_of(slot)); })) {
-      baseline_.append(slot, *row);
+    if (!suppressed &&
+        std::ranges::none_of(unhealthy_, [&](const Period& p) { return p.contains(config_.time_of(slot)); })) {
+      baseline_.append(slot, row);
     } else {
       baseline_.leave_out(slot);
     }
@@ -189,6 +190,9 @@ class SensorPipeline final : public Pipeline {
       report.add_warnings(fmt::format("exclude lists {}, which the stream has not sent.", list_some(unused)));
     }
     for (const std::string& problem : config_.rules.unmatched(tags_.names())) report.add_warnings(problem + ".");
+    if (const auto losses = screen_.heavy_losses(); !losses.empty()) {
+      report.add_warnings(fmt::format("bad_values or valid_range took many values from {}.", list_some(losses)));
+    }
     for (const Period& period : unhealthy_) {
       if (period.start < config_.time_of(end) && period.end > config_.time_of(baseline_.first())) continue;
       report.add_warnings(fmt::format("baseline_exclude has the period from {}, which lies outside the baseline.",

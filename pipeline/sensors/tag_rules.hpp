@@ -13,6 +13,9 @@ namespace millwatch::sensors {
 
 using Role = v1::LearnedTag::Role;
 
+/// So usual a placeholder that it counts as missing, whatever the baseline showed.
+inline constexpr double kUsualSentinel = -9999;
+
 /// A baseline from a file is in float64, while the same plant may send float32.
 inline bool same_reading(double a, double b) {
   return a == b || a == static_cast<float>(b) || static_cast<float>(a) == b;

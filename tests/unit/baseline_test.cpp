@@ -189,6 +189,51 @@ TEST_F(Baseline, SuppressedRowsCountTowardNeitherTheBaselineNorAlarms) {
   EXPECT_EQ(alarms_in(events).at(0).alarm().causes(0).name(), "T1");
 }
 
+TEST_F(Baseline, ASlowTagDoesNotCarryItsValueOutOfAShutdown) {
+  const auto stopped = [](auto minute) { return minute >= 1000 && minute < 1101; };
+  set("T5", [&](auto minute, double) { return stopped(minute) ? 0 : 1; });
+  set("T0", [&](auto minute, double value) { return minute % 10 != 0 ? NAN : stopped(minute) ? -50 : value; });
+  learn({"suppress_when=T5 < 1"});
+  EXPECT_THAT(alarms_in(events), IsEmpty());
+}
+
+TEST_F(Baseline, ASetPointThatChangesDuringAShutdownIsNoticed) {
+  set("T5", [](auto minute, double) { return minute >= 1000 && minute < 1100 ? 0 : 1; });
+  set("T4", [](auto minute, double) { return minute == 0 ? 5 : minute == 1050 ? 9 : NAN; });
+  learn({"suppress_when=T5 < 1"});
+  EXPECT_EQ(alarms_in(events).at(0).alarm().id(), "mill/flat/T4");
+}
+
+TEST_F(Baseline, TheUsualSentinelNeitherSuppressesNorScalesNorMovesAFlatTag) {
+  set("T0", [](auto minute, double value) { return minute < 40 ? -9999 : std::round(value); });
+  set("T4", [](auto minute, double) { return minute >= 900 && minute < 950 ? -9999 : 5; });
+  set("T5", [](auto minute, double value) { return minute > 1000 ? -9999 : 50 + value; });
+  const v1::Baseline baseline = learn({"suppress_when=T5 < 5", "valid_range={T0: [-inf, 200]}"});
+  EXPECT_THAT(tag_in(baseline, "T0").sentinels(), ElementsAre(-9999));
+  EXPECT_LT(tag_in(baseline, "T0").jump_limit(), 10);
+  EXPECT_EQ(std::ranges::max(trend(events, "suppressed_share")), 0);
+  for (const v1::Event& event : alarms_in(events)) EXPECT_EQ(event.alarm().kind(), v1::Alarm::STALE_TAG);
+  EXPECT_EQ(alarms_in(events).back().alarm().id(), "mill/stale/T5");
+}
+
+TEST_F(Baseline, SaysSoWhenSuppressionLastsAWeek) {
+  rows = noise(6, 13'000);
+  set("T5", [](auto minute, double) { return minute >= 1000 && minute < 12'000 ? 0 : 1; });
+  learn({"suppress_when=T5 < 1"});
+  const v1::Event notice = alarms_in(events).at(0);
+  EXPECT_EQ(notice.alarm().id(), "mill/suppressed");
+  EXPECT_EQ(time_of(notice.time()), TimePoint{1000min + 7 * 24h});
+  EXPECT_THAT(notice.alarm().message(), HasSubstr("check T5"));
+  EXPECT_EQ(alarms_in(events, v1::Alarm::CLEARED).at(0).alarm().id(), "mill/suppressed");
+}
+
+TEST_F(Baseline, WarnsOfATagThatFrozeOrLostManyValues) {
+  set("T0", [](auto minute, double value) { return minute >= 600 && minute <= 720 ? 0.5 : value; });
+  EXPECT_THAT(learn({"valid_range={T1: [-inf, 0], T2: [-9, 9]}"}).warnings(),
+              AllOf(Contains(HasSubstr("Stood still in the baseline: T0 for 2h.")),
+                    Contains(testing::ContainsRegex("many values from T1 .[45][0-9]%..$"))));
+}
+
 TEST_F(Baseline, RefusesRulesThatCouldBeMisread) {
   const std::map<std::string, std::string> cases{
       {"roles={T1: sensor}", "one of measurement, flat"},

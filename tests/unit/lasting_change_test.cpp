@@ -122,11 +122,15 @@ TEST_F(Outgrown, IsSaidOnceAndClearsAfterAQuietMonth) {
 TEST_F(Outgrown, StillRaisesASuddenFault) {
   wander();
   shift("T7", 3, 55 * kDay);
-  const auto raised = alarms_in(run());
+  const auto events = run();
+  const auto raised = alarms_in(events);
   ASSERT_GE(raised.size(), 2);
   EXPECT_EQ(raised[raised.size() - 2].alarm().kind(), v1::Alarm::BASELINE_OUTGROWN);
   EXPECT_EQ(raised.back().alarm().id(), "mill/drift/T7");
   EXPECT_EQ(raised.back().alarm().kind(), v1::Alarm::ABRUPT_CHANGE);
+  for (const v1::Event& event : alarms_in(events, v1::Alarm::CLEARED)) {
+    EXPECT_NE(event.alarm().id(), "mill/outgrown") << "the plant is not back while T7 is off";
+  }
 }
 
 TEST_F(Outgrown, IsNoExcuseForOneLastingFault) {

@@ -71,6 +71,18 @@ void judge_standby(v1::Baseline& report, const Scaling& scaling) {
       rough_amount(typical.low + 0.4 * typical.scale)));
 }
 
+void judge_stillness(v1::Baseline& report, const Scaling& scaling, const SensorConfig& config) {
+  std::vector<std::string> still;
+  for (const ScaledTag& tag : scaling.tags) {
+    if (tag.longest_run <= 2 * config.window()) continue;
+    still.push_back(fmt::format("{} for {}", tag.name, config.span_of(tag.longest_run)));
+  }
+  if (still.empty()) return;
+  report.add_warnings(fmt::format(
+      "Stood still in the baseline: {}. That has been learned as healthy. If it was frozen, use baseline_exclude.",
+      list_some(still, 3)));
+}
+
 }  // namespace
 
 v1::Baseline report_on(const BaselineRows& rows, std::int64_t end, const Scaling& scaling, const Training& training,
@@ -89,6 +101,7 @@ v1::Baseline report_on(const BaselineRows& rows, std::int64_t end, const Scaling
   }
   judge_length(report, rows.rows(), end - rows.first(), config);
   judge_standby(report, scaling);
+  judge_stillness(report, scaling, config);
   return report;
 }
 

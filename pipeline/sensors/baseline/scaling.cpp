@@ -37,6 +37,7 @@ void set_patience(ScaledTag& tag, const TagSurvey& seen, std::int64_t rows, cons
       tag.role == v1::LearnedTag::FLAT && (seen.count() < kLeastRegular || 2 * seen.count() * seen.long_step() < rows);
   tag.hold =
       on_change ? UINT32_MAX : capped(std::max(config.stale_after, config.learn_rates ? 3 * seen.long_step() : 0));
+  tag.longest_run = seen.longest_run();
   tag.most_repeats = capped(std::max(config.window(), 3 * (seen.longest_run() + seen.long_step())));
 }
 
@@ -66,7 +67,7 @@ Scaling fit_scaling(const BaselineRows& rows, const TagIndex& index, const Senso
   std::vector<TagSurvey> surveys = survey(rows, sentinels);
   for (std::size_t column = 0; column < tags.size(); ++column) {
     // A range says which values are real, so there is nothing left to guess.
-    if (!config.rules.of(tags[column].name).valid) sentinels[column] = find_sentinels(surveys[column]);
+    sentinels[column] = find_sentinels(surveys[column], !config.rules.of(tags[column].name).valid);
   }
   if (!std::ranges::all_of(sentinels, &std::vector<double>::empty)) {
     surveys.clear();

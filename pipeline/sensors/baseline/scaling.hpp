@@ -22,13 +22,15 @@ struct ScaledTag : Tag {
   double share_near_low = 0;
   /// For how many rows the last good value stands in for a missing one.
   std::uint32_t hold = 0;
+  /// The most rows for which it repeated a value other than 0.
+  std::int64_t longest_run = 0;
   /// It is frozen once it has repeated a value for more rows than this.
   std::uint32_t most_repeats = 0;
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive(name, unit, column, role, role_guessed, sentinels, median, scale, range, low, share_near_low, hold,
-            most_repeats);
+            longest_run, most_repeats);
   }
 };
 

@@ -50,7 +50,7 @@ void add_creep(v1::Baseline& report, const DriftModel& model, const Scaling& sca
   if (creeping.empty()) return;
   report.add_warnings(fmt::format(
       "Already trending within the baseline: {}. That has been learned as healthy. Unless it is the season, "
-      "learn from an earlier time.",
+      "learn from a time when it was steady.",
       list_some(creeping, 3)));
 }
 

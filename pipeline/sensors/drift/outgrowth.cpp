@@ -52,7 +52,7 @@ void Outgrowth::advance(TimePoint time, bool lit, bool in_new_state) {
   if (in_new_state) last_absorbed_ = hop_;
   if (!untold_.empty() && hop_ - last_told_ >= periods(kBetweenNews))
     context_.results.alarms.extend(time, kKey, news());
-  if (hop_ - last_absorbed_ <= periods(kMonth)) return;
+  if (lit || hop_ - last_absorbed_ <= periods(kMonth)) return;
   context_.results.alarms.clear(time, kKey, "The plant is back within its baseline");
   told_.clear();
 }

@@ -1,17 +1,14 @@
 #include "pipeline/sensors/intake/row_screen.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 namespace millwatch::sensors {
 namespace {
 
-void fill_gaps(std::vector<double>& row, const std::vector<double>& earlier) {
-  row.resize(std::max(row.size(), earlier.size()), NAN);
-  for (std::size_t j = 0; j < earlier.size(); ++j) {
-    if (std::isnan(row[j])) row[j] = earlier[j];
-  }
-}
+constexpr double kHeavyLoss = 0.05;
 
 }  // namespace
 
@@ -20,25 +17,27 @@ RowScreen::RowScreen(const SensorConfig& config, const TagIndex& tags)
   restart();
 }
 
-std::optional<std::span<const double>> RowScreen::pass(std::int64_t slot, std::span<const double> row) {
+RowScreen::Screened RowScreen::pass(std::int64_t slot, std::span<const double> row) {
   bind_new_tags();
-  if (rules_.empty() && columns_.empty()) return row;
+  if (rules_.empty() && columns_.empty()) return {row};
   row_.assign(row.begin(), row.end());
   blank_bad_values();
   if (any_condition_holds()) resume_at_ = slot + 1 + config_.settling;
-  fill_gaps(row_, withheld_);
-  if (resume_at_ > slot) {
-    withheld_.swap(row_);
-    return std::nullopt;
+  return {row_, resume_at_ > slot};
+}
+
+std::vector<std::string> RowScreen::heavy_losses() const {
+  std::vector<std::string> losses;
+  for (std::size_t i = 0; i < rules_.size(); ++i) {
+    if (blanked_[i] <= kHeavyLoss * seen_[i]) continue;
+    losses.push_back(fmt::format("{} ({:.0f}%)", tags_.tags()[rules_[i].first].name, 100 * blanked_[i] / seen_[i]));
   }
-  withheld_.clear();
-  return row_;
+  return losses;
 }
 
 void RowScreen::restart() {
   holding_.assign(columns_.size(), 0);
   resume_at_.reset();
-  withheld_.clear();
 }
 
 void RowScreen::bind_new_tags() {
@@ -51,21 +50,28 @@ void RowScreen::bind_new_tags() {
       if (config_.rules.conditions()[i].tag == name) columns_[i] = bound_;
     }
   }
+  seen_.resize(rules_.size());
+  blanked_.resize(rules_.size());
 }
 
 void RowScreen::blank_bad_values() {
-  for (const auto& [column, rule] : rules_) {
-    if (column >= row_.size()) return;
+  for (std::size_t i = 0; i < rules_.size(); ++i) {
+    const auto& [column, rule] = rules_[i];
+    if (column >= row_.size() || std::isnan(row_[column])) continue;
     double& value = row_[column];
+    ++seen_[i];
     const auto is_it = [&](double bad) { return same_reading(value, bad); };
-    if ((rule.valid && !rule.valid->contains(value)) || std::ranges::any_of(rule.bad_values, is_it)) value = NAN;
+    if ((!rule.valid || rule.valid->contains(value)) && std::ranges::none_of(rule.bad_values, is_it)) continue;
+    ++blanked_[i];
+    value = NAN;
   }
 }
 
 bool RowScreen::any_condition_holds() {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    if (columns_[i] >= row_.size() || std::isnan(row_[columns_[i]])) continue;
-    holding_[i] = config_.rules.conditions()[i].holds(row_[columns_[i]]) ? 1 : 0;
+    const double value = columns_[i] < row_.size() ? row_[columns_[i]] : NAN;
+    if (std::isnan(value) || value == kUsualSentinel) continue;
+    holding_[i] = config_.rules.conditions()[i].holds(value) ? 1 : 0;
   }
   return std::ranges::count(holding_, 1) > 0;
 }

@@ -16,14 +16,20 @@ class RowScreen {
  public:
   RowScreen(const SensorConfig& config, const TagIndex& tags);
 
-  /// Nothing if the row is suppressed. The result lasts until the next call.
-  std::optional<std::span<const double>> pass(std::int64_t slot, std::span<const double> row);
+  struct Screened {
+    /// They last until the next call.
+    std::span<const double> values;
+    bool suppressed = false;
+  };
+  Screened pass(std::int64_t slot, std::span<const double> row);
+  /// Of the tags that have lost many values so far, as "T2 (31%)".
+  std::vector<std::string> heavy_losses() const;
   /// The next row does not follow on from the last.
   void restart();
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(holding_, resume_at_, withheld_);
+    archive(seen_, blanked_, holding_, resume_at_);
   }
 
  private:
@@ -36,13 +42,14 @@ class RowScreen {
   std::size_t bound_ = 0;
   /// By column; only those with bad values or a range.
   std::vector<std::pair<std::size_t, TagRule>> rules_;
+  /// Values, for each of those rules.
+  std::vector<double> seen_;
+  std::vector<double> blanked_;
   /// Per condition.
   std::vector<std::size_t> columns_;
   std::vector<std::uint8_t> holding_;
   /// The first slot after the settling time.
   std::optional<std::int64_t> resume_at_;
-  /// The last good values of the suppressed rows, since a slow tag may not send another soon.
-  std::vector<double> withheld_;
   std::vector<double> row_;
 };
 
