@@ -75,7 +75,7 @@ void judge_stillness(v1::Baseline& report, const Scaling& scaling, const SensorC
   std::vector<std::string> still;
   for (const ScaledTag& tag : scaling.tags) {
     if (tag.longest_run <= 2 * config.window()) continue;
-    still.push_back(fmt::format("{} for {}", tag.name, config.span_of(tag.longest_run)));
+    still.push_back(fmt::format("{} for {}", tag.name, config.span_of(tag.longest_run / config.hop * config.hop)));
   }
   if (still.empty()) return;
   report.add_warnings(fmt::format(
