@@ -11,6 +11,12 @@ using demo::Fault;
 
 constexpr int kSeeds = 30;
 
+/// Whether it came after the fault began, and names the guilty tag first.
+bool blames_the_fault(const v1::Event& event, const History& history) {
+  return time_of(event.time()) > history.fault_start && !event.alarm().causes().empty() &&
+         event.alarm().causes(0).name() == history.plant.guilty_tag();
+}
+
 class SimulatedPlant : public DeviceTest {
  protected:
   struct Tally {
@@ -30,9 +36,8 @@ class SimulatedPlant : public DeviceTest {
       const std::vector<v1::Event> alarms = alarms_in(rig.events());
       const auto right = std::ranges::find_if(alarms, [&](const v1::Event& event) {
         const bool is_new = event.alarm().kind() == v1::Alarm::NEW_STATE;
-        return time_of(event.time()) > history.fault_start && !event.alarm().causes().empty() &&
-               (fault == Fault::kNewState ? is_new
-                                          : !is_new && event.alarm().causes(0).name() == history.plant.guilty_tag());
+        if (fault != Fault::kNewState) return !is_new && blames_the_fault(event, history);
+        return is_new && time_of(event.time()) > history.fault_start && !event.alarm().causes().empty();
       });
       tally.runs_with_alarms += alarms.empty() ? 0 : 1;
       if (right == alarms.end()) continue;
@@ -99,14 +104,8 @@ TEST_P(RoughPlant, FindsASlowDrift) {
   int found = 0;
   for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
     const History history({.seed = seed, .fault = Fault::kDrift, .rough = true});
-    found += std::ranges::any_of(alarms_of(history, without_stops),
-                                 [&](const v1::Event& event) {
-                                   return time_of(event.time()) > history.fault_start &&
-                                          !event.alarm().causes().empty() &&
-                                          event.alarm().causes(0).name() == history.plant.guilty_tag();
-                                 })
-                 ? 1
-                 : 0;
+    const auto is_right = [&](const v1::Event& event) { return blames_the_fault(event, history); };
+    found += std::ranges::any_of(alarms_of(history, without_stops), is_right) ? 1 : 0;
   }
   fmt::print("found {}\n", found);
   EXPECT_GE(found, 29);

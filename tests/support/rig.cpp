@@ -51,6 +51,22 @@ const v1::Baseline& Rig::baseline() const {
 
 void Rig::collect() { std::ranges::move(stream_.take_events(), std::back_inserter(events_)); }
 
+std::vector<v1::Event> run_with_restarts(Kernels& kernels, const DenseMessage& rows,
+                                         const std::vector<std::size_t>& stops,
+                                         const std::vector<std::string>& assignments) {
+  auto rig = std::make_unique<Rig>(kernels, assignments);
+  std::size_t row = 0;
+  for (const std::size_t stop : stops) {
+    rig->push(slice(rows, row, stop));
+    row = stop;
+    auto next = std::make_unique<Rig>(kernels, assignments);
+    next->resume_from(*rig);
+    rig = std::move(next);
+  }
+  rig->feed(slice(rows, row, SIZE_MAX));
+  return rig->events();
+}
+
 std::vector<v1::Event> alarms_in(const std::vector<v1::Event>& events, v1::Alarm::Transition transition) {
   std::vector<v1::Event> alarms;
   std::ranges::copy_if(events, std::back_inserter(alarms),

@@ -50,6 +50,11 @@ class Rig {
   std::vector<v1::Event> events_;
 };
 
+/// Feeds the rows to a stream that is saved, and restored in a new rig, before each of the rows in `stops`.
+std::vector<v1::Event> run_with_restarts(Kernels& kernels, const DenseMessage& rows,
+                                         const std::vector<std::size_t>& stops,
+                                         const std::vector<std::string>& assignments = {});
+
 std::vector<v1::Event> alarms_in(const std::vector<v1::Event>& events,
                                  v1::Alarm::Transition transition = v1::Alarm::RAISED);
 std::vector<std::string> as_json(const std::vector<v1::Event>& events);

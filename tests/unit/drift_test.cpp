@@ -139,17 +139,8 @@ TEST_P(Drift, RaisesTheSameAlarmsWithAMillionAddedToATag) {
 TEST_P(Drift, ContinuesFromASavedStateAsIfUnbroken) {
   const History history({.tags = 12, .fault = Fault::kStep}, 22);
   const auto unbroken = run(history.rows);
-  auto rig = std::make_unique<Rig>(kernels());
-  std::size_t row = 0;
   // While waiting for the first rows, while learning, within a pane, and with an alarm standing.
-  for (const std::size_t stop : {5, 9000, 21001, 28000}) {
-    rig->push(slice(history.rows, std::exchange(row, stop), stop));
-    auto next = std::make_unique<Rig>(kernels());
-    next->resume_from(*rig);
-    rig = std::move(next);
-  }
-  rig->feed(slice(history.rows, row, SIZE_MAX));
-  EXPECT_EQ(as_json(rig->events()), as_json(unbroken));
+  EXPECT_EQ(as_json(run_with_restarts(kernels(), history.rows, {5, 9000, 21001, 28000})), as_json(unbroken));
 }
 
 TEST_P(Drift, ContinuesOnTheCpuFromAStateSavedHere) {

@@ -28,16 +28,9 @@ class NoisyPlant : public testing::Test {
 
   /// Saved and restored every `cut` rows.
   std::vector<v1::Event> run(std::size_t cut = SIZE_MAX) {
-    auto rig = std::make_unique<Rig>(*kernels, settings);
-    std::size_t row = 0;
-    for (; cut < rows.header.dense().rows() - row; row += cut) {
-      rig->push(slice(rows, row, row + cut));
-      auto next = std::make_unique<Rig>(*kernels, settings);
-      next->resume_from(*rig);
-      rig = std::move(next);
-    }
-    rig->feed(slice(rows, row, SIZE_MAX));
-    return rig->events();
+    std::vector<std::size_t> stops;
+    for (std::size_t row = cut; row < rows.header.dense().rows(); row += cut) stops.push_back(row);
+    return run_with_restarts(*kernels, rows, stops, settings);
   }
 
   std::unique_ptr<Kernels> kernels = backend("cpu")->open();

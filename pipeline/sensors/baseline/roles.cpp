@@ -36,17 +36,19 @@ bool is_sentinel(const TagSurvey::Extreme& end, double nearest, std::vector<doub
 
 std::vector<double> find_sentinels(const TagSurvey& seen, bool guess) {
   std::vector<double> sentinels;
+  const auto is_new_sentinel = [&](const TagSurvey::Extreme& end, double nearest) {
+    if (end.value == kUsualSentinel && !seen.has_at_most(1)) return std::ranges::count(sentinels, end.value) == 0;
+    if (!guess || end.value == 0 || end.count < kLeastRepeats) return false;
+    std::vector<double> others = seen.sample();
+    for (const double sentinel : sentinels) std::erase(others, sentinel);
+    return is_sentinel(end, nearest, std::move(others), seen.count());
+  };
   std::array<std::size_t, 2> found{};
   for (std::size_t round = 0; round + 1 < TagSurvey::kExtremes; ++round) {
     for (const std::size_t side : {0, 1}) {
       const TagSurvey::Extremes& extremes = side == 0 ? seen.lowest() : seen.highest();
       const TagSurvey::Extreme& end = extremes.at(found.at(side));
-      if (end.value != kUsualSentinel || seen.has_at_most(1) || std::ranges::count(sentinels, end.value) > 0) {
-        if (!guess || end.value == 0 || end.count < kLeastRepeats) continue;
-        std::vector<double> others = seen.sample();
-        for (const double sentinel : sentinels) std::erase(others, sentinel);
-        if (!is_sentinel(end, extremes.at(found.at(side) + 1).value, std::move(others), seen.count())) continue;
-      }
+      if (!is_new_sentinel(end, extremes.at(found.at(side) + 1).value)) continue;
       sentinels.push_back(end.value);
       ++found.at(side);
     }

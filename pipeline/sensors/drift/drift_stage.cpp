@@ -18,7 +18,7 @@ class DriftStage final : public Stage {
       : context_(context),
         drift_(context.settings),
         window_(context.config, drift_, model_),
-        jumps_(context.config, context.scaling),
+        jumps_(context.config, drift_, context.scaling),
         alarms_(context_, drift_, model_, jumps_),
         coverage_(context_, model_) {}
 
@@ -27,7 +27,7 @@ class DriftStage final : public Stage {
   void fit(const Training& training, const BaselineRows& /*rows*/, v1::Baseline& report) override {
     model_ = DriftModel(training, context_.config, drift_);
     dissimilarity_ = Dissimilarity(training, context_.scaling);
-    jumps_.set_limits(drift_);
+    jumps_.set_limits();
     add_to_report(report, model_, jumps_.limits(), context_.scaling, drift_);
   }
 

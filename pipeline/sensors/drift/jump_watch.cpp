@@ -18,8 +18,8 @@ constexpr double kMostGrowth = 2;
 
 }  // namespace
 
-JumpWatch::JumpWatch(const SensorConfig& config, const Scaling& scaling)
-    : config_(config), turn_(scaling.tags.size()), limits_(Row::Zero(turn_.size())), low_(turn_.size()) {
+JumpWatch::JumpWatch(const SensorConfig& config, const DriftConfig& drift, const Scaling& scaling)
+    : config_(config), drift_(drift), turn_(scaling.tags.size()), limits_(Row::Zero(turn_.size())), low_(turn_.size()) {
   for (Index j = 0; j < turn_.size(); ++j) {
     const ScaledTag& tag = scaling.tags[j];
     const double below = (tag.median - tag.low) / tag.scale;
@@ -35,12 +35,11 @@ void JumpWatch::study(const Pane& pane) {
   if (const auto jump = find()) limits_[jump->tag] = std::max(limits_[jump->tag], jump->excess);
 }
 
-void JumpWatch::set_limits(const DriftConfig& drift) {
+void JumpWatch::set_limits() {
   // With an exponential tail, the largest of n windows grows as ln n.
   const double windows = static_cast<double>(studied_) / config_.panes;
-  const double margin = std::log(static_cast<double>(limits_.size()) / drift.false_alarm_rate) / std::log(windows + 1);
-  limits_ = (limits_ * std::clamp(margin, kLeastMargin, kMostMargin)).max(kSpan * drift.least_jump);
-  least_jump_ = drift.least_jump;
+  const double margin = std::log(static_cast<double>(limits_.size()) / drift_.false_alarm_rate) / std::log(windows + 1);
+  limits_ = (limits_ * std::clamp(margin, kLeastMargin, kMostMargin)).max(kSpan * drift_.least_jump);
   hops_.clear();
 }
 
@@ -154,7 +153,8 @@ std::optional<double> JumpWatch::median(Index tag, Index first, Index last) cons
 
 /// A baseline from winter knows only a small part of a tag's range.
 double JumpWatch::live_limit(Index tag) const {
-  const double by_range = std::clamp(least_jump_ * (high_[tag] - low_[tag]), limits_[tag], kMostGrowth * limits_[tag]);
+  const double by_range =
+      std::clamp(drift_.least_jump * (high_[tag] - low_[tag]), limits_[tag], kMostGrowth * limits_[tag]);
   return std::max(by_range, kHabitMargin * habit(tag));
 }
 

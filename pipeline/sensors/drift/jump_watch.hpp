@@ -33,11 +33,11 @@ struct LastingJump {
 /// lowest value, which load hardly moves. Memory: the samples of two windows and a hop.
 class JumpWatch {
  public:
-  JumpWatch(const SensorConfig& config, const Scaling& scaling);
+  JumpWatch(const SensorConfig& config, const DriftConfig& drift, const Scaling& scaling);
 
   /// Each pane of the baseline, and then set_limits().
   void study(const Pane& pane);
-  void set_limits(const DriftConfig& drift);
+  void set_limits();
   /// A jump is known once a window has passed after its pane.
   std::optional<LastingJump> slide(const Pane& pane);
 
@@ -47,7 +47,7 @@ class JumpWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(limits_, least_jump_, low_, high_, hops_, raw_, recent_);
+    archive(limits_, low_, high_, hops_, raw_, recent_);
   }
 
  private:
@@ -74,9 +74,9 @@ class JumpWatch {
   double habit(Index tag) const;
 
   const SensorConfig& config_;
+  const DriftConfig& drift_;
   Edges turn_;
   Row limits_;
-  double least_jump_ = 0;
   /// The range that each tag has covered, in the baseline and since.
   Edges low_;
   Edges high_;
