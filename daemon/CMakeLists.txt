@@ -4,8 +4,8 @@ add_library(millwatch_daemon STATIC ${sources})
 target_compile_definitions(millwatch_daemon PUBLIC MILLWATCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(millwatch_daemon
   PUBLIC millwatch_pipeline cppzmq date::date-tz PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
-         Threads::Threads ZLIB::ZLIB
-  PRIVATE FastFloat::fast_float utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
+         OpenSSL::SSL SQLiteCpp Threads::Threads ZLIB::ZLIB
+  PRIVATE FastFloat::fast_float PkgConfig::xxhash utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
 
 add_executable(millwatch cli/main.cpp)
 target_link_libraries(millwatch PRIVATE millwatch_daemon CLI11::CLI11)

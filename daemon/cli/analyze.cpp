@@ -104,7 +104,7 @@ void analyze(const AnalyzeOptions& options) {
   output.remark(fmt::format("Reading {} of {}, {} to {}.", count_of(table.rows, "line"),
                             count_of(table.tags.size(), "tag"), format_time(table.first), format_time(table.last)));
   output.remark(fmt::format("Settings: {} (change them with --set).", describe_times(settings)));
-  Engine engine(job.stream, *backend, {});
+  Engine engine(job.stream, *backend);
   Stream& stream = engine.stream();
   if (baseline) {
     for (const std::string& note : engine.learn_from(*baseline)) output.remark("Baseline file: " + note);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "daemon/access/access.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/file_settings.hpp"
 #include "daemon/cli/terminal.hpp"
@@ -10,9 +11,10 @@ namespace millwatch::cli {
 
 void check(const std::filesystem::path& config_file, bool all) {
   const Config config = load_config(config_file);
+  const Access access(config);
   const auto backend = cpu_backend();
   for (const StreamConfig& stream : config.streams) {
-    Engine engine(stream, *backend, {});
+    Engine engine(stream, *backend);
     const std::vector<std::string> notes = engine.load_baseline();
     print_line(fmt::format("{}: {}", stream.name, describe_times(stream.settings)));
     for (const std::string& note : notes) print_line("  " + note);

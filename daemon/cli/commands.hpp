@@ -5,10 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "daemon/publish/control_client.hpp"
+#include "pipeline/core/errors.hpp"
+
 /// The commands, apart from the parsing of their arguments. Each throws InputError for exit status 2.
 namespace millwatch::cli {
 
-void run(const std::filesystem::path& config_file, const std::string& device);
+/// How to reach a daemon.
+struct Remote {
+  std::string endpoint;
+  std::string key_file;
+  std::string server_key_file;
+
+  ClientKeys keys() const {
+    if (key_file.empty() != server_key_file.empty()) throw InputError("give both --key and --server-key, or neither");
+    return key_file.empty() ? ClientKeys{} : ClientKeys{read_secret_key(key_file), read_public_key(server_key_file)};
+  }
+  ControlClient control() const { return ControlClient(endpoint, keys()); }
+};
+
+void run(const std::filesystem::path& config_file, const std::string& device, const std::vector<std::string>& discard);
 void check(const std::filesystem::path& config_file, bool all);
 
 struct AnalyzeOptions {
@@ -27,7 +43,8 @@ void analyze(const AnalyzeOptions& options);
 struct SendOptions {
   std::string stream;
   std::vector<std::filesystem::path> files;
-  std::string endpoint;
+  Remote remote;
+  std::string patience;
   /// 0 for as fast as the daemon takes it.
   double speed = 0;
   std::vector<std::string> assignments;
@@ -35,13 +52,52 @@ struct SendOptions {
 void send(const SendOptions& options);
 
 struct WatchOptions {
-  std::string endpoint;
+  Remote remote;
   std::optional<std::string> since;
   bool json = false;
   bool trends = false;
+  bool shadow = false;
   bool once = false;
 };
 void watch(const WatchOptions& options);
+
+/// Of the commands with which people act on a running daemon. Each uses the fields that it has flags for.
+struct OperatorOptions {
+  Remote remote;
+  std::string who;
+  std::string why;
+  std::string stream;
+  /// Alarms and incidents; or a stream, which may be left out if there is only one, and then a state or a tag.
+  std::vector<std::string> targets;
+  bool all = false;
+  bool json = false;
+  bool yes = false;
+  /// A duration, and a time.
+  std::string span;
+  std::string until;
+  std::uint64_t number = 0;
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> assignments;
+
+  v1::Command command(const std::string& to_stream, v1::Action::Verb verb, const std::string& target = "") const;
+};
+void list_alarms(const OperatorOptions& options);
+void alarm_history(const OperatorOptions& options);
+void handle_alarms(const OperatorOptions& options, v1::Action::Verb verb);
+void mark_alarm(const OperatorOptions& options);
+void report_alarms(const OperatorOptions& options);
+
+void show_baseline(const OperatorOptions& options);
+void relearn(const OperatorOptions& options);
+void accept_state(const OperatorOptions& options);
+/// CANCEL_RELEARN, REZERO or ROLLBACK.
+void change_model(const OperatorOptions& options, v1::Action::Verb verb);
+void reload(const OperatorOptions& options);
+
+/// The one that is named, or all of them for "". Throws InputError.
+std::vector<std::string> streams_named(const v1::Status& status, const std::string& name);
+/// Of a flag. Throws InputError unless it is longer than 0.
+Duration duration_of(std::string_view flag, const std::string& text);
 
 struct DemoOptions {
   std::string fault = "drift";

@@ -90,7 +90,7 @@ void play(const DemoOptions& options, Plant& plant, TimePoint fault_start, const
   spdlog::set_level(spdlog::level::warn);
   const Daemon daemon(demo_config(options.rough), *backend);
   Sender sender(daemon.ingest_endpoint(), kStreamName);
-  Console console(daemon.control_endpoint(), Cursor{});
+  Console console(ControlClient(daemon.control_endpoint()), Cursor{});
   print_line(fmt::format("A simulated plant sends {} tags, once a minute, to a daemon at {}.", plant.names().size(),
                          daemon.ingest_endpoint()));
   print_line(
@@ -103,7 +103,7 @@ void play(const DemoOptions& options, Plant& plant, TimePoint fault_start, const
     sender.send(message.header, message.frame());
     if (done % kDay != 0s) continue;
     sender.finish();
-    narrator.hear(console.catch_up());
+    console.catch_up([&](const auto& events) { narrator.hear(events); });
     narrator.end_day(done / kDay);
     if (Plant::kStart + done == fault_start) print_line(fmt::format("\n  Now, unknown to millwatch, {}.\n", story));
   }

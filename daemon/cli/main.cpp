@@ -2,9 +2,7 @@
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <spdlog/spdlog.h>
 
-#include <CLI/CLI.hpp>
-
-#include "daemon/cli/commands.hpp"
+#include "daemon/cli/operator_flags.hpp"
 #include "daemon/cli/terminal.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/demo/plant.hpp"
@@ -20,18 +18,18 @@ void add_device(CLI::App& command, std::string& device) {
       ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
 }
 
-void add_assignments(CLI::App& command, std::vector<std::string>& assignments, const std::string& help) {
-  command.add_option("--set", assignments, help)->type_name("KEY=VALUE")->allow_extra_args(false);
-}
-
 void add_run_and_check(CLI::App& app) {
   static std::string config;
   static std::string device;
+  static std::vector<std::string> discard;
   static bool all = false;
   CLI::App& run_command = *app.add_subcommand("run", "Run the daemon until SIGTERM or SIGINT");
   run_command.add_option("CONFIG", config, "The settings file")->required();
   add_device(run_command, device);
-  run_command.callback([] { run(config, device); });
+  run_command.add_option("--discard", discard, "Let changed settings discard this stream's model")
+      ->type_name("STREAM")
+      ->allow_extra_args(false);
+  run_command.callback([] { run(config, device, discard); });
 
   CLI::App& check_command = *app.add_subcommand("check", "Check a settings file and its baseline files");
   check_command.add_option("CONFIG", config, "The settings file")->required();
@@ -59,11 +57,13 @@ void add_analyze(CLI::App& app) {
 }
 
 void add_send(CLI::App& app) {
-  static SendOptions options{.endpoint = std::string(kListenIngest.fallback)};
+  static SendOptions options{.remote = {std::string(kListenIngest.fallback)}};
   CLI::App& command = *app.add_subcommand("send", "Feed files to a running daemon");
   command.add_option("STREAM", options.stream, "The stream's name")->required();
   command.add_option("FILE", options.files, "Exports or folders of them, read as one table")->required();
-  command.add_option("--to", options.endpoint, "The daemon's ingest endpoint")->capture_default_str();
+  command.add_option("--to", options.remote.endpoint, "The daemon's ingest endpoint")->capture_default_str();
+  add_keys(command, options.remote);
+  command.add_option("--patience", options.patience, "Give up after this long without an answer, such as 5m");
   command.add_option("--speed", options.speed, "Times real time; without it, as fast as the daemon takes it")
       ->check(CLI::Range(0.001, 1e12));
   add_assignments(command, options.assignments, "How to read the files, where it differs from the stream's settings");
@@ -71,15 +71,26 @@ void add_send(CLI::App& app) {
 }
 
 void add_watch(CLI::App& app) {
-  static WatchOptions options{.endpoint = std::string(kListenControl.fallback)};
+  static WatchOptions options;
   CLI::App& command = *app.add_subcommand("watch", "Follow a running daemon's events");
-  command.add_option("--from", options.endpoint, "The daemon's control endpoint")->capture_default_str();
+  add_control(command, options.remote);
   command.add_option("--since", options.since,
                      "0 for every stored event first, or TOPIC=NUMBER,... to go on from there");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
   command.add_flag("--trends", options.trends, "Print trends too, as --json does");
+  command.add_flag("--shadow", options.shadow, "Print the alarms of streams in shadow mode too");
   command.add_flag("--once", options.once, "Print what there is now, and stop");
   command.callback([] { watch(options); });
+}
+
+void add_keygen(CLI::App& app) {
+  static std::string name;
+  CLI::App& command = *app.add_subcommand("keygen", "Make a pair of keys for a daemon or a client");
+  command.add_option("NAME", name, "Writes NAME.key and NAME.pub")->required();
+  command.callback([] {
+    write_new_keys(name);
+    print_line(fmt::format("Wrote {0}.key, which stays secret, and {0}.pub, which the other side needs.", name));
+  });
 }
 
 void add_demo(CLI::App& app) {
@@ -115,6 +126,8 @@ int dispatch(int argc, char** argv) {
   add_run_and_check(app);
   add_send(app);
   add_watch(app);
+  OperatorFlags operator_flags(app);
+  add_keygen(app);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

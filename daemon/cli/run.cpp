@@ -1,6 +1,8 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include <csignal>
+
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/terminal.hpp"
 #include "daemon/runtime/daemon.hpp"
@@ -21,16 +23,25 @@ void allow_many_files() {
 
 }  // namespace
 
-void run(const std::filesystem::path& config_file, const std::string& device) {
+void run(const std::filesystem::path& config_file, const std::string& device, const std::vector<std::string>& discard) {
   const StopSignal stop;
+  const ReloadSignal hangup;
+  std::signal(SIGXFSZ, SIG_IGN);  // a limit on the size of files is then one more way for the disk to be full
   Config config = load_config(config_file);
   spdlog::set_pattern("%Y-%m-%dT%T.%eZ %^%l%$: %v", spdlog::pattern_time_type::utc);
   spdlog::set_level(spdlog::level::from_str(config.settings.text(kLogLevel)));
+  if (!config.settings.has(kStateDir))
+    spdlog::warn("state_dir is not set, so a restart will forget all models and alarms");
+  if (config.settings.flag(kInsecure))
+    spdlog::warn("insecure is set: whoever reaches an unprotected address may use it");
   allow_many_files();
   const auto backend = choose_backend(device.empty() ? config.settings.text(kDevice) : device);
   {
-    const Daemon daemon(std::move(config), *backend);
+    Daemon daemon(std::move(config), *backend, discard);
+    v1::ReloadRequest reload;
+    reload.set_who("SIGHUP");
     for (bool ready = false; !stop.requested(ready ? kPoll : Duration{});) {
+      if (ready && hangup.came()) daemon.reload(reload);
       if (ready) continue;
       ready = daemon.ready(kPoll);
       if (ready) spdlog::info("ready");

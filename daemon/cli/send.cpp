@@ -20,11 +20,7 @@ constexpr double kPacedMessageSeconds = 0.05;
 
 /// The daemon's settings for the stream, so that the files are read as `analyze --config` would read them.
 Settings reading_settings(const SendOptions& options, const v1::StreamInfo& info) {
-  StreamConfig stream(options.stream, find_kind(info.kind(), options.endpoint));
-  for (const Setting* setting : stream.settings.schema()) {
-    const auto given = info.settings().find(std::string(setting->key));
-    if (given != info.settings().end()) stream.settings.set(*setting, {given->second}, options.endpoint);
-  }
+  StreamConfig stream = StreamConfig::from_info(options.stream, info, options.remote.endpoint);
   for (const std::string& assignment : options.assignments) stream.assign(assignment);
   return stream.settings;
 }
@@ -41,7 +37,9 @@ std::size_t values_per_message(const SendOptions& options, const v1::StreamInfo&
 }  // namespace
 
 void send(const SendOptions& options) {
-  Sender sender(options.endpoint, options.stream);
+  const auto patience =
+      options.patience.empty() ? std::nullopt : std::optional(duration_of("--patience", options.patience));
+  Sender sender(options.remote.endpoint, options.stream, {options.remote.keys(), patience});
   SensorFiles files(options.files, reading_settings(options, sender.info()));
   const files::TableSurvey& table = files.survey();
   const std::size_t values = values_per_message(options, sender.info(), table);

@@ -15,13 +15,27 @@ namespace {
 constexpr int kBarWidth = 40;
 
 std::atomic<bool> stop_requested;
+std::atomic<bool> reload_requested;
 
-sigset_t stop_signals() {
+sigset_t set_of(std::initializer_list<int> numbers) {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
+  for (const int number : numbers) sigaddset(&signals, number);
   return signals;
+}
+
+/// OpenBLAS has started threads before main(), and a signal may land on one of those. So it has a handler too.
+void divert(std::initializer_list<int> numbers, void (*handler)(int)) {
+  for (const int number : numbers) std::signal(number, handler);
+  const sigset_t signals = set_of(numbers);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+bool await(std::initializer_list<int> numbers, Duration wait) {
+  const sigset_t signals = set_of(numbers);
+  const auto ns = std::max(wait, Duration{0}).count();
+  const timespec timeout{ns / std::nano::den, ns % std::nano::den};
+  return sigtimedwait(&signals, nullptr, &timeout) > 0;
 }
 
 }  // namespace
@@ -59,18 +73,18 @@ void ProgressBar::show(double share) {
 }
 
 StopSignal::StopSignal() {
-  // OpenBLAS has started threads before main(), and a signal may land on one of those.
-  for (const int signal : {SIGTERM, SIGINT}) std::signal(signal, [](int) { stop_requested = true; });
-  const sigset_t signals = stop_signals();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  divert({SIGTERM, SIGINT}, [](int) { stop_requested = true; });
 }
 
 bool StopSignal::requested(Duration wait) const {
-  const sigset_t signals = stop_signals();
-  const auto ns = std::max(wait, Duration{0}).count();
-  const timespec timeout{ns / std::nano::den, ns % std::nano::den};
-  if (!stop_requested && sigtimedwait(&signals, nullptr, &timeout) > 0) stop_requested = true;
+  if (!stop_requested && await({SIGTERM, SIGINT}, wait)) stop_requested = true;
   return stop_requested;
 }
+
+ReloadSignal::ReloadSignal() {
+  divert({SIGHUP}, [](int) { reload_requested = true; });
+}
+
+bool ReloadSignal::came() const { return reload_requested.exchange(false) || await({SIGHUP}, {}); }
 
 }  // namespace millwatch::cli

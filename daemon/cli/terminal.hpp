@@ -33,4 +33,12 @@ class StopSignal {
   bool requested(Duration wait = {}) const;
 };
 
+/// The same for SIGHUP.
+class ReloadSignal {
+ public:
+  ReloadSignal();
+  /// Since the last call.
+  bool came() const;
+};
+
 }  // namespace millwatch::cli

@@ -10,16 +10,19 @@ namespace millwatch::cli {
 void watch(const WatchOptions& options) {
   const auto show = [&](const std::vector<v1::Event>& events) {
     for (const v1::Event& event : events) {
-      if (options.json || options.trends || !event.has_trend())
-        print_line(options.json ? to_json(event) : to_text(event));
+      if ((event.has_trend() && !options.json && !options.trends) ||
+          (event.alarm().state() == v1::Alarm::SHADOW && !options.shadow))
+        continue;
+      print_line(options.json ? to_json(event) : to_text(event));
     }
   };
   // Made first, so that a signal simply ends the wait for a daemon that is not there.
-  Console console(options.endpoint, options.since ? std::optional(parse_cursor(*options.since)) : std::nullopt);
-  if (options.once) return show(console.catch_up());
+  Console console(options.remote.control(), options.since ? std::optional(parse_cursor(*options.since)) : std::nullopt);
+  if (options.once) return console.catch_up(show);
   const StopSignal stop;
-  spdlog::info("watching {}", options.endpoint);
+  spdlog::info("watching {}", options.remote.endpoint);
   while (!stop.requested()) show(console.poll(std::chrono::milliseconds{100}));
+  spdlog::info("to go on from here: --since {}", console.cursor());
 }
 
 }  // namespace millwatch::cli

@@ -1,9 +1,11 @@
 #include "daemon/config/addresses.hpp"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <charconv>
 #include <optional>
+#include <regex>
 
 #include "daemon/config/daemon_settings.hpp"
 #include "pipeline/core/text.hpp"
@@ -13,6 +15,7 @@ namespace {
 
 constexpr std::string_view kTcp = "tcp://";
 constexpr std::string_view kIpc = "ipc://";
+constexpr std::size_t kLongestUrl = 512;
 
 std::optional<HostPort> split(std::string_view address) {
   const auto colon = address.rfind(':');
@@ -42,9 +45,27 @@ void check_endpoint(const Settings& settings, const Setting& setting) {
                        fmt::format("{} is '{}'; use tcp://HOST:PORT or ipc://PATH", setting.key, printable(endpoint)));
 }
 
+std::vector<Url> alertmanager_urls(const Settings& settings) {
+  static const std::regex form(
+      R"((https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)((?:/[\w.~-]+)*?)(?:/api/v2/alerts)?/?)");
+  std::vector<Url> urls;
+  for (const std::string& text : settings.list(kAlertmanager)) {
+    std::smatch parts;
+    if (text.size() > kLongestUrl || !std::regex_match(text, parts, form)) {
+      throw settings.error(kAlertmanager,
+                           fmt::format("alertmanager has '{}'; use {}", printable(text), kAlertmanager.takes));
+    }
+    urls.push_back({parts[1], parts[2]});
+  }
+  return urls;
+}
+
 bool is_public(const std::string& address) {
-  const auto parts = split(address.starts_with(kTcp) ? address.substr(kTcp.size()) : address);
-  return parts && !parts->host.starts_with("127.") && parts->host != "::1" && parts->host != "localhost";
+  if (address.starts_with(kIpc)) return false;
+  const std::string host = split(address.starts_with(kTcp) ? address.substr(kTcp.size()) : address).value().host;
+  in_addr number{};
+  const bool loopback = inet_pton(AF_INET, host.c_str(), &number) == 1 && host.starts_with("127.");
+  return !loopback && host != "::1" && host != "localhost";
 }
 
 }  // namespace millwatch

@@ -19,7 +19,7 @@ constexpr std::size_t kLongestName = 64;
 
 Schema stream_schema(const StreamKind& kind) {
   Schema all;
-  for (const Schema& part : {common_stream_schema(), kind.schema(), file_schema()}) {
+  for (const Schema& part : {common_stream_schema(), Stream::alarm_schema(), kind.schema(), file_schema()}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -29,7 +29,10 @@ bool has_key(const Schema& schema, std::string_view key) { return std::ranges::c
 
 void check_stream_name(const YamlEntry& stream) {
   const auto plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.'; };
-  if (!stream.key.empty() && stream.key.size() <= kLongestName && std::ranges::all_of(stream.key, plain)) return;
+  // It names a folder too, which "." and ".." cannot.
+  if (stream.key.find_first_not_of('.') != std::string::npos && stream.key.size() <= kLongestName &&
+      std::ranges::all_of(stream.key, plain))
+    return;
   throw InputError(fmt::format("{}: '{}' cannot name a stream; use up to {} ASCII letters, digits, '_', '-' and '.'",
                                stream.where, printable(stream.key), kLongestName));
 }
@@ -73,6 +76,7 @@ void StreamConfig::assign(const std::string& assignment) {
 
 void StreamConfig::check() {
   kind->check(settings);
+  Stream::check_alarm_settings(*kind, settings);
   for (const Setting* feed : {&kSubscribe, &kPull}) {
     if (settings.has(*feed)) check_endpoint(settings, *feed);
   }
@@ -88,21 +92,40 @@ void StreamConfig::check() {
   resolve_periods(settings);
 }
 
-const StreamConfig& Config::stream(const std::string& name) const {
-  const auto found = std::ranges::find(streams, name, &StreamConfig::name);
-  if (found == streams.end()) throw InputError(no_such_stream(name));
-  return *found;
+v1::StreamInfo StreamConfig::info() const {
+  v1::StreamInfo info;
+  info.set_kind(std::string(kind->name));
+  for (const Setting* setting : settings.schema()) {
+    if (settings.has(*setting) && setting->is_one_word())
+      (*info.mutable_settings())[std::string(setting->key)] = settings.text(*setting);
+  }
+  return info;
 }
 
-std::string Config::no_such_stream(const std::string& name) const {
+StreamConfig StreamConfig::from_info(const std::string& name, const v1::StreamInfo& info, const std::string& where) {
+  StreamConfig stream(name, find_kind(info.kind(), where));
+  for (const Setting* setting : stream.settings.schema()) {
+    const auto given = info.settings().find(std::string(setting->key));
+    if (given != info.settings().end()) stream.settings.set(*setting, {given->second}, where);
+  }
+  return stream;
+}
+
+const StreamConfig& Config::stream(const std::string& name) const {
+  const auto found = std::ranges::find(streams, name, &StreamConfig::name);
+  if (found != streams.end()) return *found;
   std::vector<std::string> names(streams.size());
   std::ranges::transform(streams, names.begin(), &StreamConfig::name);
-  return fmt::format("there is no stream '{}'; the nearest is '{}'", printable(name), nearest(name, names));
+  throw InputError(no_such_stream(name, names));
+}
+
+std::string no_such_stream(const std::string& name, std::span<const std::string> streams) {
+  return fmt::format("there is no stream '{}'; the nearest is '{}'", printable(name), nearest(name, streams));
 }
 
 Config load_config(const std::filesystem::path& file) {
   const YamlSource source = YamlSource::from_file(file);
-  Config config;
+  Config config{.file = file};
   for (const YamlEntry& entry : source.entries(source.root())) {
     if (entry.key == kStreams.key) {
       for (const YamlEntry& stream : source.entries(entry)) config.streams.push_back(read_stream(source, stream));
@@ -120,6 +143,7 @@ Config load_config(const std::filesystem::path& file) {
   for (const Setting* socket : {&kListenIngest, &kListenEvents, &kListenControl})
     check_endpoint(config.settings, *socket);
   http_address(config.settings);
+  alertmanager_urls(config.settings);
   return config;
 }
 
@@ -133,6 +157,9 @@ const StreamKind& find_kind(const std::string& name, const std::string& where) {
       fmt::format("{}: there is no kind of stream '{}'; use {}", where, printable(name), fmt::join(names, " or ")));
 }
 
-Schema common_stream_schema() { return {&kKind, &kBaselineFile, &kSilentAfter, &kQueue, &kSubscribe, &kPull}; }
+Schema common_stream_schema() {
+  return {&kKind,    &kBaselineFile, &kQueue,           &kSubscribe,    &kPull,      &kSourceKey,
+          &kJournal, &kJournalLimit, &kCheckpointEvery, &kHistoryLimit, &kHistoryAge};
+}
 
 }  // namespace millwatch

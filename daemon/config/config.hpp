@@ -17,6 +17,13 @@ struct StreamConfig {
   void assign(const std::string& assignment);
   /// Comes after the last setting and before their use. Throws InputError if they do not fit together.
   void check();
+  /// The keys that are not set alike in both.
+  std::vector<std::string> differences(const StreamConfig& other) const {
+    return kind == other.kind ? settings.differences(other.settings) : std::vector<std::string>{"kind"};
+  }
+  /// What a client needs to read files as the daemon would, and back again.
+  v1::StreamInfo info() const;
+  static StreamConfig from_info(const std::string& name, const v1::StreamInfo& info, const std::string& where);
 
   std::string name;
   const StreamKind* kind;
@@ -26,8 +33,8 @@ struct StreamConfig {
 struct Config {
   /// Throws InputError, naming the nearest, if there is none.
   const StreamConfig& stream(const std::string& name) const;
-  std::string no_such_stream(const std::string& name) const;
 
+  std::filesystem::path file;
   Settings settings{daemon_schema()};
   std::vector<StreamConfig> streams;
 };
@@ -35,10 +42,12 @@ struct Config {
 /// Throws InputError, naming the file and line. Relative paths in the file start from its folder.
 Config load_config(const std::filesystem::path& file);
 
+std::string no_such_stream(const std::string& name, std::span<const std::string> streams);
+
 /// `where` starts the message if there is no such kind.
 const StreamKind& find_kind(const std::string& name, const std::string& where);
 
-/// The settings of every kind of stream, but for those on reading files.
+/// The settings of every kind of stream, but for those on alarms and on reading files.
 Schema common_stream_schema();
 
 /// Markdown tables of all settings.

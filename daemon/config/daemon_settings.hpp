@@ -8,8 +8,8 @@ namespace millwatch {
 
 inline constexpr Setting kStateDir{.key = "state_dir",
                                    .type = Setting::kPath,
-                                   .derived = "the system's temporary folder",
-                                   .help = "Where baseline rows are kept while a stream learns."};
+                                   .derived = "a temporary folder, so that nothing outlasts a restart",
+                                   .help = "Where models, alarms and history are kept. Use a local disk."};
 inline constexpr Setting kDevice{.key = "device",
                                  .type = Setting::kChoice,
                                  .fallback = "auto",
@@ -34,6 +34,37 @@ inline constexpr Setting kMaxMessage{.key = "max_message",
                                      .least = "64KiB",
                                      .most = "1GiB",
                                      .help = "Larger messages are refused."};
+inline constexpr Setting kAlertmanager{.key = "alertmanager",
+                                       .type = Setting::kList,
+                                       .takes = "a URL or a list of them, as in http://127.0.0.1:9093",
+                                       .help = "Where to push active alarms. List every member of a cluster."};
+inline constexpr Setting kAlertmanagerRepeat{
+    .key = "alertmanager_repeat",
+    .type = Setting::kDuration,
+    .fallback = "1m",
+    .least = "0.1s",
+    .most = "1h",
+    .help = "How often they are pushed again. An alert lapses after ten times this without a push."};
+inline constexpr Setting kOwnKey{
+    .key = "access.key",
+    .type = Setting::kPath,
+    .help = "The daemon's secret key, from `millwatch keygen`. With it, the ZeroMQ sockets admit listed keys only."};
+inline constexpr Setting kFeedKeys{
+    .key = "access.feed", .type = Setting::kPaths, .help = "The public keys that may send data."};
+inline constexpr Setting kWatchKeys{
+    .key = "access.watch", .type = Setting::kPaths, .help = "Those that may read events, alarms and models."};
+inline constexpr Setting kOperateKeys{
+    .key = "access.operate", .type = Setting::kPaths, .help = "Those that may watch, and also give commands."};
+inline constexpr Setting kTlsCertificate{.key = "access.tls_certificate",
+                                         .type = Setting::kPath,
+                                         .help = "A PEM file. With it, HTTP is served over TLS only."};
+inline constexpr Setting kTlsKey{.key = "access.tls_key", .type = Setting::kPath, .help = "Its private key."};
+inline constexpr Setting kTokenFile{
+    .key = "access.token_file", .type = Setting::kPath, .help = "Holds the bearer token that each HTTP request needs."};
+inline constexpr Setting kInsecure{.key = "insecure",
+                                   .type = Setting::kFlag,
+                                   .fallback = "false",
+                                   .help = "Allow addresses beyond this machine without keys, TLS and a token."};
 inline constexpr Setting kStreams{
     .key = "streams", .type = Setting::kSection, .help = "Names take up to 64 letters, digits, `_`, `-` and `.`."};
 
@@ -43,7 +74,7 @@ inline constexpr Setting kKind{.key = "kind", .help = "What the stream carries: 
 inline constexpr Setting kBaselineFile{
     .key = "baseline_file",
     .type = Setting::kPath,
-    .help = "Learn from all of this healthy export at start-up, in place of `baseline`."};
+    .help = "Learn from all of this healthy export, in place of `baseline`, if the stream has no model yet."};
 inline constexpr Setting kQueue{.key = "queue",
                                 .type = Setting::kBytes,
                                 .fallback = "64MiB",
@@ -53,6 +84,37 @@ inline constexpr Setting kQueue{.key = "queue",
 inline constexpr Setting kSubscribe{.key = "subscribe",
                                     .help = "The endpoint of a plant's own PUB socket to take messages from."};
 inline constexpr Setting kPull{.key = "pull", .help = "The same for a PUSH socket."};
+inline constexpr Setting kSourceKey{
+    .key = "source_key", .type = Setting::kPath, .help = "The public key of those sockets, if they use CURVE."};
+inline constexpr Setting kJournal{
+    .key = "journal",
+    .type = Setting::kFlag,
+    .fallback = "true",
+    .help = "`false` is faster, and a crash then loses the messages since the last checkpoint."};
+inline constexpr Setting kJournalLimit{.key = "journal_limit",
+                                       .type = Setting::kBytes,
+                                       .fallback = "256MiB",
+                                       .least = "1KiB",
+                                       .most = "64GiB",
+                                       .help = "A checkpoint empties the journal when it is this large."};
+inline constexpr Setting kCheckpointEvery{.key = "checkpoint_every",
+                                          .type = Setting::kDuration,
+                                          .fallback = "5m",
+                                          .least = "10ms",
+                                          .most = "1d",
+                                          .help = "And when it is this old."};
+inline constexpr Setting kHistoryLimit{.key = "history_limit",
+                                       .type = Setting::kBytes,
+                                       .fallback = "64MiB",
+                                       .least = "1KiB",
+                                       .most = "64GiB",
+                                       .help = "The oldest events of a topic go when it has more."};
+inline constexpr Setting kHistoryAge{.key = "history_age",
+                                     .type = Setting::kDuration,
+                                     .fallback = "730d",
+                                     .least = "1s",
+                                     .most = "36500d",
+                                     .help = "And when they have been stored for this long."};
 
 // How a stream's files are read.
 
@@ -91,7 +153,9 @@ inline constexpr Setting kQuality{
 
 inline Schema daemon_schema() {
   return {&kStateDir,      &kDevice,     &kLogLevel,   &kListenIngest, &kListenEvents,
-          &kListenControl, &kListenHttp, &kMaxMessage, &kStreams};
+          &kListenControl, &kListenHttp, &kMaxMessage, &kAlertmanager, &kAlertmanagerRepeat,
+          &kOwnKey,        &kFeedKeys,   &kWatchKeys,  &kOperateKeys,  &kTlsCertificate,
+          &kTlsKey,        &kTokenFile,  &kInsecure,   &kStreams};
 }
 
 inline Schema file_schema() {

@@ -10,59 +10,53 @@
 namespace millwatch {
 namespace {
 
-class PeriodReader {
- public:
-  PeriodReader(const Settings& settings, const Setting& setting, std::string_view text)
-      : settings_(settings), setting_(setting), text_(text) {}
-
-  Period read() const {
-    for (const std::string_view joint : {" to ", "..", " - ", "/"}) {
-      const std::size_t at = lower_case(text_).find(joint);
-      if (at == std::string::npos) continue;
-      const auto first = files::parse_stamp(trim(text_.substr(0, at)));
-      const auto last = files::parse_stamp(trim(text_.substr(at + joint.size())));
-      if (!first || !last) continue;
-      const Period period{time_of(*first, {}), time_of(*last, std::chrono::days{1})};
-      if (period.end <= period.start) refuse("ends before it starts; give the earlier time first");
-      return period;
-    }
-    // A lone date is not taken for a day, since [first, last] would then leave out only two days.
-    refuse("is not two times with 'to' between them; use " + setting_.expectation());
+/// Throws what is wrong, to end a sentence. `clock` stands in where the stamp has none.
+TimePoint time_of(const Settings& settings, const files::Stamp& stamp, Duration clock) {
+  const std::string order = settings.text(kDateOrder);
+  const auto day_first = stamp.midnight(files::DateOrder::kDayFirst);
+  const auto month_first = stamp.midnight(files::DateOrder::kMonthFirst);
+  if (order == "auto" && day_first && month_first && day_first != month_first) {
+    throw InputError("may have the day or the month first; write dates as 2025-03-01, or set date_order");
   }
+  const auto midnight = order == "month_first" || (order == "auto" && !day_first) ? month_first : day_first;
+  if (!midnight) throw InputError("has a date that does not exist; write dates as 2025-03-01");
+  const TimePoint face_value = *midnight + (stamp.clock_position > 0 ? stamp.clock : clock);
+  if (stamp.offset) return face_value - *stamp.offset;
+  return files::LocalClock(settings.text(kZone), false).to_utc(face_value, 0);
+}
 
- private:
-  /// `clock` stands in where the stamp has none.
-  TimePoint time_of(const files::Stamp& stamp, Duration clock) const {
-    const std::string order = settings_.text(kDateOrder);
-    const auto day_first = stamp.midnight(files::DateOrder::kDayFirst);
-    const auto month_first = stamp.midnight(files::DateOrder::kMonthFirst);
-    if (order == "auto" && day_first && month_first && day_first != month_first) {
-      refuse("may have the day or the month first; write dates as 2025-03-01, or set date_order");
-    }
-    const auto midnight = order == "month_first" || (order == "auto" && !day_first) ? month_first : day_first;
-    if (!midnight) refuse("has a date that does not exist; write dates as 2025-03-01");
-    const TimePoint face_value = *midnight + (stamp.clock_position > 0 ? stamp.clock : clock);
-    if (stamp.offset) return face_value - *stamp.offset;
-    return files::LocalClock(settings_.text(kZone), false).to_utc(face_value, 0);
+Period read_period(const Settings& settings, const Setting& setting, std::string_view text) try {
+  for (const std::string_view joint : {" to ", "..", " - ", "/"}) {
+    const std::size_t at = lower_case(text).find(joint);
+    if (at == std::string::npos) continue;
+    const auto first = files::parse_stamp(trim(text.substr(0, at)));
+    const auto last = files::parse_stamp(trim(text.substr(at + joint.size())));
+    if (!first || !last) continue;
+    const Period period{time_of(settings, *first, {}), time_of(settings, *last, std::chrono::days{1})};
+    if (period.end <= period.start) throw InputError("ends before it starts; give the earlier time first");
+    return period;
   }
-
-  [[noreturn]] void refuse(std::string_view problem) const {
-    throw settings_.error(setting_, fmt::format("{} has '{}', which {}", setting_.key, printable(text_), problem));
-  }
-
-  const Settings& settings_;
-  const Setting& setting_;
-  std::string_view text_;
-};
+  // A lone date is not taken for a day, since [first, last] would then leave out only two days.
+  throw InputError("is not two times with 'to' between them; use " + setting.expectation());
+} catch (const InputError& error) {
+  throw settings.error(setting, fmt::format("{} has '{}', which {}", setting.key, printable(text), error.what()));
+}
 
 }  // namespace
+
+TimePoint read_time(const Settings& settings, std::string_view flag, std::string_view text) try {
+  const auto stamp = files::parse_stamp(trim(text));
+  if (!stamp) throw InputError("is no time; write it as '2025-03-27 06:00'");
+  return time_of(settings, *stamp, {});
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{} is '{}', which {}", flag, printable(text), error.what()));
+}
 
 void resolve_periods(Settings& settings) {
   for (const Setting* setting : settings.schema()) {
     if (setting->type != Setting::kPeriods || !settings.has(*setting)) continue;
     std::vector<Period> periods;
-    for (const std::string& text : settings.list(*setting))
-      periods.push_back(PeriodReader(settings, *setting, text).read());
+    for (const std::string& text : settings.list(*setting)) periods.push_back(read_period(settings, *setting, text));
     settings.set_periods(*setting, std::move(periods));
   }
 }

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "daemon/config/config.hpp"
+#include "pipeline/core/stream.hpp"
 
 namespace millwatch {
 namespace {
@@ -18,7 +19,8 @@ std::string table(std::string_view title, const Schema& schema) {
 }  // namespace
 
 std::string settings_reference() {
-  std::string text = table("The daemon", daemon_schema()) + table("Every stream", common_stream_schema());
+  std::string text = table("The daemon", daemon_schema()) + table("Every stream", common_stream_schema()) +
+                     table("Every stream's alarms", Stream::alarm_schema());
   for (const StreamKind& kind : stream_kinds()) text += table(fmt::format("Streams of {}", kind.name), kind.schema());
   return text + table("Reading a stream's files", file_schema());
 }

@@ -1,6 +1,7 @@
 #include "daemon/config/yaml_source.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cstring>
@@ -18,7 +19,7 @@ bool is_pair(const YAML::Node& node) {
   return node.IsSequence() && node.size() == 2 && node[0].IsScalar() && node[1].IsScalar();
 }
 
-std::vector<std::string> words_of(const YamlEntry& entry, const Setting& setting) {
+std::vector<std::string> raw_words_of(const YamlEntry& entry, const Setting& setting) {
   if (entry.value.IsMap()) {
     throw InputError(
         fmt::format("{}: {} has keys below it; use {}", entry.where, printable(entry.key), setting.expectation()));
@@ -37,6 +38,14 @@ std::vector<std::string> words_of(const YamlEntry& entry, const Setting& setting
     }
   }
   return words;
+}
+
+/// They end up in events, which hold UTF-8 only.
+std::vector<std::string> words_of(const YamlEntry& entry, const Setting& setting) {
+  std::vector<std::string> words = raw_words_of(entry, setting);
+  const auto is_text = [](const std::string& word) { return utf8::is_valid(word.begin(), word.end()); };
+  if (is_text(entry.key) && std::ranges::all_of(words, is_text)) return words;
+  throw InputError(fmt::format("{}: {} has text that is not UTF-8; save the file as UTF-8", entry.where, setting.key));
 }
 
 }  // namespace
@@ -118,8 +127,9 @@ void YamlSource::apply(const YamlEntry& entry, Settings& settings) const {
     throw InputError(fmt::format("{}: {} is given twice; keep one", entry.where, entry.key));
   }
   std::vector<std::string> words = words_of(entry, setting);
-  if (is_file_ && setting.type == Setting::kPath && words.size() == 1 && !words[0].empty()) {
-    words[0] = std::filesystem::path(name_).parent_path() / words[0];
+  for (std::string& word : words) {
+    const bool is_path = setting.type == Setting::kPath || setting.type == Setting::kPaths;
+    if (is_file_ && is_path && !word.empty()) word = std::filesystem::path(name_).parent_path() / word;
   }
   settings.set(setting, std::move(words), entry.where);
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "daemon/feeds/sockets.hpp"
+#include "daemon/publish/event_text.hpp"
 
 namespace millwatch {
 namespace {
@@ -11,8 +12,6 @@ constexpr long kPollMilliseconds = 50;
 /// Messages read from one socket before the others get their turn.
 constexpr int kTurn = 64;
 constexpr std::size_t kLongestSource = 256;
-/// What a queued message takes beside its header and frame.
-constexpr std::size_t kBookkeeping = 512;
 
 /// ZeroMQ cuts the connection at a frame over its limit, without a word. So its limit is far above ours, and its
 /// queue, which counts messages and not bytes, is short.
@@ -23,34 +22,54 @@ zmq::socket_t open_inlet(zmq::context_t& context, zmq::socket_type type, std::si
   return socket;
 }
 
+bool asks_for_retry(const Refused& refused) {
+  return refused.reason() == Reason::kQueueFull || refused.reason() == Reason::kOutOfOrder;
+}
+
 }  // namespace
 
-Ingest::Ingest(zmq::context_t& context, const Config& config, std::uint64_t run)
+Ingest::Ingest(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run)
     : context_(context),
-      config_(config),
+      gate_(gate),
       run_(run),
-      max_message_(config.settings.integer(kMaxMessage)),
-      router_(open_inlet(context, zmq::socket_type::router, max_message_)),
-      endpoint_(bind(router_, config.settings, kListenIngest)) {}
+      max_message_(settings.integer(kMaxMessage)),
+      router_(open_inlet(context, zmq::socket_type::router, max_message_)) {
+  gate.guard(router_, Right::kFeed);
+  endpoint_ = bind(router_, settings, kListenIngest);
+}
 
-void Ingest::start(const std::vector<std::unique_ptr<StreamWorker>>& workers) {
+void Ingest::serve(const std::vector<std::shared_ptr<StreamWorker>>& workers) {
+  thread_ = {};
+  const auto before = std::exchange(lanes_, {});
   for (const auto& worker : workers) {
-    Lane& lane = lanes_[worker->config().name] = {worker.get()};
-    for (const Setting* feed : {&kSubscribe, &kPull}) {
-      if (!worker->config().settings.has(*feed)) continue;
-      const bool pull = feed == &kPull;
-      zmq::socket_t socket = open_inlet(context_, pull ? zmq::socket_type::pull : zmq::socket_type::sub, max_message_);
-      if (!pull) socket.set(zmq::sockopt::subscribe, "");
-      connect(socket, worker->config().settings.text(*feed));
-      sources_.push_back({std::move(socket), &lane, pull});
-    }
+    const auto known = before.find(worker->name());
+    Lane& lane =
+        *(lanes_[worker->name()] = known != before.end()
+                                       ? known->second
+                                       : std::make_shared<Lane>(Lane{worker, SenderLedger(worker->known_senders())}));
+    const StreamConfig stream = worker->config();
+    connect_source(lane.subscribed, stream, kSubscribe);
+    connect_source(lane.pulled, stream, kPull);
   }
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
+void Ingest::connect_source(Source& source, const StreamConfig& stream, const Setting& setting) {
+  const ClientKeys keys = gate_.access()->sources.at(stream.name);
+  if (source.endpoint == stream.settings.text(setting) && source.server_key == keys.server) return;
+  source = {stream.settings.text(setting), keys.server};
+  if (source.endpoint.empty()) return;
+  source.socket =
+      open_inlet(context_, &setting == &kPull ? zmq::socket_type::pull : zmq::socket_type::sub, max_message_);
+  if (&setting == &kSubscribe) source.socket.set(zmq::sockopt::subscribe, "");
+  keys.apply(source.socket);
+  connect(source.socket, source.endpoint);
+}
+
 void Ingest::stop() {
   thread_ = {};
-  for (auto& [name, lane] : lanes_) lane.worker->stop();
+  for (auto& [name, lane] : lanes_) lane->worker->request_stop();
+  for (auto& [name, lane] : lanes_) lane->worker->stop();
   answer_receipts();
 }
 
@@ -60,19 +79,23 @@ MessageCounts Ingest::strays() const {
 }
 
 void Ingest::run(const std::stop_token& stop) {
+  std::vector<std::pair<std::shared_ptr<Lane>, Source*>> sources;
+  for (const auto& [name, lane] : lanes_) {
+    for (Source* source : {&lane->subscribed, &lane->pulled}) {
+      if (source->socket) sources.emplace_back(lane, source);
+    }
+  }
   std::vector<zmq::pollitem_t> items;
   while (!stop.stop_requested()) {
     items = {{router_.handle(), 0, ZMQ_POLLIN, 0}, {nullptr, receipts_.descriptor(), ZMQ_POLLIN, 0}};
-    for (Source& source : sources_) {
-      // A PUSH sender cannot be told to retry, but it waits while it is not read.
-      const bool read = !source.can_wait || source.lane->worker->free_bytes() > 0;
-      items.push_back({source.socket.handle(), 0, static_cast<short>(read ? ZMQ_POLLIN : 0), 0});
+    for (const auto& [lane, source] : sources) {
+      items.push_back({source->socket.handle(), 0, static_cast<short>(lane->wants(*source) ? ZMQ_POLLIN : 0), 0});
     }
     zmq_poll(items.data(), static_cast<int>(items.size()), kPollMilliseconds);
     answer_receipts();
     read_router();
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      if (items[2 + i].revents != 0) read_source(sources_[i]);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      if (items[2 + i].revents != 0) read_source(sources[i].first, *sources[i].second);
     }
   }
 }
@@ -85,39 +108,52 @@ void Ingest::read_router() {
   }
 }
 
-void Ingest::read_source(Source& source) {
-  for (int i = 0; i < kTurn && (!source.can_wait || source.lane->worker->free_bytes() > 0); ++i) {
+void Ingest::read_source(const std::shared_ptr<Lane>& lane, Source& source) {
+  for (int i = 0; i < kTurn && lane->wants(source); ++i) {
     std::vector<zmq::message_t> frames = receive(source.socket);
     if (frames.empty()) return;
-    admit({.lane = source.lane}, frames);
+    admit({.lane = lane}, frames);
   }
 }
 
 void Ingest::admit(Origin origin, std::span<zmq::message_t> frames) {
   try {
+    // Its key was listed when it connected, but a reload may have struck it.
+    if (!origin.route.empty() && !gate_.admits(frames[0], Right::kFeed)) {
+      throw Refused(Reason::kForbidden, "this key is not listed in access.feed");
+    }
     Delivery delivery{.header = identify(origin, frames)};
     if (delivery.header.has_probe()) return answer_probe(origin, delivery.header.probe());
-    const SenderAccount& account = *origin.account;
-    if (origin.sequence != 0 && origin.sequence <= account.taken) {
-      throw Refused(Reason::kDuplicate, fmt::format("message {} of this run came before; change run when counting "
-                                                    "from 1 again",
-                                                    origin.sequence));
-    }
-    if (account.blocked_at != 0 && origin.sequence > account.blocked_at) {
-      throw Refused(Reason::kQueueFull, fmt::format("send again from message {}", account.blocked_at));
-    }
+    expect_in_turn(origin, delivery.header);
     if (frames.size() > 2 || (delivery.header.body_case() == v1::Header::BODY_NOT_SET && !delivery.header.flush())) {
       throw Refused(Reason::kMalformed, "send a Header that has a body, and then at most one raw frame");
     }
     if (frames.size() == 2) delivery.frame = std::move(frames[1]);
     if (const std::size_t bytes = frames[0].size() + delivery.frame.size(); bytes > max_message_) {
       throw Refused(Reason::kOversized, fmt::format("the message has {} bytes; split it, or raise max_message from {}",
-                                                    bytes, config_.settings.text(kMaxMessage)));
+                                                    bytes, format_bytes(static_cast<std::int64_t>(max_message_))));
     }
-    delivery.bytes = delivery.header.SpaceUsedLong() + delivery.frame.size() + kBookkeeping;
+    delivery.bytes = queued_size(delivery.header, delivery.frame.size());
     enqueue(origin, std::move(delivery));
   } catch (const Refused& refused) {
     refuse(origin, refused);
+  }
+}
+
+void Ingest::expect_in_turn(const Origin& origin, const v1::Header& header) {
+  const SenderAccount& account = *origin.account;
+  if (origin.sequence == 0) return;
+  if (origin.sequence <= account.taken) {
+    throw Refused(Reason::kDuplicate, fmt::format("message {} of this run came before; change run when counting "
+                                                  "from 1 again",
+                                                  origin.sequence));
+  }
+  if (account.blocked_at >= std::max<std::uint64_t>(header.resends_from(), 1) && origin.sequence > account.blocked_at) {
+    throw Refused(Reason::kQueueFull, fmt::format("send again from message {}", account.blocked_at));
+  }
+  const std::uint64_t next = std::max(account.taken + 1, header.resends_from());
+  if (header.resends_from() != 0 && origin.sequence > next && !origin.route.empty()) {
+    throw Refused(Reason::kOutOfOrder, fmt::format("message {} has not arrived; send again from there", next));
   }
 }
 
@@ -136,8 +172,13 @@ v1::Header Ingest::identify(Origin& origin, std::span<zmq::message_t> frames) {
   origin.sequence = header.has_probe() ? 0 : header.sequence();
   if (origin.lane == nullptr) {
     const auto lane = lanes_.find(header.stream());
-    if (lane == lanes_.end()) throw Refused(Reason::kUnknownStream, config_.no_such_stream(header.stream()));
-    origin.lane = &lane->second;
+    if (lane == lanes_.end()) {
+      std::vector<std::string> names;
+      names.reserve(lanes_.size());
+      for (const auto& entry : lanes_) names.push_back(entry.first);
+      throw Refused(Reason::kUnknownStream, no_such_stream(header.stream(), names));
+    }
+    origin.lane = lane->second;
   }
   if (header.source().size() > kLongestSource || (origin.sequence != 0 && origin.run == 0)) {
     throw Refused(Reason::kMalformed, fmt::format("numbered messages need a run other than 0, and source may take up "
@@ -163,7 +204,7 @@ void Ingest::take_number(const Origin& origin) {
   const std::uint64_t missed = origin.account->take(origin.sequence);
   if (missed == 0) return;
   origin.lane->worker->count_missed(missed);
-  log_.warn(origin.lane->worker->config().name, "gap",
+  log_.warn(origin.lane->worker->name(), "gap",
             fmt::format("{} messages before number {} never came", missed, origin.sequence));
 }
 
@@ -176,33 +217,31 @@ void Ingest::refuse(const Origin& origin, const Refused& refused) {
     strays_.drop(refused.reason());
   }
   SenderAccount& account = *origin.account;
-  if (refused.reason() != Reason::kQueueFull || origin.route.empty()) {
+  if (!asks_for_retry(refused) || origin.route.empty()) {
     take_number(origin);
     account.settle(0);
-  } else if (account.blocked_at == 0) {
+  } else if (refused.reason() == Reason::kQueueFull && account.blocked_at == 0) {
     account.blocked_at = origin.sequence;
   }
   answer(origin, {}, refused);
 }
 
 void Ingest::answer_probe(const Origin& origin, const v1::Probe& probe) {
-  const StreamConfig& stream = origin.lane->worker->config();
   v1::Reply reply;
-  v1::StreamInfo& info = *reply.mutable_info();
+  v1::StreamInfo& info = *reply.mutable_info() = origin.lane->worker->config().info();
   info.set_probe_id(probe.id());
-  info.set_kind(std::string(stream.kind->name));
   info.set_max_message_bytes(max_message_);
-  for (const Setting* setting : stream.settings.schema()) {
-    if (!stream.settings.has(*setting) || setting->type == Setting::kList || setting->type == Setting::kPath) continue;
-    (*info.mutable_settings())[std::string(setting->key)] = stream.settings.text(*setting);
-  }
   answer(origin, std::move(reply));
 }
 
 void Ingest::answer_receipts() {
   for (const auto& [origin, bytes, outcome] : receipts_.take()) {
     origin.account->queued_bytes -= bytes;
-    origin.account->settle(origin.sequence);
+    if (outcome.refusal && outcome.refusal->reason() == Reason::kStreamFailed) {
+      origin.account->taken = origin.account->acknowledged;  // it is not stored, and may come again after a restart
+    } else {
+      origin.account->settle(origin.sequence);
+    }
     v1::Reply reply;
     for (const auto& [reason, rows] : outcome.dropped_rows)
       (*reply.mutable_dropped_rows())[std::string(name(reason))] = rows;
@@ -212,7 +251,7 @@ void Ingest::answer_receipts() {
 
 void Ingest::answer(const Origin& origin, v1::Reply reply, const std::optional<Refused>& refusal) {
   if (origin.lane != nullptr) {
-    reply.set_stream(origin.lane->worker->config().name);
+    reply.set_stream(origin.lane->worker->name());
     reply.set_credit_bytes(origin.lane->worker->free_bytes() + origin.account->queued_bytes);
   }
   reply.set_run(origin.run);
@@ -224,8 +263,8 @@ void Ingest::answer(const Origin& origin, v1::Reply reply, const std::optional<R
     v1::Refusal& out = *reply.mutable_refusal();
     out.set_sequence(origin.sequence);
     out.set_reason(std::string(name(refusal->reason())));
-    out.set_retry(refusal->reason() == Reason::kQueueFull);
-    out.set_message(refusal->what());
+    out.set_retry(asks_for_retry(*refusal));
+    out.set_message(as_utf8(refusal->what()));
   }
   if (!origin.route.empty()) send(router_, {origin.route}, reply);
 }

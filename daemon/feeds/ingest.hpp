@@ -10,32 +10,38 @@ namespace millwatch {
 /// queue, and answers the sender. It never waits for a stream, and refuses what a queue has no room for.
 class Ingest {
  public:
-  /// Binds the socket. Nothing is read before start().
-  Ingest(zmq::context_t& context, const Config& config, std::uint64_t run);
+  /// Binds the socket. Nothing is read before serve().
+  Ingest(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run);
 
   const std::string& endpoint() const { return endpoint_; }
-  void start(const std::vector<std::unique_ptr<StreamWorker>>& workers);
+  /// These streams from now on, with their present settings. Those that it had before keep their senders.
+  void serve(const std::vector<std::shared_ptr<StreamWorker>>& workers);
   /// Stops reading, lets the workers finish, and answers for what they did.
   void stop();
   /// Of messages that named no known stream.
   MessageCounts strays() const;
 
  private:
-  struct Lane {
-    StreamWorker* worker;
-    SenderLedger senders;
-  };
   /// A plant's own socket.
   struct Source {
+    std::string endpoint;
+    std::string server_key;
     zmq::socket_t socket;
-    Lane* lane;
-    bool can_wait;
+  };
+  struct Lane {
+    std::shared_ptr<StreamWorker> worker;
+    SenderLedger senders;
+    Source subscribed;
+    Source pulled;
+
+    /// A PUSH sender cannot be told to retry, but it waits while it is not read.
+    bool wants(const Source& source) const { return &source != &pulled || worker->free_bytes() > 0; }
   };
   /// Where a message came from.
   struct Origin {
     /// Empty if the sender cannot be answered.
     std::string route;
-    Lane* lane = nullptr;
+    std::shared_ptr<Lane> lane;
     std::uint64_t run = 0;
     std::uint64_t sequence = 0;
     std::shared_ptr<SenderAccount> account = std::make_shared<SenderAccount>();
@@ -48,8 +54,10 @@ class Ingest {
 
   void run(const std::stop_token& stop);
   void read_router();
-  void read_source(Source& source);
+  void connect_source(Source& source, const StreamConfig& stream, const Setting& setting);
+  void read_source(const std::shared_ptr<Lane>& lane, Source& source);
   void admit(Origin origin, std::span<zmq::message_t> frames);
+  static void expect_in_turn(const Origin& origin, const v1::Header& header);
   v1::Header identify(Origin& origin, std::span<zmq::message_t> frames);
   void enqueue(const Origin& origin, Delivery delivery);
   void take_number(const Origin& origin);
@@ -59,13 +67,12 @@ class Ingest {
   void answer(const Origin& origin, v1::Reply reply, const std::optional<Refused>& refusal = std::nullopt);
 
   zmq::context_t& context_;
-  const Config& config_;
+  const Gate& gate_;
   std::uint64_t run_;
   std::size_t max_message_;
   zmq::socket_t router_;
   std::string endpoint_;
-  std::map<std::string, Lane> lanes_;
-  std::vector<Source> sources_;
+  std::map<std::string, std::shared_ptr<Lane>> lanes_;
   Mailbox<Receipt> receipts_;
   DropLog log_;
   mutable std::mutex strays_mutex_;

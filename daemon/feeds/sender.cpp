@@ -1,6 +1,6 @@
 #include "daemon/feeds/sender.hpp"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <thread>
 
@@ -12,20 +12,23 @@ namespace millwatch {
 namespace {
 
 constexpr std::chrono::milliseconds kReplyWait{1000};
+constexpr std::chrono::seconds kFirstPatience{10};
+constexpr std::chrono::seconds kRemarkAfter{5};
 constexpr std::chrono::milliseconds kRetryPause{20};
 /// Well under ZeroMQ's queue length, beyond which the daemon's replies would be dropped.
 constexpr std::size_t kMostInFlight = 256;
 
 }  // namespace
 
-Sender::Sender(std::string endpoint, std::string stream, Duration patience)
+Sender::Sender(std::string endpoint, std::string stream, Options options)
     : endpoint_(std::move(endpoint)),
       stream_(std::move(stream)),
-      patience_(patience),
+      options_(std::move(options)),
       run_(new_run_id()),
       socket_(open_socket(context_, zmq::socket_type::dealer)),
       heard_at_(uptime()) {
   socket_.set(zmq::sockopt::sndhwm, 0);  // the credit is the limit
+  options_.keys.apply(socket_);
   connect(socket_, endpoint_);
   probe();
   while (probing_) await_reply();
@@ -34,9 +37,10 @@ Sender::Sender(std::string endpoint, std::string stream, Duration patience)
 void Sender::send(v1::Header header, std::span<const std::byte> frame) {
   address(header);
   header.set_sequence(++sequence_);
-  pending_.push_back({sequence_, zmq::message_t(header.SerializeAsString()), {frame.data(), frame.size()}});
+  const std::size_t bytes = queued_size(header, frame.size());
+  pending_.push_back({std::move(header), {frame.data(), frame.size()}, bytes});
   while (wait_readable(socket_, {})) await_reply();
-  if (pending_.size() == 1) heard_at_ = uptime();  // the daemon had nothing to answer until now
+  if (pending_.size() == 1) heard_at_ = acknowledged_at_ = uptime();  // the daemon had nothing to answer until now
   for (transmit(); sent_ < pending_.size(); transmit()) await_reply();
 }
 
@@ -56,11 +60,11 @@ void Sender::address(v1::Header& header) const {
 void Sender::transmit() {
   for (; !probing_ && sent_ < std::min(pending_.size(), kMostInFlight); ++sent_) {
     Pending& next = pending_[sent_];
-    if (sent_ > 0 && sent_bytes_ + next.bytes() > credit_) return;
-    sent_bytes_ += next.bytes();
+    if (sent_ > 0 && sent_bytes_ + next.bytes > credit_) return;
+    sent_bytes_ += next.bytes;
+    next.header.set_resends_from(pending_.front().header.sequence());
+    socket_.send(zmq::message_t(next.header.SerializeAsString()), zmq::send_flags::sndmore);
     zmq::message_t shared;
-    shared.copy(next.header);
-    socket_.send(shared, zmq::send_flags::sndmore);
     shared.copy(next.frame);
     socket_.send(shared, zmq::send_flags::none);
   }
@@ -75,11 +79,7 @@ void Sender::probe() {
 }
 
 void Sender::await_reply() {
-  if (!wait_readable(socket_, kReplyWait)) {
-    if (uptime() - heard_at_ < patience_) return probe();
-    throw std::runtime_error(fmt::format("no answer from {} for {}; is `millwatch run` listening there?", endpoint_,
-                                         format_duration(patience_)));
-  }
+  if (!wait_readable(socket_, kReplyWait)) return handle_silence();
   v1::Reply reply;
   if (!parse(receive(socket_).at(0), reply) || reply.daemon_run() == 0) {
     throw std::runtime_error(fmt::format("{} is not the ingest socket of a millwatch daemon", endpoint_));
@@ -88,28 +88,50 @@ void Sender::await_reply() {
   handle(reply);
 }
 
-void Sender::handle(const v1::Reply& reply) {
-  if (daemon_run_ != 0 && reply.daemon_run() != daemon_run_) {
-    throw std::runtime_error("the daemon has restarted, and lost what it was sent; send the data again");
+void Sender::handle_silence() {
+  const Duration patience = options_.patience.value_or(daemon_run_ == 0 ? kFirstPatience : Duration::max());
+  if (uptime() - heard_at_ >= patience) {
+    throw std::runtime_error(fmt::format("no answer from {} for {}; is `millwatch run` listening there? {}", endpoint_,
+                                         format_duration(patience), options_.keys.hint()));
   }
-  daemon_run_ = reply.daemon_run();
+  if (!pending_.empty() && uptime() - acknowledged_at_ > kRemarkAfter && !std::exchange(waiting_, true)) {
+    spdlog::warn("the daemon {}; keeping the data until it does",
+                 uptime() - heard_at_ > 2 * kReplyWait ? "does not answer"
+                                                       : "is busy or out of disk space, and does not acknowledge");
+  }
+  probe();
+}
+
+void Sender::handle(const v1::Reply& reply) {
   const v1::Refusal& refusal = reply.refusal();
-  if (refusal.reason() == name(Reason::kStreamFailed)) throw std::runtime_error(refusal.message());
+  if (refusal.reason() == name(Reason::kStreamFailed) || refusal.reason() == name(Reason::kForbidden)) {
+    throw std::runtime_error(refusal.message());
+  }
   if (reply.has_refusal() && !refusal.retry() && refusal.reason() != name(Reason::kDuplicate)) {
     throw InputError(fmt::format("the daemon refused the data ({}): {}", refusal.reason(), refusal.message()));
   }
+  const bool restarted = daemon_run_ != 0 && reply.daemon_run() != daemon_run_;
+  daemon_run_ = reply.daemon_run();
+  if (restarted && reply.acknowledged() < sequence_ - pending_.size()) {
+    throw std::runtime_error(
+        "the daemon has restarted without what it had acknowledged; check that it has a "
+        "state_dir, and send the data again");
+  }
   for (const auto& [reason, rows] : reply.dropped_rows()) dropped_rows_[reason] += rows;
   credit_ = reply.credit_bytes();
-  for (; sent_ > 0 && pending_.front().sequence <= reply.acknowledged(); --sent_) {
-    sent_bytes_ -= pending_.front().bytes();
-    pending_.pop_front();
+  for (; !pending_.empty() && pending_.front().header.sequence() <= reply.acknowledged(); pending_.pop_front()) {
+    acknowledged_at_ = uptime();
+    waiting_ = false;
+    if (sent_ == 0) continue;
+    --sent_;
+    sent_bytes_ -= pending_.front().bytes;
   }
 
   if (reply.has_info() && reply.info().probe_id() == probes_) {
     info_ = reply.info();
     probing_ = false;
-    while (sent_ > 0 && pending_[sent_ - 1].sequence > reply.queued()) sent_bytes_ -= pending_[--sent_].bytes();
-  } else if (refusal.retry() && !probing_) {
+    while (sent_ > 0 && pending_[sent_ - 1].header.sequence() > reply.queued()) sent_bytes_ -= pending_[--sent_].bytes;
+  } else if (restarted || (refusal.retry() && !probing_)) {
     std::this_thread::sleep_for(kRetryPause);
     probe();
   }

@@ -2,52 +2,63 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <zmq.hpp>
 
+#include "daemon/access/keys.hpp"
 #include "millwatch/v1/ingest.pb.h"
 #include "pipeline/core/time.hpp"
 
 namespace millwatch {
 
-/// Feeds one stream of a daemon: numbers the messages, keeps within the credit, and resends what was turned away.
-/// Throws InputError if a message is refused for good, and std::runtime_error if the daemon is gone.
+/// Feeds one stream of a daemon: numbers the messages, keeps within the credit, and resends each until it is
+/// acknowledged, through restarts of the daemon too. Throws InputError if a message is refused for good.
 class Sender {
  public:
-  /// Returns once the daemon has answered. `patience` is how long it may go without a word.
-  Sender(std::string endpoint, std::string stream, Duration patience = std::chrono::seconds{10});
+  struct Options {
+    ClientKeys keys;
+    /// How long the daemon may go without a word. Without it, 10 s at first, and for ever once it has answered.
+    std::optional<Duration> patience;
+  };
+
+  /// Returns once the daemon has answered.
+  Sender(std::string endpoint, std::string stream, Options options = {});
 
   const v1::StreamInfo& info() const { return info_; }
   /// Waits while there is no credit.
   void send(v1::Header header, std::span<const std::byte> frame);
-  /// Tells the stream that the data ends here, and returns when all of it has been processed.
+  /// Tells the stream that the data ends here, and returns when all of it has been acknowledged.
   void finish();
   /// By reason.
   const std::map<std::string, std::uint64_t>& dropped_rows() const { return dropped_rows_; }
 
  private:
   struct Pending {
-    std::uint64_t sequence;
-    zmq::message_t header;
+    v1::Header header;
     zmq::message_t frame;
-    std::size_t bytes() const { return header.size() + frame.size(); }
+    std::size_t bytes;
   };
 
   void address(v1::Header& header) const;
   void transmit();
   void probe();
   void await_reply();
+  void handle_silence();
   void handle(const v1::Reply& reply);
 
   std::string endpoint_;
   std::string stream_;
-  Duration patience_;
+  Options options_;
   std::uint64_t run_;
   zmq::context_t context_;
   zmq::socket_t socket_;
   v1::StreamInfo info_;
   std::uint64_t daemon_run_ = 0;
   Duration heard_at_;
+  Duration acknowledged_at_{};
+  /// It has said that it waits.
+  bool waiting_ = false;
 
   /// Not yet acknowledged. The first `sent_` of them are on their way.
   std::deque<Pending> pending_;

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "daemon/store/stream_store.hpp"
+
 namespace millwatch {
 
 /// Where one sender stands with one stream.
@@ -33,11 +35,18 @@ struct SenderAccount {
 /// The senders of one stream. It forgets the one longest unheard, so that it stays small.
 class SenderLedger {
  public:
+  explicit SenderLedger(const std::vector<v1::stored::Sender>& stored) {
+    for (const auto& sender : stored) {
+      SenderAccount& known = *account(sender.source(), sender.run());
+      known.taken = known.acknowledged = sender.sequence();
+    }
+  }
+
   std::shared_ptr<SenderAccount> account(const std::string& source, std::uint64_t run) {
     auto& account = accounts_[{source, run}];
     if (!account) account = std::make_shared<SenderAccount>();
     account->last_use = ++uses_;
-    if (accounts_.size() > kMostSenders) {
+    if (accounts_.size() > store::kMostSenders) {
       accounts_.erase(
           std::ranges::min_element(accounts_, {}, [](const auto& entry) { return entry.second->last_use; }));
     }
@@ -45,8 +54,6 @@ class SenderLedger {
   }
 
  private:
-  static constexpr std::size_t kMostSenders = 1024;
-
   std::map<std::pair<std::string, std::uint64_t>, std::shared_ptr<SenderAccount>> accounts_;
   std::uint64_t uses_ = 0;
 };

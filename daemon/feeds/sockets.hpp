@@ -1,6 +1,6 @@
 #pragma once
 
-#include <google/protobuf/message_lite.h>
+#include <google/protobuf/message.h>
 
 #include <chrono>
 #include <string>
@@ -25,5 +25,11 @@ std::vector<zmq::message_t> receive(zmq::socket_t& socket);
 /// Never waits: false if the peer's queue is full. The envelope's frames go first.
 bool send(zmq::socket_t& socket, const std::vector<std::string>& envelope, const google::protobuf::MessageLite& body);
 bool parse(const zmq::message_t& frame, google::protobuf::MessageLite& body);
+
+/// The memory that a message takes in a stream's queue, which is what credit is given in.
+inline std::size_t queued_size(const google::protobuf::Message& header, std::size_t frame_bytes) {
+  constexpr std::size_t kBookkeeping = 512;
+  return header.SpaceUsedLong() + frame_bytes + kBookkeeping;
+}
 
 }  // namespace millwatch

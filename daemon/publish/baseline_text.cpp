@@ -90,7 +90,7 @@ std::vector<std::string> describe_tags(const v1::Baseline& baseline, bool all) {
         std::pair(Tag::DISCRETE, "discrete, with 5 values at most"), std::pair(Tag::OUTPUT, "output, from 0 to 100"),
         std::pair(Tag::FLAT, "flat, with a notice if it moves"), std::pair(Tag::EMPTY, "without a good value")}) {
     if (lines.size() == watched)
-      lines.emplace_back("Not watched for drift (--set 'roles={TAG: measurement}' overrules a guess):");
+      lines.emplace_back("Not watched for drift (the setting roles={TAG: measurement} overrules a guess):");
     std::vector<std::string> names;
     for (const Tag& tag : baseline.tags()) {
       if (tag.role() == role) names.push_back(label(tag));

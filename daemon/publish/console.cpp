@@ -7,13 +7,13 @@
 
 #include "daemon/feeds/sockets.hpp"
 #include "daemon/runtime/clock.hpp"
-#include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
 namespace {
 
 constexpr std::chrono::seconds kDeadAfter{3};
+constexpr std::chrono::milliseconds kShortWait{500};
 constexpr int kMostPerPoll = 10000;
 
 /// A daemon that listens on all its addresses is reached at the host that answered.
@@ -43,81 +43,85 @@ Cursor parse_cursor(const std::string& text) {
   return cursor;
 }
 
-Console::Console(std::string control_endpoint, const std::optional<Cursor>& since, Duration patience)
-    : control_endpoint_(std::move(control_endpoint)) {
-  const auto status = subscribe(std::chrono::ceil<std::chrono::milliseconds>(patience));
-  if (!status) {
-    throw std::runtime_error(fmt::format("no answer from {} for {}; is that the control socket of `millwatch run`?",
-                                         control_endpoint_, format_duration(patience)));
+Console::Console(ControlClient client, const std::optional<Cursor>& since) : client_(std::move(client)) {
+  const v1::Status status = client_.status();
+  subscribe(status);
+  seen_ = since.value_or(Cursor(status.heartbeat().latest().begin(), status.heartbeat().latest().end()));
+  for (const v1::Event& event : status.alarms()) {
+    if (!since && event.sequence() != 0) ready_.push_back(event);
   }
-  const Cursor latest(status->heartbeat().latest().begin(), status->heartbeat().latest().end());
-  if (!since) ready_.assign(status->alarms().begin(), status->alarms().end());
-  seen_ = since.value_or(latest);
-  for (auto& [topic, sequence] : seen_) {
-    if (sequence <= (latest.contains(topic) ? latest.at(topic) : 0)) continue;
-    spdlog::warn("the daemon has not reached {}={}; showing that topic from its start", printable(topic), sequence);
-    sequence = 0;
-  }
-  on_heartbeat(status->heartbeat());
+  on_heartbeat(status.heartbeat());
 }
 
 std::vector<v1::Event> Console::poll(std::chrono::milliseconds wait) {
-  if (ready_.empty() && !behind_) wait_readable(events_, wait);
-  for (int i = 0; i < kMostPerPoll; ++i) {
+  if (ready_.empty() && (!behind_ || lost_)) wait_readable(events_, wait);
+  bool restarted = false;
+  for (int i = 0; i < kMostPerPoll && !restarted; ++i) {
     const std::vector<zmq::message_t> frames = receive(events_);
     if (frames.size() != 2) break;
     if (frames[0].to_string_view() == "heartbeat") {
-      if (v1::Heartbeat heartbeat; parse(frames[1], heartbeat)) on_heartbeat(heartbeat);
+      v1::Heartbeat heartbeat;
+      // One of another run may have waited in a queue, so the daemon is asked how things stand now.
+      restarted = !parse(frames[1], heartbeat) || heartbeat.run() != run_;
+      if (!restarted) on_heartbeat(heartbeat);
     } else if (v1::Event event; parse(frames[1], event)) {
       on_live(std::move(event));
     }
   }
-  if (uptime() - heard_at_ > kDeadAfter) {
-    if (!std::exchange(lost_, true)) spdlog::error("the daemon has stopped answering; no alarms can arrive");
-    if (const auto status = subscribe(std::chrono::milliseconds{500})) on_heartbeat(status->heartbeat());
+  if (restarted || uptime() - heard_at_ > kDeadAfter) {
+    v1::ControlRequest request;
+    request.mutable_status();
+    if (const auto reply = client_.try_ask(request, restarted ? kDeadAfter : kShortWait); reply && reply->has_status()) {
+      subscribe(reply->status());
+      on_heartbeat(reply->status().heartbeat());
+    } else if (!std::exchange(lost_, true)) {
+      spdlog::error("the daemon has stopped answering; no alarms can arrive");
+    }
   }
-  if (behind_ && !lost_) fetch_missed();
+  if (behind_ && !lost_) {
+    if (const auto reply = client_.try_ask(history_request(), kDeadAfter)) fetch_missed(*reply);
+  }
   return std::exchange(ready_, {});
 }
 
-std::vector<v1::Event> Console::catch_up() {
-  fetch_missed();
-  return std::exchange(ready_, {});
+void Console::catch_up(const std::function<void(const std::vector<v1::Event>&)>& show) {
+  for (behind_ = true; behind_; show(std::exchange(ready_, {}))) fetch_missed(client_.ask(history_request()));
 }
 
-/// A socket for each request, so that a late answer cannot be taken for the next one's.
-std::optional<v1::ControlReply> Console::ask(const v1::ControlRequest& request, std::chrono::milliseconds wait) {
-  zmq::socket_t socket = open_socket(context_, zmq::socket_type::dealer);
-  connect(socket, control_endpoint_);
-  send(socket, {}, request);
-  v1::ControlReply reply;
-  if (!wait_readable(socket, wait) || !parse(receive(socket).at(0), reply)) return std::nullopt;
-  return reply;
+std::string Console::cursor() const {
+  std::vector<std::string> parts;
+  for (const auto& [topic, sequence] : seen_) {
+    if (sequence > 0) parts.push_back(fmt::format("{}={}", topic, sequence));
+  }
+  return parts.empty() ? "0" : fmt::to_string(fmt::join(parts, ","));
 }
 
-std::optional<v1::Status> Console::subscribe(std::chrono::milliseconds wait) {
-  v1::ControlRequest request;
-  request.mutable_status();
-  const auto reply = ask(request, wait);
-  if (!reply || !reply->has_status()) return std::nullopt;
-  events_ = open_socket(context_, zmq::socket_type::sub);
+void Console::subscribe(const v1::Status& status) {
+  events_ = client_.connect_to(reachable(status.events_endpoint(), client_.endpoint()), zmq::socket_type::sub);
   events_.set(zmq::sockopt::subscribe, "");
-  connect(events_, reachable(reply->status().events_endpoint(), control_endpoint_));
-  return reply->status();
 }
 
 void Console::on_heartbeat(const v1::Heartbeat& heartbeat) {
   heard_at_ = uptime();
   if (std::exchange(lost_, false)) spdlog::info("the daemon is back");
-  if (run_ != 0 && heartbeat.run() != run_) {
-    spdlog::warn("the daemon has restarted; its earlier alarms no longer stand");
-    seen_.clear();
+  for (const auto& [stream, store] : heartbeat.stores()) {
+    if (const auto known = std::exchange(stores_[stream], store); known == 0 || known == store) continue;
+    spdlog::warn("{} has started with a new store; its earlier alarms no longer stand", stream);
+    std::erase_if(seen_, [&](const auto& entry) { return entry.first.ends_with("/" + stream); });
   }
-  run_ = heartbeat.run();
+  if (std::exchange(run_, heartbeat.run()) != heartbeat.run()) {
+    for (auto& [topic, sequence] : seen_) {
+      if (sequence <= (heartbeat.latest().contains(topic) ? heartbeat.latest().at(topic) : 0)) continue;
+      spdlog::warn("the daemon has not reached {}={}; showing that topic from its start", printable(topic), sequence);
+      sequence = 0;
+    }
+  }
   for (const auto& [topic, sequence] : heartbeat.latest()) behind_ |= sequence > seen_[topic];
+  for (const v1::Event& event : heartbeat.unstored()) on_unstored(event);
 }
 
 void Console::on_live(v1::Event event) {
+  if (event.sequence() == 0) return on_unstored(event);
   std::uint64_t& seen = seen_[topic_of(event)];
   behind_ |= event.sequence() > seen + 1;
   if (behind_ || event.sequence() <= seen) return;
@@ -125,22 +129,28 @@ void Console::on_live(v1::Event event) {
   ready_.push_back(std::move(event));
 }
 
-void Console::fetch_missed() {
-  for (behind_ = true; behind_;) {
-    v1::ControlRequest request;
-    request.mutable_history()->mutable_after()->insert(seen_.begin(), seen_.end());
-    const auto reply = ask(request, kDeadAfter);
-    if (!reply) return;
-    for (const v1::Event& event : reply->history().events()) {
-      const std::string topic = topic_of(event);
-      if (const auto lost = event.sequence() - seen_[topic] - 1; lost > 0) {
-        spdlog::warn("{} of {} are no longer stored", count_of(lost, "event"), topic);
-      }
-      seen_[topic] = event.sequence();
-      ready_.push_back(event);
+void Console::on_unstored(const v1::Event& event) {
+  const TimePoint time = time_of(event.time());
+  if (std::exchange(unstored_[event.stream()], time) != time) ready_.push_back(event);
+}
+
+v1::ControlRequest Console::history_request() const {
+  v1::ControlRequest request;
+  request.mutable_history()->mutable_after()->insert(seen_.begin(), seen_.end());
+  return request;
+}
+
+void Console::fetch_missed(const v1::ControlReply& reply) {
+  if (reply.has_error()) throw std::runtime_error(reply.error());
+  for (const v1::Event& event : reply.history().events()) {
+    const std::string topic = topic_of(event);
+    if (const auto lost = event.sequence() - seen_[topic] - 1; lost > 0) {
+      spdlog::warn("{} of {} are no longer stored", count_of(lost, "event"), topic);
     }
-    behind_ = reply->history().more();
+    seen_[topic] = event.sequence();
+    ready_.push_back(event);
   }
+  behind_ = reply.history().more();
 }
 
 }  // namespace millwatch

@@ -2,19 +2,40 @@
 
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
+#include <utf8.h>
 
 #include "daemon/publish/baseline_text.hpp"
+#include "pipeline/alarms/alarm_verbs.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
 namespace {
 
+std::string signature(const v1::Action& action) {
+  return fmt::format("by {}{}", action.who(), action.why().empty() ? "" : ": " + action.why());
+}
+
+std::string alarm_text(const v1::Alarm& alarm) {
+  const std::string kind = v1::Alarm::Kind_Name(alarm.kind());
+  if (alarm.has_action()) {
+    std::string verb = lower_case(v1::Action::Verb_Name(alarm.action().verb()));
+    std::ranges::replace(verb, '_', ' ');
+    return fmt::format("{} {} is {} ({} {})", kind, alarm.id(), state_text(alarm), verb, signature(alarm.action()));
+  }
+  const bool sounds = alarm.state() == v1::Alarm::UNACKNOWLEDGED;
+  const bool plain =
+      sounds || alarm.state() == v1::Alarm::RETURNED_UNACKNOWLEDGED || alarm.state() == v1::Alarm::NORMAL;
+  return fmt::format("{} {}{}: {}{}", kind, lower_case(v1::Alarm::Transition_Name(alarm.transition())),
+                     plain ? "" : " (" + state_text(alarm) + ")", alarm.message(),
+                     sounds && !alarm.guidance().empty() ? ". To do: " + alarm.guidance() : "");
+}
+
 std::string body_text(const v1::Event& event) {
-  if (event.has_alarm()) {
-    const v1::Alarm& alarm = event.alarm();
-    return fmt::format("{} {}: {}", v1::Alarm::Kind_Name(alarm.kind()),
-                       lower_case(v1::Alarm::Transition_Name(alarm.transition())), alarm.message());
+  if (event.has_alarm()) return alarm_text(event.alarm());
+  if (event.has_action()) {
+    return fmt::format("{} {} ({})", v1::Action::Verb_Name(event.action().verb()), event.action().message(),
+                       signature(event.action()));
   }
   if (event.has_trend()) {
     const v1::Trend& trend = event.trend();
@@ -27,18 +48,23 @@ std::string body_text(const v1::Event& event) {
 
 }  // namespace
 
-std::string to_json(const v1::Event& event) {
+std::string to_json(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
   options.preserve_proto_field_names = true;
   std::string json;
-  const auto status = google::protobuf::util::MessageToJsonString(event, &json, options);
+  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
   if (!status.ok()) throw std::runtime_error("cannot write an event as JSON: " + status.ToString());
   return json;
 }
 
+std::string as_utf8(std::string_view text) { return utf8::replace_invalid(text); }
+
 std::string to_text(const v1::Event& event) {
-  return fmt::format("{}  {}  {}", format_time(time_of(event.time())), event.stream(), body_text(event));
+  const TimePoint time = time_of(event.time());
+  const bool by_clock = event.has_action() || event.alarm().has_action() || runs_by_clock(event.alarm().kind());
+  const TimePoint shown = by_clock ? std::chrono::floor<std::chrono::seconds>(time) : time;
+  return fmt::format("{}  {}  {}", format_time(shown), event.stream(), body_text(event));
 }
 
 }  // namespace millwatch

@@ -7,9 +7,12 @@
 namespace millwatch {
 
 /// One line in protobuf's JSON form, with the proto field names and with zero values.
-std::string to_json(const v1::Event& event);
+std::string to_json(const google::protobuf::Message& message);
 
 /// For people: one line, which a baseline follows with its tags.
 std::string to_text(const v1::Event& event);
+
+/// For a message field, which a file's name could otherwise make unreadable.
+std::string as_utf8(std::string_view text);
 
 }  // namespace millwatch

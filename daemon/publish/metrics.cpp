@@ -3,6 +3,8 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include "pipeline/alarms/alarm_desk.hpp"
+
 namespace millwatch {
 namespace {
 
@@ -46,9 +48,11 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
   using enum Reason;
   const Labels stream{{"stream", status.name}};
   add_messages(out, status.name, status.messages,
-               {kMalformed, kOversized, kWrongWidth, kUnknownTag, kTooManyTags, kQueueFull, kDuplicate, kStreamFailed});
+               {kMalformed, kOversized, kWrongWidth, kUnknownTag, kTooManyTags, kQueueFull, kDuplicate, kOutOfOrder,
+                kStreamFailed});
   out.add("messages_processed_total", "Messages that were taken.", stream, status.messages.processed);
-  out.add("messages_missed_total", "Gaps in senders' sequence numbers.", stream, status.messages.missed);
+  out.add("messages_missed_total", "Gaps in senders' sequence numbers, and messages lost without a journal.", stream,
+          status.messages.missed);
   out.add("rows_received_total", "Rows, or sparse samples, in messages that were taken.", stream, status.rows.received);
   out.add("rows_processed_total", "Rows that were put on the grid.", stream, status.rows.processed);
   for (const Reason reason : kRowReasons) {
@@ -67,8 +71,10 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
   }
   out.add("baseline_progress_ratio", "How much of the baseline is in; 1 while monitoring.", stream,
           status.progress.learned);
-  out.add("stream_up", "1 unless the stream is starting or has failed.", stream,
-          status.started && status.failure.empty());
+  out.add("stream_up", "1 unless the stream is starting, has failed or cannot store.", stream,
+          status.started && status.failure.empty() && status.storage_failure.empty());
+  out.add("gpu_failed", "1 if the stream has fallen back to the CPU.", stream, !status.gpu_failure.empty());
+  out.add("journal_bytes", "The inputs since the last checkpoint.", stream, status.journal_bytes);
   for (const auto& [stage, seconds] : status.stage_seconds) {
     out.add("stage_seconds_total", "Time spent in each stage.", {stream[0], {"stage", std::string(stage)}}, seconds);
   }
@@ -76,11 +82,20 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
 
 void add_alarms(Families& out, const Snapshot& snapshot) {
   std::map<std::pair<std::string, int>, int> active;
-  for (const auto& [id, event] : snapshot.standing.alarms) ++active[{event.stream(), event.alarm().kind()}];
+  std::map<std::pair<std::string, int>, int> in_state;
+  for (const v1::Event& event : snapshot.alarms) {
+    if (is_lit(event.alarm())) ++active[{event.stream(), event.alarm().kind()}];
+    ++in_state[{event.stream(), event.alarm().state()}];
+  }
   for (const StreamStatus& stream : snapshot.streams) {
     for (int kind = 1; kind < v1::Alarm::Kind_ARRAYSIZE; ++kind) {
-      out.add("alarms_active", "Active alarms, by kind.",
+      out.add("alarms_active", "Active alarms that are not kept quiet, by kind.",
               {{"stream", stream.name}, {"kind", v1::Alarm::Kind_Name(kind)}}, active[{stream.name, kind}]);
+    }
+    for (int state = 1; state < v1::Alarm::State_ARRAYSIZE; ++state) {
+      if (state == v1::Alarm::NORMAL) continue;
+      out.add("alarms", "Current alarms, by state.", {{"stream", stream.name}, {"state", v1::Alarm::State_Name(state)}},
+              in_state[{stream.name, state}]);
     }
   }
 }
@@ -92,10 +107,15 @@ std::string render_metrics(const Snapshot& snapshot) {
   out.add("build_info", "The version of millwatch.", {{"version", MILLWATCH_VERSION}}, 1);
   out.add("device_info", "The processor that runs the kernels.",
           {{"device", snapshot.device}, {"model", snapshot.device_description}}, 1);
-  add_messages(out, "", snapshot.strays, {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream});
+  add_messages(out, "", snapshot.strays,
+               {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream, Reason::kForbidden});
+  out.add("reload_failed", "1 if the last reload was refused.", {}, snapshot.reload_failed);
+  for (const auto& [url, trouble] : snapshot.alertmanagers) {
+    out.add("alertmanager_up", "1 unless the last push failed.", {{"url", url}}, trouble.empty());
+  }
   for (const StreamStatus& stream : snapshot.streams) add_stream(out, stream, snapshot.time);
   add_alarms(out, snapshot);
-  for (const auto& [key, trend] : snapshot.standing.trends) {
+  for (const auto& [key, trend] : snapshot.trends) {
     const Labels labels{{"stream", std::get<0>(key)}, {"name", trend.name()}, {"subject", trend.subject()}};
     out.add("trend", "The last value of each trend.", labels, trend.value());
     if (trend.has_limit()) out.add("trend_limit", "The limit of each trend that has one.", labels, trend.limit());

@@ -11,8 +11,12 @@ struct Snapshot {
   std::vector<StreamStatus> streams;
   /// Messages that named no known stream.
   MessageCounts strays;
-  Standing standing;
+  std::vector<v1::Event> alarms;
+  LastTrends trends;
   TimePoint time;
+  /// By URL: why the last push failed, or "".
+  std::map<std::string, std::string> alertmanagers;
+  bool reload_failed = false;
 };
 
 /// In Prometheus' text format (docs/metrics.md). No label comes from arriving data.

@@ -1,98 +1,188 @@
 #include "daemon/publish/publisher.hpp"
 
-#include "daemon/config/daemon_settings.hpp"
+#include <spdlog/spdlog.h>
+
 #include "daemon/feeds/sockets.hpp"
+#include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
-#include "pipeline/core/event_log.hpp"
+#include "pipeline/alarms/alarm_desk.hpp"
 
 namespace millwatch {
 namespace {
 
 constexpr std::chrono::milliseconds kHeartbeatPeriod{500};
-constexpr std::chrono::milliseconds kPoll{50};
-constexpr std::int64_t kLargestRequest = 4 << 20;
+constexpr std::int64_t kLargestSubscription = 1024;
+constexpr int kEventsPerPage = 10000;
+constexpr int kLeastPerTopic = 64;
+/// So many of a stream's last trends are read at the start, to fill the gauges before its next hop.
+constexpr int kRecalledTrends = 1000;
+
+void log(const v1::Event& event) {
+  const auto level = event.has_trend()                                                ? spdlog::level::debug
+                     : is_own_trouble(event.alarm().kind()) && event.alarm().active() ? spdlog::level::err
+                                                                                      : spdlog::level::info;
+  if (spdlog::should_log(level)) spdlog::log(level, "{}", to_text(event));
+}
 
 }  // namespace
 
-Publisher::Publisher(zmq::context_t& context, const Settings& settings, std::uint64_t run)
-    : events_(open_socket(context, zmq::socket_type::pub)), control_(open_socket(context, zmq::socket_type::router)) {
+Publisher::Publisher(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run)
+    : socket_(open_socket(context, zmq::socket_type::pub)) {
   heartbeat_.set_run(run);
-  events_.set(zmq::sockopt::sndhwm, 20000);
-  events_.set(zmq::sockopt::maxmsgsize, kLargestRequest);
-  control_.set(zmq::sockopt::maxmsgsize, kLargestRequest);
-  control_.set(zmq::sockopt::rcvhwm, 8);
-  control_.set(zmq::sockopt::sndhwm, 8);
-  events_endpoint_ = bind(events_, settings, kListenEvents);
-  control_endpoint_ = bind(control_, settings, kListenControl);
-  beat();
-  thread_ = std::jthread([this](const std::stop_token& stop) { serve(stop); });
+  socket_.set(zmq::sockopt::sndhwm, 20000);
+  socket_.set(zmq::sockopt::maxmsgsize, kLargestSubscription);
+  gate.guard(socket_, Right::kWatch);
+  endpoint_ = bind(socket_, settings, kListenEvents);
+  thread_ = std::jthread([this](const std::stop_token& stop) {
+    std::condition_variable_any never;
+    std::unique_lock lock(mutex_);
+    // The last one goes out after the stop, so that a console can tell whether it has everything.
+    while (!stop.stop_requested()) {
+      never.wait_for(lock, stop, kHeartbeatPeriod, [] { return false; });
+      send(socket_, {"heartbeat"}, heartbeat());
+    }
+  });
 }
 
-Publisher::~Publisher() {
-  thread_ = {};
-  beat();  // so that a console can tell whether it has everything
+void Publisher::add_stream(const std::string& stream, const store::Database& database) {
+  const auto& latest = database.head().latest();
+  const std::string topic = "trend/" + stream;
+  const std::uint64_t trends = latest.contains(topic) ? latest.at(topic) : 0;
+  const auto first = database.events_after(topic, 0, 1);
+  const auto recent =
+      database.events_after(topic, trends - std::min<std::uint64_t>(trends, kRecalledTrends), kRecalledTrends);
+
+  const std::lock_guard lock(mutex_);
+  databases_[stream] = &database;
+  (*heartbeat_.mutable_stores())[stream] = database.checkpoint().store();
+  for (const auto& [name, sequence] : latest) (*heartbeat_.mutable_latest())[name] = sequence;
+  for (const auto* events : {&first, &recent}) {
+    for (const store::StoredEvent& stored : *events) note(stored.event);
+  }
+  for (const auto& entry : database.desk().entries()) note(entry.shown());
+}
+
+void Publisher::drop_trends(const std::string& stream) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(trends_, [&](const auto& entry) { return std::get<0>(entry.first) == stream; });
 }
 
 void Publisher::publish(const std::vector<v1::Event>& events) {
-  const std::lock_guard lock(mutex_);
-  for (const v1::Event& event : events) {
-    const std::string topic = topic_of(event);
-    history_.add(event);
-    (*heartbeat_.mutable_latest())[topic] = event.sequence();
-    if (event.has_trend()) {
-      standing_.trends[{event.stream(), event.trend().name(), event.trend().subject()}] = event.trend();
-    } else if (event.alarm().active()) {
-      standing_.alarms[event.alarm().id()] = event;
-    } else if (event.has_alarm()) {
-      standing_.alarms.erase(event.alarm().id());
+  {
+    const std::lock_guard lock(mutex_);
+    for (const v1::Event& event : events) {
+      const std::string topic = topic_of(event);
+      (*heartbeat_.mutable_latest())[topic] = event.sequence();
+      note(event);
+      send(socket_, {topic}, event);
     }
-    send(events_, {topic}, event);
+  }
+  for (const v1::Event& event : events) log(event);
+}
+
+void Publisher::note(const v1::Event& event) {
+  if (event.has_trend()) {
+    trends_[{event.stream(), event.trend().name(), event.trend().subject()}] = event.trend();
+    first_trends_.try_emplace(event.stream(), time_of(event.time()));
+  } else if (event.has_alarm()) {
+    ++alarm_revision_;
+    alarms_[event.alarm().id()] = event;
+    if (!is_current(event.alarm())) alarms_.erase(event.alarm().id());
+  } else if (event.has_baseline()) {
+    // The states of another model may be gone.
+    std::erase_if(trends_, [&](const auto& entry) { return std::get<0>(entry.first) == event.stream(); });
   }
 }
 
-Standing Publisher::standing() const {
+void Publisher::set_unstored(const std::string& stream, std::optional<v1::Event> alarm) {
+  if (alarm) log(*alarm);
   const std::lock_guard lock(mutex_);
-  return standing_;
+  ++alarm_revision_;
+  unstored_.erase(stream);
+  if (!alarm) return;
+  send(socket_, {topic_of(*alarm)}, *alarm);
+  unstored_[stream] = std::move(*alarm);
 }
 
-void Publisher::serve(const std::stop_token& stop) {
-  for (Duration due{}; !stop.stop_requested();) {
-    if (uptime() >= due) {
-      beat();
-      due = uptime() + kHeartbeatPeriod;
+v1::Heartbeat Publisher::heartbeat() const {
+  v1::Heartbeat heartbeat = heartbeat_;
+  set_time(*heartbeat.mutable_time(), wall_time());
+  for (const auto& [stream, event] : unstored_) *heartbeat.add_unstored() = event;
+  return heartbeat;
+}
+
+std::vector<v1::Event> Publisher::current_alarms() const {
+  std::map<std::string, v1::Event> all = alarms_;
+  for (const auto& [stream, event] : unstored_) all[event.alarm().id()] = event;
+  std::vector<v1::Event> events;
+  events.reserve(all.size());
+  for (auto& [id, event] : all) events.push_back(std::move(event));
+  return events;
+}
+
+v1::Status Publisher::status() const {
+  const std::lock_guard lock(mutex_);
+  v1::Status status;
+  *status.mutable_heartbeat() = heartbeat();
+  status.set_events_endpoint(endpoint_);
+  for (v1::Event& event : current_alarms()) *status.add_alarms() = std::move(event);
+  return status;
+}
+
+std::vector<v1::Event> Publisher::alarms() const {
+  const std::lock_guard lock(mutex_);
+  return current_alarms();
+}
+
+std::uint64_t Publisher::alarm_revision() const {
+  const std::lock_guard lock(mutex_);
+  return alarm_revision_;
+}
+
+LastTrends Publisher::trends() const {
+  const std::lock_guard lock(mutex_);
+  return trends_;
+}
+
+std::optional<TimePoint> Publisher::first_trend(const std::string& stream) const {
+  const std::lock_guard lock(mutex_);
+  return first_trends_.contains(stream) ? std::optional(first_trends_.at(stream)) : std::nullopt;
+}
+
+v1::History Publisher::history(const v1::HistoryRequest& request) const {
+  struct Lag {
+    std::string topic;
+    const store::Database* database;
+    std::uint64_t seen;
+    std::uint64_t latest;
+  };
+  std::vector<Lag> lags;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [topic, latest] : heartbeat_.latest()) {
+      const std::uint64_t seen = request.after().contains(topic) ? request.after().at(topic) : 0;
+      const auto fits = [&](const std::string& prefix) { return topic.starts_with(prefix); };
+      if (seen >= latest || (!request.prefixes().empty() && std::ranges::none_of(request.prefixes(), fits))) continue;
+      lags.push_back({topic, databases_.at(topic.substr(topic.find('/') + 1)), seen, latest});
     }
-    if (!wait_readable(control_, kPoll)) continue;
-    const std::vector<zmq::message_t> frames = receive(control_);
-    if (frames.empty()) continue;
-    // The envelope goes back as it came, which suits both REQ and DEALER sockets.
-    std::vector<std::string> envelope;
-    for (std::size_t i = 0; i + 1 < frames.size(); ++i) envelope.push_back(frames[i].to_string());
-    send(control_, envelope, answer(frames.back()));
   }
-}
-
-void Publisher::beat() {
-  const std::lock_guard lock(mutex_);
-  set_time(*heartbeat_.mutable_time(), wall_time());
-  send(events_, {"heartbeat"}, heartbeat_);
-}
-
-v1::ControlReply Publisher::answer(const zmq::message_t& frame) const {
-  v1::ControlRequest request;
-  const bool parsed = parse(frame, request);
-  v1::ControlReply reply;
-  const std::lock_guard lock(mutex_);
-  if (parsed && request.has_history()) {
-    *reply.mutable_history() = history_.after(request.history());
-  } else if (parsed && request.has_status()) {
-    v1::Status& status = *reply.mutable_status();
-    *status.mutable_heartbeat() = heartbeat_;
-    status.set_events_endpoint(events_endpoint_);
-    for (const auto& [id, event] : standing_.alarms) *status.add_alarms() = event;
-  } else {
-    reply.set_error("this is the control socket; send a millwatch.v1.ControlRequest");
+  // The page ends where the first topic's share runs out, so that the topics stay in step.
+  std::vector<store::StoredEvent> events;
+  TimePoint end = TimePoint::max();
+  for (const auto& [topic, database, seen, latest] : lags) {
+    const auto share = std::max(kLeastPerTopic, kEventsPerPage / static_cast<int>(lags.size()));
+    auto some = database->events_after(topic, seen, share);
+    std::erase_if(some, [&](const auto& stored) { return stored.event.sequence() > latest; });
+    if (!some.empty() && some.back().event.sequence() < latest) end = std::min(end, some.back().recorded);
+    std::ranges::move(some, std::back_inserter(events));
   }
-  return reply;
+  std::ranges::sort(events, {}, &store::StoredEvent::recorded);
+  v1::History history;
+  history.set_more(end != TimePoint::max());
+  for (store::StoredEvent& stored : events) {
+    if (stored.recorded <= end) *history.add_events() = std::move(stored.event);
+  }
+  return history;
 }
 
 }  // namespace millwatch

@@ -1,50 +1,64 @@
 #pragma once
 
+#include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <tuple>
-#include <zmq.hpp>
 
-#include "daemon/publish/event_history.hpp"
-#include "pipeline/core/settings.hpp"
+#include "daemon/access/gate.hpp"
+#include "daemon/store/database.hpp"
+#include "millwatch/v1/control.pb.h"
 
 namespace millwatch {
 
-/// What the events so far add up to.
-struct Standing {
-  /// The last event of each active alarm, by id.
-  std::map<std::string, v1::Event> alarms;
-  /// The last point of each trend, by stream, name and subject.
-  std::map<std::tuple<std::string, std::string, std::string>, v1::Trend> trends;
-};
+/// The last point of each trend, by stream, name and subject.
+using LastTrends = std::map<std::tuple<std::string, std::string, std::string>, v1::Trend>;
 
-/// The way out: the PUB socket with its heartbeat, and the control socket. It never waits for a console.
+/// The way out: the PUB socket with its heartbeat, and what the events so far add up to. It never waits for a
+/// console. Every method may be called from any thread.
 class Publisher {
  public:
-  Publisher(zmq::context_t& context, const Settings& settings, std::uint64_t run);
-  ~Publisher();
+  Publisher(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run);
 
-  const std::string& events_endpoint() const { return events_endpoint_; }
-  const std::string& control_endpoint() const { return control_endpoint_; }
+  const std::string& endpoint() const { return endpoint_; }
 
-  /// From any thread.
+  /// Takes up a stream where its store has got to. Nothing may write to that meanwhile, and it must outlive this.
+  void add_stream(const std::string& stream, const store::Database& database);
+  /// Of a stream that is removed. Consoles can still catch up on it.
+  void drop_trends(const std::string& stream);
+  /// They have been committed.
   void publish(const std::vector<v1::Event>& events);
-  Standing standing() const;
+  /// The one alarm of a stream that could not be, while it stands. It has no number, so each heartbeat repeats it.
+  void set_unstored(const std::string& stream, std::optional<v1::Event> alarm);
+
+  /// The heartbeat and the alarms, as of one moment.
+  v1::Status status() const;
+  /// The last event of each current alarm.
+  std::vector<v1::Event> alarms() const;
+  /// Grows whenever those change.
+  std::uint64_t alarm_revision() const;
+  LastTrends trends() const;
+  std::optional<TimePoint> first_trend(const std::string& stream) const;
+  /// One page.
+  v1::History history(const v1::HistoryRequest& request) const;
 
  private:
-  void serve(const std::stop_token& stop);
-  void beat();
-  v1::ControlReply answer(const zmq::message_t& frame) const;
+  void note(const v1::Event& event);
+  v1::Heartbeat heartbeat() const;
+  std::vector<v1::Event> current_alarms() const;
 
   mutable std::mutex mutex_;
-  zmq::socket_t events_;
+  zmq::socket_t socket_;
+  std::string endpoint_;
   v1::Heartbeat heartbeat_;
-  EventHistory history_;
-  Standing standing_;
-
-  zmq::socket_t control_;
-  std::string events_endpoint_;
-  std::string control_endpoint_;
+  /// By stream.
+  std::map<std::string, const store::Database*> databases_;
+  std::map<std::string, v1::Event> unstored_;
+  std::map<std::string, TimePoint> first_trends_;
+  /// By id.
+  std::map<std::string, v1::Event> alarms_;
+  std::uint64_t alarm_revision_ = 0;
+  LastTrends trends_;
   std::jthread thread_;
 };
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "daemon/feeds/ingest.hpp"
-#include "daemon/publish/publisher.hpp"
+#include "daemon/publish/alertmanager.hpp"
+#include "daemon/publish/control_server.hpp"
+#include "daemon/store/state_dir.hpp"
 #include "daemon/web/http_server.hpp"
 
 namespace millwatch {
@@ -9,29 +11,55 @@ namespace millwatch {
 /// The running product: sockets, and a worker per stream. Destroying it works off the queues first.
 class Daemon {
  public:
-  /// The backend must outlive it. Throws if an address is taken.
-  Daemon(Config config, const Backend& backend);
+  /// The backend must outlive it. Throws, with nothing stored changed, if the state_dir or an address is taken, if a
+  /// store is damaged, or if the settings would discard the model of a stream that is not in `may_discard`.
+  Daemon(Config config, const Backend& backend, const std::vector<std::string>& may_discard = {});
   ~Daemon();
 
   /// Whether every stream has started. Throws what kept one from it.
   bool ready(std::chrono::milliseconds wait) const;
   Snapshot snapshot() const;
+  /// Reads the settings file again, and says and logs what came of it. If that is an error, nothing has changed.
+  v1::ControlReply reload(const v1::ReloadRequest& request);
 
   const std::string& ingest_endpoint() const { return ingest_.endpoint(); }
-  const std::string& events_endpoint() const { return publisher_.events_endpoint(); }
-  const std::string& control_endpoint() const { return publisher_.control_endpoint(); }
+  const std::string& events_endpoint() const { return publisher_.endpoint(); }
+  const std::string& control_endpoint() const { return control_.endpoint(); }
   const std::string& http_address() const { return http_.address(); }
 
  private:
-  std::vector<std::unique_ptr<StreamWorker>> start_workers();
+  using Workers = std::vector<std::shared_ptr<StreamWorker>>;
+  using Pushers = std::vector<std::shared_ptr<AlertPusher>>;
 
-  Config config_;
+  Workers workers() const;
+  std::shared_ptr<StreamWorker> worker_of(const std::string& stream) const;
+  void check_streams(const Config& config, const std::vector<std::string>& may_discard, std::string_view command);
+  std::string take_on(Config config, Access access, const std::string& who);
+  void start_pushers(const Settings& settings);
+  void serve(v1::ControlRequest request, const Answer& answer);
+  v1::Status status() const;
+
   const Backend& backend_;
-  std::uint64_t run_;
+  const std::unique_ptr<Backend> cpu_ = cpu_backend();
+  const std::uint64_t run_;
+  /// Held while the settings change. It guards the next two.
+  std::mutex reload_mutex_;
+  Config config_;
+  store::StateDir state_dir_;
+
   zmq::context_t context_;
+  Gate gate_;
   Publisher publisher_;
   Ingest ingest_;
-  std::vector<std::unique_ptr<StreamWorker>> workers_;
+  ControlServer control_;
+
+  mutable std::mutex mutex_;
+  Workers workers_;
+  Pushers pushers_;
+  bool reload_failed_ = false;
+
+  /// Asked for on the control socket, which must go on answering meanwhile.
+  std::future<void> reloading_;
   HttpServer http_;
 };
 

@@ -5,24 +5,40 @@
 namespace millwatch {
 namespace {
 
-class FileSpool final : public Spool {
+class TemporarySpools final : public Spools {
  public:
-  explicit FileSpool(const std::filesystem::path& folder) : file_(folder) {}
-  void append(std::span<const std::byte> bytes) override { file_.append(bytes); }
-  void read(std::uint64_t offset, std::span<std::byte> bytes) const override { file_.read_at(offset, bytes); }
-  void clear() override { file_.clear(); }
+  SpoolId open() override { return spools_.try_emplace(++opened_).first->first; }
+  void append(SpoolId id, std::string_view block) override {
+    Spool& spool = spools_.at(id);
+    spool.file.append(std::as_bytes(std::span(block)));
+    spool.offsets.push_back(spool.file.size());
+  }
+  std::size_t blocks(SpoolId id) const override { return spools_.at(id).offsets.size() - 1; }
+  std::string read(SpoolId id, std::size_t block) const override {
+    const Spool& spool = spools_.at(id);
+    std::string bytes(spool.offsets.at(block + 1) - spool.offsets[block], '\0');
+    spool.file.read_at(spool.offsets[block], std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+  }
+  void drop(SpoolId id) override { spools_.erase(id); }
 
  private:
-  files::TempFile file_;
+  struct Spool {
+    files::TempFile file;
+    std::vector<std::uint64_t> offsets{0};
+  };
+  std::map<SpoolId, Spool> spools_;
+  SpoolId opened_ = 0;
 };
 
 }  // namespace
 
-Engine::Engine(const StreamConfig& config, const Backend& backend, const std::filesystem::path& folder)
+Engine::Engine(const StreamConfig& config, const Backend& backend, Spools* spools)
     : config_(config),
       kernels_(backend.open()),
-      spool_(std::make_unique<FileSpool>(folder)),
-      stream_(config.name, *config.kind, config.settings, {*kernels_, *spool_, clock_}) {}
+      temporary_spools_(std::make_unique<TemporarySpools>()),
+      stream_(config.name, *config.kind, config.settings,
+              {*kernels_, spools != nullptr ? *spools : *temporary_spools_, clock_, spools != nullptr}) {}
 
 std::vector<std::string> Engine::load_baseline(const std::stop_token& stop) {
   if (!config_.settings.has(kBaselineFile)) return {};

@@ -9,11 +9,11 @@
 
 namespace millwatch {
 
-/// A stream with what it needs of the world: kernels, a spool on disk and a clock for its stages.
+/// A stream with what it needs of the world: kernels, spools and a clock for its stages.
 class Engine {
  public:
-  /// The spool goes in `folder`, or the system's temporary one if that is empty.
-  Engine(const StreamConfig& config, const Backend& backend, const std::filesystem::path& folder);
+  /// The arguments must outlive it. Without spools it makes temporary ones, and takes no commands on its model.
+  Engine(const StreamConfig& config, const Backend& backend, Spools* spools = nullptr);
 
   /// Learns from `baseline_file`, if it is set, and returns the reader's notes. Throws InputError.
   std::vector<std::string> load_baseline(const std::stop_token& stop = {});
@@ -21,12 +21,13 @@ class Engine {
   std::vector<std::string> learn_from(SensorFiles& file, const std::stop_token& stop = {});
 
   Stream& stream() { return stream_; }
+  const Stream& stream() const { return stream_; }
   const StageClock& clock() const { return clock_; }
 
  private:
   const StreamConfig& config_;
   std::unique_ptr<Kernels> kernels_;
-  std::unique_ptr<Spool> spool_;
+  std::unique_ptr<Spools> temporary_spools_;
   StageClock clock_;
   Stream stream_;
 };

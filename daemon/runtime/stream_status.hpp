@@ -12,7 +12,7 @@ struct MessageCounts {
   std::uint64_t received = 0;
   std::uint64_t processed = 0;
   std::array<std::uint64_t, kReasonNames.size()> dropped{};
-  /// Gaps in senders' sequence numbers.
+  /// Gaps in senders' sequence numbers, and what a stream without a journal has lost.
   std::uint64_t missed = 0;
 
   void drop(Reason reason) { ++dropped.at(static_cast<std::size_t>(reason)); }
@@ -21,10 +21,14 @@ struct MessageCounts {
 /// A stream at one moment.
 struct StreamStatus {
   std::string name;
-  /// It has loaded its baseline file, if it has one.
+  /// It has recovered its state, or loaded its baseline file.
   bool started = false;
   /// Why it has stopped, if it has.
   std::string failure;
+  /// Why it cannot take data for now, and why it has left the GPU.
+  std::string storage_failure;
+  std::string gpu_failure;
+  std::uint64_t journal_bytes = 0;
   MessageCounts messages;
   RowCounts rows;
   Progress progress;

@@ -4,32 +4,53 @@
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
+#include "daemon/store/errors.hpp"
 
 namespace millwatch {
 namespace {
 
-constexpr std::chrono::milliseconds kTickPeriod{200};
+using namespace std::chrono_literals;
 
-Tick now() { return {wall_time(), uptime()}; }
+constexpr auto kTickPeriod = 200ms;
+/// Of work before a commit: long enough to hide the sync, and short enough for an operator.
+constexpr auto kLongestGroup = 100ms;
+constexpr auto kLeastRetryPause = 500ms;
+constexpr std::size_t kMostOrders = 256;
+
+v1::ControlReply done_reply(std::string outcome) {
+  v1::ControlReply reply;
+  reply.set_done(std::move(outcome));
+  return reply;
+}
 
 }  // namespace
 
-StreamWorker::StreamWorker(const StreamConfig& config, const Backend& backend, std::filesystem::path folder,
-                           EventSink publish)
-    : config_(config),
-      backend_(backend),
-      folder_(std::move(folder)),
-      publish_(std::move(publish)),
+StreamWorker::StreamWorker(const StreamConfig& config, Backends backends, store::StreamStore& store,
+                           Publisher& publisher)
+    : name_(config.name),
+      cpu_(backends.cpu),
+      store_(store),
+      publisher_(publisher),
+      known_senders_(store.senders()),
+      stream_(config, backends.chosen, store, [&publisher](const auto& events) { publisher.publish(events); }),
+      config_(config),
       capacity_(config.settings.integer(kQueue)),
       status_{.name = config.name},
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+StreamConfig StreamWorker::config() const {
+  const std::lock_guard lock(mutex_);
+  return config_;
+}
 
 bool StreamWorker::offer(Delivery delivery) {
   const std::lock_guard lock(mutex_);
   if (status_.queue_bytes >= capacity_) return false;
   ++status_.messages.received;
   status_.queue_bytes += delivery.bytes;
-  queue_.push_back({std::move(delivery), now()});
+  v1::stored::Input input = input_at(tick_now());
+  *input.mutable_message() = std::move(delivery.header);
+  queue_.push_back({std::move(input), std::move(delivery)});
   arrived_.notify_one();
   return true;
 }
@@ -54,104 +75,271 @@ StreamStatus StreamWorker::status() const {
   const std::lock_guard lock(mutex_);
   StreamStatus status = status_;
   status.queue_messages = queue_.size();
-  if (!queue_.empty()) status.queue_wait = uptime() - queue_.front().arrival.uptime;
+  if (!queue_.empty()) status.queue_wait = uptime() - Duration{queue_.front().input.uptime_ns()};
   return status;
 }
 
-void StreamWorker::stop() {
+void StreamWorker::operate(v1::Command command, Answer answer) {
+  const auto carry_out = [this, command = std::move(command)] {
+    try {
+      return done_reply(stream_.operate(command));
+    } catch (const InputError& error) {
+      return error_reply(error.what());
+    }
+  };
+  give({carry_out, std::move(answer)});
+}
+
+void StreamWorker::describe_model(Answer answer) {
+  const auto describe = [this] {
+    v1::ControlReply reply;
+    *reply.mutable_model() = stream_.engine().stream().pipeline().model();
+    reply.mutable_model()->set_stream(name_);
+    return reply;
+  };
+  give({describe, std::move(answer)});
+}
+
+void StreamWorker::reconfigure(StreamConfig config, std::string who, Answer answer) {
+  const auto reopen = [this, config = std::move(config), who = std::move(who)] {
+    stream_.close();
+    stream_.reconfigure(config, who);
+    const std::lock_guard lock(mutex_);
+    config_ = config;
+    capacity_ = config.settings.integer(kQueue);
+    return done_reply("");
+  };
+  give({reopen, std::move(answer), false});
+}
+
+void StreamWorker::give(Order order) {
+  std::unique_lock lock(mutex_);
+  if (ended_ || (order.needs_stream && orders_.size() >= kMostOrders)) {
+    const char* why = ended_ ? " has stopped" : " has too many commands waiting; try again later";
+    lock.unlock();
+    return order.answer(error_reply(name_ + why, true));
+  }
+  orders_.push_back(std::move(order));
+  arrived_.notify_one();
+}
+
+void StreamWorker::stop(bool for_good) {
+  {
+    const std::lock_guard lock(mutex_);
+    for_good_ = for_good;
+  }
   thread_.request_stop();
   if (thread_.joinable()) thread_.join();
 }
 
 void StreamWorker::run(const std::stop_token& stop) {
-  std::optional<Engine> engine;
-  try {
-    engine.emplace(config_, backend_, folder_);
-    for (const std::string& note : engine->load_baseline(stop)) spdlog::info("{}: {}", config_.name, note);
-  } catch (...) {
-    return start_.set_exception(std::current_exception());
+  for (bool working = true; working;) {
+    try {
+      working = step(stop);
+    } catch (const DeviceError& error) {
+      leave_gpu(error.what());
+    } catch (const store::StorageError& error) {
+      wait_for_room(as_utf8(error.what()), stop);
+      working = !stop.stop_requested();
+    } catch (const std::exception& error) {
+      fail(as_utf8(error.what()));
+      working = status_.started;
+      if (!working) start_.set_exception(std::current_exception());
+    }
   }
-  // A baseline file that was cut short by the stop must not be filled up with live data.
-  if (stop.stop_requested()) failure_ = "millwatch is stopping";
-  announce(*engine);
   {
     const std::lock_guard lock(mutex_);
-    status_.started = true;
-    note_progress(*engine);
+    ended_ = true;
   }
-  start_.set_value();
-  serve(*engine, stop);
+  refuse_orders(name_ + " has stopped");
 }
 
-void StreamWorker::serve(Engine& engine, const std::stop_token& stop) {
+/// False when it has stopped.
+bool StreamWorker::step(const std::stop_token& stop) {
+  if (!stream_.is_open() && !given_up_) {
+    open(stop);
+    if (!stream_.is_open()) return false;
+  }
   std::unique_lock lock(mutex_);
-  while (!queue_.empty() || !stop.stop_requested()) {
-    const bool has_work = arrived_.wait_for(lock, stop, kTickPeriod, [&] { return !queue_.empty(); });
-    const Queued* item = has_work ? &queue_.front() : nullptr;
-    lock.unlock();
-    Outcome outcome = has_work ? process(engine, *item) : Outcome{};
-    // A queued message shows how things stood when it came, so a backlog is not taken for silence.
-    if (failure_.empty()) engine.stream().tick(has_work ? item->arrival : now());
-    announce(engine);
-    lock.lock();
-    if (!has_work) continue;
+  arrived_.wait_for(lock, stop, kTickPeriod, [&] { return !queue_.empty() || !orders_.empty(); });
+  const bool has_order = !orders_.empty();
+  const bool has_data = !queue_.empty();
+  const bool for_good = for_good_;
+  lock.unlock();
 
-    note_progress(engine);
-    if (outcome.refusal) {
-      status_.messages.drop(outcome.refusal->reason());
-    } else {
-      ++status_.messages.processed;
-    }
-    Delivery done = std::move(queue_.front().delivery);
-    queue_.pop_front();
-    status_.queue_bytes -= done.bytes;
-    lock.unlock();
-    done.settled(std::move(outcome));
-    lock.lock();
+  if (has_order) carry_out_order();
+  if (has_data && (stream_.is_open() || given_up_)) process_group();
+  if (has_order || has_data) return true;
+  if (given_up_) return !stop.stop_requested();
+  if (stop.stop_requested()) {
+    for_good ? stream_.retire() : stream_.close();
+    return false;
   }
+  stream_.tick();
+  stream_.commit();
+  lock.lock();
+  note_progress();
+  return true;
 }
 
-Outcome StreamWorker::process(Engine& engine, const Queued& item) {
+void StreamWorker::open(const std::stop_token& stop) {
+  opened_at_ = uptime();
+  stream_.open(stop);
+  if (!stream_.is_open()) return;
+  publisher_.set_unstored(name_, std::nullopt);
+  const std::lock_guard lock(mutex_);
+  status_.storage_failure.clear();
+  note_progress();
+  note_start();
+}
+
+void StreamWorker::carry_out_order() {
+  if (given_up_) return refuse_orders(name_ + " has stopped: " + status_.failure);
+  std::unique_lock lock(mutex_);
+  const Order& order = orders_.front();
+  lock.unlock();
+  v1::ControlReply reply = order.carry_out();
+  if (stream_.is_open()) stream_.commit();
+  lock.lock();
+  const Answer answer = order.answer;
+  orders_.pop_front();
+  lock.unlock();
+  answer(std::move(reply));
+}
+
+void StreamWorker::process_group() {
+  std::vector<Outcome> outcomes;
+  std::unique_lock lock(mutex_);
+  // Half of the queue at most, so that senders refill it while the rest is worked on.
+  std::size_t bytes = 0;
+  for (const Duration end = uptime() + kLongestGroup;
+       outcomes.size() < queue_.size() && bytes <= capacity_ / 2 && uptime() < end;) {
+    const Queued& item = queue_[outcomes.size()];
+    lock.unlock();
+    outcomes.push_back(process(item));
+    bytes += item.delivery.bytes;
+    lock.lock();
+    if (!orders_.empty()) break;
+  }
+  lock.unlock();
+  if (stream_.is_open()) stream_.commit();
+  settle(std::move(outcomes));
+}
+
+Outcome StreamWorker::process(const Queued& item) {
+  if (!status_.failure.empty()) return {Refused(Reason::kStreamFailed, "the stream has stopped: " + status_.failure)};
   Outcome outcome;
-  const RowCounts before = engine.stream().rows();
+  const RowCounts& rows = stream_.engine().stream().rows();
+  const RowCounts before = rows;
   try {
-    const std::span frame(item.delivery.frame.data<std::byte>(), item.delivery.frame.size());
-    if (failure_.empty()) engine.stream().push({item.delivery.header, frame, item.arrival.wall});
+    stream_.push(item.input, {item.delivery.frame.data<std::byte>(), item.delivery.frame.size()});
   } catch (const Refused& refused) {
     outcome.refusal = refused;
-  } catch (const std::exception& error) {
-    failure_ = error.what();
-    engine.stream().fail(wall_time(), failure_);
   }
-  if (!failure_.empty()) outcome.refusal = Refused(Reason::kStreamFailed, "the stream has stopped: " + failure_);
-  log_dropped_rows(before, engine.stream().rows(), outcome);
+  for (const Reason reason : kRowReasons) {
+    const std::uint64_t dropped = rows.dropped_for(reason) - before.dropped_for(reason);
+    if (dropped == 0) continue;
+    outcome.dropped_rows.emplace_back(reason, dropped);
+    log_.warn(name_, millwatch::name(reason), dropped_rows_text(reason, dropped));
+  }
+  if (rows.unknown_values > before.unknown_values) {
+    log_.warn(name_, millwatch::name(Reason::kUnknownTag), "ignoring columns that the baseline did not have");
+  }
   return outcome;
 }
 
-void StreamWorker::log_dropped_rows(const RowCounts& before, const RowCounts& after, Outcome& outcome) {
-  for (const Reason reason : kRowReasons) {
-    const std::uint64_t rows = after.dropped_for(reason) - before.dropped_for(reason);
-    if (rows == 0) continue;
-    outcome.dropped_rows.emplace_back(reason, rows);
-    log_.warn(config_.name, name(reason), dropped_rows_text(reason, rows));
+void StreamWorker::settle(std::vector<Outcome> outcomes) {
+  std::vector<Queued> done;
+  {
+    const std::lock_guard lock(mutex_);
+    note_progress();
+    for (const Outcome& outcome : outcomes) {
+      if (outcome.refusal) {
+        status_.messages.drop(outcome.refusal->reason());
+      } else {
+        ++status_.messages.processed;
+      }
+      status_.queue_bytes -= done.emplace_back(std::move(queue_.front())).delivery.bytes;
+      queue_.pop_front();
+    }
   }
-  if (after.unknown_values > before.unknown_values) {
-    log_.warn(config_.name, name(Reason::kUnknownTag), "ignoring columns that the baseline did not have");
+  for (std::size_t i = 0; i < done.size(); ++i) done[i].delivery.settled(std::move(outcomes[i]));
+}
+
+/// After a fatal CUDA error only a new process can use the card again.
+void StreamWorker::leave_gpu(const std::string& why) {
+  stream_.abandon();
+  stream_.move_to(cpu_);
+  stream_.report_trouble(
+      v1::Alarm::GPU_FAILED,
+      fmt::format("The GPU has failed ({}). Monitoring goes on with the CPU until millwatch is restarted", why));
+  const std::lock_guard lock(mutex_);
+  status_.gpu_failure = why;
+}
+
+void StreamWorker::wait_for_room(const std::string& why, const std::stop_token& stop) {
+  // A retry replays the journal, so one that fails again and again must leave time for the other streams.
+  const Duration pause =
+      std::max<Duration>(kLeastRetryPause, status_.storage_failure.empty() ? 0s : 2 * (uptime() - opened_at_));
+  stream_.abandon();
+  const std::string message = "No data is being taken or judged until there is room again, as millwatch " + why;
+  if (status_.storage_failure.empty()) {
+    stream_.report_trouble(v1::Alarm::STORAGE_FAILED, message);
+    publish_unstored(v1::Alarm::STORAGE_FAILED, message);
+    const std::lock_guard lock(mutex_);
+    status_.storage_failure = why;
+    note_start();
+  }
+  for (const Duration until = uptime() + pause; !stop.stop_requested() && (uptime() < until || !store_.has_room());) {
+    refuse_orders("nothing can be done or stored now, as millwatch " + why);
+    std::this_thread::sleep_for(kTickPeriod);
   }
 }
 
-void StreamWorker::announce(Engine& engine) {
-  const std::vector<v1::Event> events = engine.stream().take_events();
-  if (events.empty()) return;
-  publish_(events);
-  for (const v1::Event& event : events) {
-    const auto level = event.has_trend() ? spdlog::level::debug : spdlog::level::info;
-    if (spdlog::should_log(level)) spdlog::log(level, "{}", to_text(event));
+/// It is opened again as of the last commit, so that its alarms can still be handled. The messages that it refuses
+/// are not acknowledged.
+void StreamWorker::fail(const std::string& why) {
+  stream_.abandon();
+  given_up_ = !status_.failure.empty();
+  if (!given_up_) {
+    const std::lock_guard lock(mutex_);
+    status_.failure = why;
   }
+  refuse_orders(name_ + " has stopped: " + why);
+  const std::string message = "Monitoring has stopped until millwatch is restarted: " + status_.failure;
+  stream_.report_trouble(v1::Alarm::STREAM_FAILED, message);
+  if (given_up_) publish_unstored(v1::Alarm::STREAM_FAILED, message);
 }
 
-void StreamWorker::note_progress(Engine& engine) {
-  status_.failure = failure_;
+void StreamWorker::publish_unstored(v1::Alarm::Kind kind, const std::string& message) {
+  const auto [key, finding] = own_trouble(kind, message);
+  Results results(name_);
+  results.alarms.raise(wall_time(), key, finding);
+  AlarmDesk desk(name_, stream_.config().settings);
+  desk.hear(results.events.take().at(0));
+  v1::Event event = desk.take().at(0);
+  event.clear_sequence();
+  event.mutable_alarm()->clear_number();
+  publisher_.set_unstored(name_, std::move(event));
+}
+
+/// New settings are taken even so. Only call it while the stream is closed.
+void StreamWorker::refuse_orders(const std::string& why) {
+  std::unique_lock lock(mutex_);
+  const std::deque<Order> orders = std::exchange(orders_, {});
+  lock.unlock();
+  for (const Order& order : orders) order.answer(order.needs_stream ? error_reply(why, true) : order.carry_out());
+}
+
+void StreamWorker::note_start() {
+  if (!std::exchange(status_.started, true)) start_.set_value();
+}
+
+void StreamWorker::note_progress() {
+  if (!stream_.is_open()) return;
+  Engine& engine = stream_.engine();
+  status_.messages.missed += stream_.take_lost_messages();
+  status_.journal_bytes = store_.journal_bytes();
   status_.rows = engine.stream().rows();
   status_.progress = engine.stream().pipeline().progress();
   status_.stage_seconds = engine.clock().seconds();

@@ -2,14 +2,15 @@
 
 #include <condition_variable>
 #include <deque>
-#include <functional>
 #include <future>
 #include <mutex>
 #include <thread>
 #include <zmq.hpp>
 
+#include "daemon/publish/control_server.hpp"
+#include "daemon/publish/publisher.hpp"
 #include "daemon/runtime/drop_log.hpp"
-#include "daemon/runtime/engine.hpp"
+#include "daemon/runtime/durable_stream.hpp"
 #include "daemon/runtime/stream_status.hpp"
 
 namespace millwatch {
@@ -26,21 +27,28 @@ struct Delivery {
   zmq::message_t frame;
   /// The memory that it takes.
   std::size_t bytes = 0;
-  /// Called on the worker's thread, after the message's events are published.
+  /// Called on the worker's thread, after the message is committed and its events are published.
   std::function<void(Outcome)> settled;
 };
 
-using EventSink = std::function<void(const std::vector<v1::Event>&)>;
-
-/// One live stream: a byte-bounded queue, and a thread that feeds its engine. So a stream that is flooded,
-/// fitting or broken delays no other. Every method may be called from any thread.
+/// One live stream: a byte-bounded queue, and a thread that works it off in groups, with one commit for each. So a
+/// stream that is flooded, fitting or broken delays no other. Every method may be called from any thread.
 class StreamWorker {
  public:
-  /// The arguments must outlive it.
-  StreamWorker(const StreamConfig& config, const Backend& backend, std::filesystem::path folder, EventSink publish);
+  struct Backends {
+    const Backend& chosen;
+    /// For when that one fails.
+    const Backend& cpu;
+  };
 
-  const StreamConfig& config() const { return config_; }
-  /// Ready once the baseline file is loaded. It throws if that failed.
+  /// All but the settings must outlive it.
+  StreamWorker(const StreamConfig& config, Backends backends, store::StreamStore& store, Publisher& publisher);
+
+  const std::string& name() const { return name_; }
+  StreamConfig config() const;
+  /// As the store had them before this worker.
+  const std::vector<v1::stored::Sender>& known_senders() const { return known_senders_; }
+  /// Ready once the stream is open, or waits for room on the disk. It throws if that failed.
   std::shared_future<void> started() const { return started_; }
 
   /// False if the queue is full. It may overshoot by one message, so that any room at all is enough.
@@ -51,37 +59,67 @@ class StreamWorker {
   std::size_t free_bytes() const;
   StreamStatus status() const;
 
-  /// Returns when the queue has been worked off.
-  void stop();
+  /// These go ahead of the messages that wait, and are answered on the worker's thread.
+  void operate(v1::Command command, Answer answer);
+  void describe_model(Answer answer);
+  void reconfigure(StreamConfig config, std::string who, Answer answer);
+
+  void request_stop() { thread_.request_stop(); }
+  /// Returns when the queue has been worked off, unless the disk is full. With `for_good`, its alarms end too.
+  void stop(bool for_good = false);
 
  private:
   struct Queued {
+    v1::stored::Input input;
     Delivery delivery;
-    Tick arrival;
+  };
+  struct Order {
+    std::function<v1::ControlReply()> carry_out;
+    Answer answer;
+    bool needs_stream = true;
   };
 
+  void give(Order order);
   void run(const std::stop_token& stop);
-  void serve(Engine& engine, const std::stop_token& stop);
-  Outcome process(Engine& engine, const Queued& item);
-  void log_dropped_rows(const RowCounts& before, const RowCounts& after, Outcome& outcome);
-  void announce(Engine& engine);
-  void note_progress(Engine& engine);
+  bool step(const std::stop_token& stop);
+  void open(const std::stop_token& stop);
+  void carry_out_order();
+  void process_group();
+  Outcome process(const Queued& item);
+  void settle(std::vector<Outcome> outcomes);
+  void leave_gpu(const std::string& why);
+  void wait_for_room(const std::string& why, const std::stop_token& stop);
+  void fail(const std::string& why);
+  void publish_unstored(v1::Alarm::Kind kind, const std::string& message);
+  void refuse_orders(const std::string& why);
+  /// With the lock held.
+  void note_start();
+  void note_progress();
 
-  const StreamConfig& config_;
-  const Backend& backend_;
-  std::filesystem::path folder_;
-  EventSink publish_;
-  std::size_t capacity_;
+  const std::string name_;
+  const Backend& cpu_;
+  store::StreamStore& store_;
+  Publisher& publisher_;
+  const std::vector<v1::stored::Sender> known_senders_;
+  DurableStream stream_;
   DropLog log_;
-  std::string failure_;
+  /// It has failed, and cannot even be opened to say so.
+  bool given_up_ = false;
+  Duration opened_at_{};
   std::promise<void> start_;
   std::shared_future<void> started_ = start_.get_future();
 
   mutable std::mutex mutex_;
   std::condition_variable_any arrived_;
-  /// The message being processed stays at the front.
+  StreamConfig config_;
+  std::size_t capacity_;
+  /// What is being worked on stays at the front of these until it is committed.
   std::deque<Queued> queue_;
+  std::deque<Order> orders_;
+  /// Only the worker's thread writes its texts, and so may read them without the lock.
   StreamStatus status_;
+  bool for_good_ = false;
+  bool ended_ = false;
 
   std::jthread thread_;
 };

@@ -9,20 +9,38 @@
 namespace millwatch {
 namespace {
 
+constexpr const char* kPlainText = "text/plain; charset=utf-8";
+
 void report_health(const Snapshot& snapshot, bool must_have_started, httplib::Response& response) {
   std::string trouble;
+  std::string degraded;
   for (const StreamStatus& stream : snapshot.streams) {
     if (!stream.failure.empty()) trouble += fmt::format("{} has stopped: {}\n", stream.name, stream.failure);
+    if (!stream.storage_failure.empty())
+      trouble += fmt::format("{} takes no data: {}\n", stream.name, stream.storage_failure);
+    if (!stream.gpu_failure.empty())
+      degraded += fmt::format("degraded: {} has left the GPU for the CPU: {}\n", stream.name, stream.gpu_failure);
     if (must_have_started && !stream.started) trouble += fmt::format("{} is starting\n", stream.name);
   }
+  for (const auto& [url, why] : snapshot.alertmanagers) {
+    if (!why.empty()) degraded += fmt::format("degraded: cannot push alarms to {}: {}\n", url, why);
+  }
   response.status = trouble.empty() ? 200 : 503;
-  response.set_content(trouble.empty() ? "ok\n" : trouble, "text/plain; charset=utf-8");
+  response.set_content(trouble.empty() && degraded.empty() ? "ok\n" : trouble + degraded, kPlainText);
+}
+
+std::unique_ptr<httplib::Server> make_server(const Settings& settings) {
+  if (!settings.has(kTlsKey)) return std::make_unique<httplib::Server>();
+  auto server =
+      std::make_unique<httplib::SSLServer>(settings.text(kTlsCertificate).c_str(), settings.text(kTlsKey).c_str());
+  if (server->is_valid()) SSL_CTX_set_min_proto_version(server->ssl_context(), TLS1_2_VERSION);
+  return server;
 }
 
 }  // namespace
 
-HttpServer::HttpServer(const Settings& settings, const std::function<Snapshot()>& snapshot)
-    : server_(std::make_unique<httplib::Server>()) {
+HttpServer::HttpServer(const Settings& settings, const Gate& gate, const std::function<Snapshot()>& snapshot)
+    : server_(make_server(settings)) {
   // The library's own options include SO_REUSEPORT, which would let a second daemon share the port unnoticed.
   server_->set_socket_options([](socket_t socket) {
     const int yes = 1;
@@ -30,6 +48,14 @@ HttpServer::HttpServer(const Settings& settings, const std::function<Snapshot()>
   });
   // Each open connection holds one of a few threads, and the daemon's end.
   server_->set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(2).set_payload_max_length(0);
+  server_->set_pre_routing_handler([&gate](const httplib::Request& request, httplib::Response& response) {
+    if (gate.admits_bearer(request.get_header_value("Authorization")))
+      return httplib::Server::HandlerResponse::Unhandled;
+    response.status = 401;
+    response.set_header("WWW-Authenticate", "Bearer");
+    response.set_content("send the token of access.token_file, as in 'Authorization: Bearer TOKEN'\n", kPlainText);
+    return httplib::Server::HandlerResponse::Handled;
+  });
   server_->Get("/metrics", [snapshot](const auto&, httplib::Response& response) {
     response.set_content(render_metrics(snapshot()), "text/plain; version=0.0.4; charset=utf-8");
   });
@@ -48,6 +74,9 @@ HttpServer::HttpServer(const Settings& settings, const std::function<Snapshot()>
                     settings.text(kListenHttp), kListenHttp.key));
   }
   address_ = fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port);
+}
+
+void HttpServer::start() {
   thread_ = std::jthread([this] { server_->listen_after_bind(); });
   while (!server_->is_running()) std::this_thread::yield();  // stop() does nothing before then
 }

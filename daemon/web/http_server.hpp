@@ -15,10 +15,11 @@ namespace millwatch {
 /// Serves /metrics, /healthz and /readyz.
 class HttpServer {
  public:
-  /// `snapshot` is called from the server's threads.
-  HttpServer(const Settings& settings, const std::function<Snapshot()>& snapshot);
+  /// Binds the address. After start(), `snapshot` is called from the server's threads.
+  HttpServer(const Settings& settings, const Gate& gate, const std::function<Snapshot()>& snapshot);
   ~HttpServer();
 
+  void start();
   /// HOST:PORT.
   const std::string& address() const { return address_; }
 

@@ -17,6 +17,8 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
     case v1::Alarm::GRADUAL_DRIFT:
     case v1::Alarm::NEW_STATE:
     case v1::Alarm::BASELINE_OUTGROWN:
+    case v1::Alarm::LIMIT:
+    case v1::Alarm::GPU_FAILED:
       return v1::Alarm::MEDIUM;
     default:
       return v1::Alarm::HIGH;
@@ -42,7 +44,7 @@ void AlarmBoard::worsen(TimePoint time, const std::string& key, Finding news) {
   }
   if (priority_of(finding.kind) > priority_of(news.kind)) news.kind = finding.kind;
   finding = std::move(news);
-  publish(time, key, v1::Alarm::CHANGED);
+  publish(time, key, v1::Alarm::CHANGED).set_worse(true);
 }
 
 void AlarmBoard::extend(TimePoint time, const std::string& key, Finding news) {
@@ -59,6 +61,10 @@ void AlarmBoard::clear(TimePoint time, const std::string& key, std::string messa
   active_.erase(key);
 }
 
+void AlarmBoard::clear_all(TimePoint time, const std::string& message) {
+  while (!active_.empty()) clear(time, std::string(active_.begin()->first), message);
+}
+
 void AlarmBoard::recover(TimePoint time, const std::string& key, const std::vector<std::string>& names,
                          std::string_view recovery) {
   Finding& finding = active_.at(key);
@@ -69,14 +75,25 @@ void AlarmBoard::recover(TimePoint time, const std::string& key, const std::vect
   publish(time, key, v1::Alarm::CHANGED);
 }
 
-void AlarmBoard::publish(TimePoint time, const std::string& key, v1::Alarm::Transition transition) {
+std::vector<v1::Alarm> AlarmBoard::standing() const {
+  std::vector<v1::Alarm> alarms;
+  alarms.reserve(active_.size());
+  for (const auto& [key, finding] : active_) alarms.push_back(describe(key, v1::Alarm::RAISED));
+  return alarms;
+}
+
+v1::Alarm& AlarmBoard::publish(TimePoint time, const std::string& key, v1::Alarm::Transition transition) {
+  return *events_.add(time).mutable_alarm() = describe(key, transition);
+}
+
+v1::Alarm AlarmBoard::describe(const std::string& key, v1::Alarm::Transition transition) const {
   const Finding& finding = active_.at(key);
-  v1::Alarm& alarm = *events_.add(time).mutable_alarm();
+  v1::Alarm alarm;
   alarm.set_id(events_.stream() + "/" + key);
   alarm.set_kind(finding.kind);
   alarm.set_transition(transition);
   alarm.set_active(transition != v1::Alarm::CLEARED);
-  alarm.set_state(alarm.active() ? v1::Alarm::UNACKNOWLEDGED : v1::Alarm::RETURNED_UNACKNOWLEDGED);
+  alarm.set_incident(finding.incident);
   alarm.set_priority(finding.priority.value_or(priority_of(finding.kind)));
   alarm.set_subject(finding.subject);
   alarm.set_message(finding.message);
@@ -90,6 +107,7 @@ void AlarmBoard::publish(TimePoint time, const std::string& key, v1::Alarm::Tran
     if (cause.change) out.set_change(*cause.change);
     if (!cause.unit.empty()) out.set_unit(cause.unit);
   }
+  return alarm;
 }
 
 std::vector<std::string> names_of(const std::vector<Cause>& causes) {

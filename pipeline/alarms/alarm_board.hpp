@@ -22,7 +22,7 @@ struct Cause {
   }
 };
 
-/// What a stage has found. Everything about how operators handle it is the board's business.
+/// What a stage has found. Everything about how operators handle it is the desk's business.
 struct Finding {
   v1::Alarm::Kind kind = v1::Alarm::KIND_UNSPECIFIED;
   std::string subject;
@@ -31,14 +31,16 @@ struct Finding {
   std::vector<Cause> causes;
   /// In place of the kind's own.
   std::optional<v1::Alarm::Priority> priority;
+  /// Names a cause that other streams may share.
+  std::string incident;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(kind, subject, message, causes, priority);
+    archive(kind, subject, message, causes, priority, incident);
   }
 };
 
-/// A stream's active alarms. An alarm's id is "STREAM/KEY"; each raise, change and clear is one event.
+/// The findings that stand. An alarm's id is "STREAM/KEY"; each raise, change and clear is one event.
 class AlarmBoard {
  public:
   explicit AlarmBoard(EventLog& events) : events_(events) {}
@@ -52,9 +54,11 @@ class AlarmBoard {
   void extend(TimePoint time, const std::string& key, Finding news);
   /// Does nothing if the alarm is not active.
   void clear(TimePoint time, const std::string& key, std::string message);
+  void clear_all(TimePoint time, const std::string& message);
   /// Takes causes out of an alarm, and clears it with its last one. `recovery` ends "A and B are ...".
   void recover(TimePoint time, const std::string& key, const std::vector<std::string>& names,
                std::string_view recovery);
+  std::vector<v1::Alarm> standing() const;
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -62,7 +66,8 @@ class AlarmBoard {
   }
 
  private:
-  void publish(TimePoint time, const std::string& key, v1::Alarm::Transition transition);
+  v1::Alarm describe(const std::string& key, v1::Alarm::Transition transition) const;
+  v1::Alarm& publish(TimePoint time, const std::string& key, v1::Alarm::Transition transition);
 
   EventLog& events_;
   std::map<std::string, Finding> active_;

@@ -22,11 +22,13 @@ enum class Reason {
   kStreamFailed,
   kLate,
   kFuture,
+  kOutOfOrder,
+  kForbidden,
 };
 
-inline constexpr std::array<std::string_view, 11> kReasonNames{
-    "malformed",  "oversized", "wrong_width",   "unknown_stream", "unknown_tag", "too_many_tags",
-    "queue_full", "duplicate", "stream_failed", "late",           "future"};
+inline constexpr std::array<std::string_view, 13> kReasonNames{
+    "malformed", "oversized",     "wrong_width", "unknown_stream", "unknown_tag",  "too_many_tags", "queue_full",
+    "duplicate", "stream_failed", "late",        "future",         "out_of_order", "forbidden"};
 
 constexpr std::string_view name(Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 

@@ -27,11 +27,11 @@ void EventLog::trend(TimePoint time, const TrendPoint& point) {
 
 std::vector<v1::Event> EventLog::take() {
   std::ranges::stable_sort(pending_, {}, [](const v1::Event& event) { return time_of(event.time()); });
-  for (v1::Event& event : pending_) event.set_sequence(++latest_[topic_of(event)]);
   return std::exchange(pending_, {});
 }
 
 std::string topic_of(const v1::Event& event) {
+  if (event.alarm().state() == v1::Alarm::SHADOW) return "shadow/" + event.stream();
   return (event.has_alarm() ? "alarm/" : event.has_trend() ? "trend/" : "result/") + event.stream();
 }
 

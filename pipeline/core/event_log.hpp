@@ -18,7 +18,7 @@ struct TrendPoint {
   std::optional<std::uint64_t> rows;
 };
 
-/// Collects one stream's events, and numbers them.
+/// Collects what one stream's stages say. The AlarmDesk numbers it.
 class EventLog {
  public:
   explicit EventLog(std::string stream) : stream_(std::move(stream)) {}
@@ -31,18 +31,15 @@ class EventLog {
   /// follows the cuts between messages, does not show.
   std::vector<v1::Event> take();
 
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(latest_);
-  }
-
  private:
   std::string stream_;
   std::vector<v1::Event> pending_;
-  std::map<std::string, std::uint64_t> latest_;
 };
 
-/// "alarm/STREAM", "trend/STREAM" or "result/STREAM".
+/// The last sequence number of each topic. Topics left out are at their beginning.
+using Cursor = std::map<std::string, std::uint64_t>;
+
+/// "alarm/STREAM", "shadow/STREAM", "trend/STREAM" or "result/STREAM".
 std::string topic_of(const v1::Event& event);
 void set_time(google::protobuf::Timestamp& stamp, TimePoint time);
 TimePoint time_of(const google::protobuf::Timestamp& stamp);

@@ -6,12 +6,13 @@
 #include <span>
 #include <string>
 
-#include "millwatch/v1/ingest.pb.h"
+#include "millwatch/v1/commands.pb.h"
 #include "pipeline/alarms/alarm_board.hpp"
 #include "pipeline/core/backend.hpp"
 #include "pipeline/core/drops.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/settings.hpp"
+#include "pipeline/core/spools.hpp"
 
 namespace millwatch {
 
@@ -23,15 +24,6 @@ struct Results {
   EventLog events;
   AlarmBoard alarms{events};
   RowCounts rows;
-};
-
-/// Re-readable storage for a baseline that may not fit in memory.
-class Spool {
- public:
-  virtual ~Spool() = default;
-  virtual void append(std::span<const std::byte> bytes) = 0;
-  virtual void read(std::uint64_t offset, std::span<std::byte> bytes) const = 0;
-  virtual void clear() = 0;
 };
 
 /// Is told which part of a pipeline is at work, since a pipeline has no clock. Parts nest.
@@ -55,8 +47,10 @@ class InStage {
 /// All that a pipeline gets of the world outside. They outlive it.
 struct Services {
   Kernels& kernels;
-  Spool& spool;
+  Spools& spools;
   StageObserver& observer;
+  /// False if no command will come, so that nothing has to be kept for one.
+  bool operated = true;
 };
 
 struct Message {
@@ -70,6 +64,8 @@ struct Message {
 struct Progress {
   /// Of the newest data.
   std::optional<TimePoint> time;
+  /// No event will come for this time or an earlier one.
+  std::optional<TimePoint> judged;
   /// Grows whenever the data moves on in time.
   std::uint64_t steps = 0;
   /// From 0 to 1, which it reaches when monitoring starts.
@@ -90,13 +86,20 @@ class Pipeline {
   /// Learns from it; later data may start at any time. Throws InputError if it will not do.
   virtual void end_baseline() = 0;
 
+  /// Carries out RELEARN, CANCEL_RELEARN, ACCEPT, REZERO or ROLLBACK, and says what came of it.
+  /// Throws InputError, having changed nothing but for ending an upload.
+  virtual std::string operate(const v1::Command& command) = 0;
+  /// The settings may have changed, though not the kind's shape(), since the state was saved.
+  virtual void follow_settings() = 0;
+
+  virtual v1::ModelStatus model() const = 0;
   virtual Progress progress() const = 0;
   /// Why nothing has been scored yet and how much data it would take, or "".
   virtual std::string shortfall() const = 0;
   /// How long the stream may usually go without data.
   virtual Duration patience() const = 0;
 
-  /// Versioned, and the same on both back ends. While learning, the spool is part of the state too.
+  /// Versioned, and the same on both back ends.
   virtual std::string save() = 0;
   virtual void restore(const std::string& state) = 0;
 };
@@ -107,6 +110,10 @@ struct StreamKind {
   Schema (*schema)();
   /// Throws InputError if settings that are each in range do not fit together.
   void (*check)(const Settings&);
+  /// The settings that a saved state depends on, in words. It cannot be restored under others.
+  std::string (*shape)(const Settings&);
+  /// The names of all trends that it may publish.
+  std::vector<std::string> (*trends)();
   std::unique_ptr<Pipeline> (*make)(const Settings&, const Services&, Results&);
 };
 

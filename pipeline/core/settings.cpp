@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -26,16 +27,26 @@ std::optional<double> parse_amount(Setting::Type type, std::string_view text) {
   return number;
 }
 
+std::optional<bool> parse_flag(const std::string& text) {
+  const std::string word = lower_case(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
 bool accepts(const Setting& setting, const std::string& word) {
   switch (setting.type) {
     case Setting::kText:
     case Setting::kPath:
+    case Setting::kPaths:
     case Setting::kList:
     case Setting::kByName:
     case Setting::kPeriods:
       return !word.empty();
     case Setting::kSection:
       return false;
+    case Setting::kFlag:
+      return parse_flag(word).has_value();
     case Setting::kChoice:
       return word.find(',') == std::string::npos &&
              fmt::format(" {},", setting.choices).find(" " + word + ",") != std::string::npos;
@@ -54,6 +65,10 @@ std::string Setting::expectation() const {
       return "text";
     case kPath:
       return "a path";
+    case kPaths:
+      return "a list of paths";
+    case kFlag:
+      return "true or false";
     case kList:
     case kByName:
     case kPeriods:
@@ -90,7 +105,8 @@ void Settings::set(const Setting& setting, std::vector<std::string> words, std::
     return InputError(fmt::format("{}: {} is {}; use {}{}", where, setting.key, found, setting.expectation(),
                                   setting.type == Setting::kDuration ? ", in ms, s, m, h or d" : ""));
   };
-  const bool is_list = setting.type == Setting::kList || setting.type == Setting::kPeriods;
+  const bool is_list =
+      setting.type == Setting::kList || setting.type == Setting::kPaths || setting.type == Setting::kPeriods;
   if (!is_list && words.size() != 1) throw refuse(words.empty() ? "empty" : "a list");
   for (std::string& word : words) {
     if (setting.type == Setting::kChoice) word = lower_case(word);
@@ -127,9 +143,22 @@ std::vector<Period> Settings::periods(const Setting& setting) const {
   return has(setting) ? given_.at(setting.key).periods.value() : std::vector<Period>{};
 }
 
+bool Settings::flag(const Setting& setting) const { return parse_flag(text(setting)).value(); }
+
 double Settings::number(const Setting& setting) const { return parse_amount(setting.type, text(setting)).value(); }
 
 Duration Settings::duration(const Setting& setting) const { return parse_duration(text(setting)).value(); }
+
+std::vector<std::string> Settings::differences(const Settings& other) const {
+  const auto same = [](const NamedWords& a, const NamedWords& b) { return a.name == b.name && a.words == b.words; };
+  std::vector<std::string> keys;
+  for (const Setting* setting : schema_) {
+    if (list(*setting) == other.list(*setting) && std::ranges::equal(named(*setting), other.named(*setting), same))
+      continue;
+    keys.emplace_back(setting->key);
+  }
+  return keys;
+}
 
 InputError Settings::error(const Setting& setting, std::string_view problem) const {
   const std::string& where = has(setting) ? given_.at(setting.key).where : where_;

@@ -14,7 +14,21 @@ namespace millwatch {
 
 /// The one declaration of a setting. Checking, `--set` and the settings reference all come from it.
 struct Setting {
-  enum Type { kText, kPath, kList, kByName, kPeriods, kChoice, kInteger, kNumber, kDuration, kBytes, kSection };
+  enum Type {
+    kText,
+    kPath,
+    kPaths,
+    kList,
+    kByName,
+    kPeriods,
+    kChoice,
+    kFlag,
+    kInteger,
+    kNumber,
+    kDuration,
+    kBytes,
+    kSection
+  };
 
   /// Dotted when nested.
   std::string_view key;
@@ -32,6 +46,8 @@ struct Setting {
   std::string_view takes;
   std::string_view help;
 
+  /// Not a list, and not a path, which means nothing on another machine.
+  bool is_one_word() const { return type == kText || (type >= kChoice && type <= kBytes); }
   /// What would work: "a duration from 1ms to 1d".
   std::string expectation() const;
 };
@@ -66,10 +82,14 @@ class Settings {
   std::vector<std::string> list(const Setting& setting) const;
   std::vector<NamedWords> named(const Setting& setting) const;
   std::vector<Period> periods(const Setting& setting) const;
+  bool flag(const Setting& setting) const;
   double number(const Setting& setting) const;
   /// Also of bytes.
   std::int64_t integer(const Setting& setting) const { return static_cast<std::int64_t>(number(setting)); }
   Duration duration(const Setting& setting) const;
+
+  /// The keys that are not set alike in both, which have one schema.
+  std::vector<std::string> differences(const Settings& other) const;
 
   /// An error that starts with the place where the setting was given.
   InputError error(const Setting& setting, std::string_view problem) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <google/protobuf/message_lite.h>
 
 #include <Eigen/Core>
 #include <cereal/archives/portable_binary.hpp>
@@ -11,6 +12,7 @@
 #include <cereal/types/optional.hpp>
 #include <cereal/types/set.hpp>
 #include <cereal/types/string.hpp>
+#include <cereal/types/tuple.hpp>
 #include <cereal/types/vector.hpp>
 #include <sstream>
 
@@ -26,6 +28,13 @@ void serialize(Archive& archive, Dense& dense) {
   archive(rows, columns);
   dense.resize(rows, columns);
   archive(binary_data(dense.data(), dense.size() * sizeof(typename Dense::Scalar)));
+}
+
+template <class Archive, std::derived_from<google::protobuf::MessageLite> Message>
+void serialize(Archive& archive, Message& message) {
+  std::string bytes = message.SerializeAsString();
+  archive(bytes);
+  if (Archive::is_loading::value && !message.ParseFromString(bytes)) throw Exception("not a message");
 }
 
 }  // namespace cereal

@@ -3,76 +3,142 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "pipeline/core/state.hpp"
+#include "pipeline/core/text.hpp"
 
 namespace millwatch {
 namespace {
 
 constexpr StateFormat kFormat{"stream", 1};
-const std::string kSilentKey = "silent";
+
+void check_text(const std::string& text, std::string_view what, std::size_t most) {
+  if (printable(text, most) == text) return;
+  throw InputError(fmt::format("{} is unusable; use up to {} bytes and no control characters", what, most));
+}
+
+void check_action(const v1::Action& action) {
+  if (trim(action.who()).empty()) throw InputError("a command must say who gives it");
+  check_text(action.who(), "the name of who gives the command", 256);
+  check_text(action.why(), "the reason", 1000);
+  check_text(action.target(), "the target", 512);
+}
 
 }  // namespace
 
 Stream::Stream(std::string name, const StreamKind& kind, const Settings& settings, const Services& services)
-    : results_(std::move(name)),
+    : trends_(kind.trends()),
+      results_(name),
       pipeline_(kind.make(settings, services, results_)),
-      silent_after_(settings.has(kSilentAfter) ? settings.duration(kSilentAfter) : pipeline_->patience()) {}
+      limits_(settings, trends_, board_),
+      silence_(settings, *pipeline_, results_.rows, board_),
+      desk_(std::move(name), settings) {}
+
+Schema Stream::alarm_schema() {
+  return {&kShadow, &kPriority, &kGuidance,    &kOnDelay,        &kOffDelay,
+          &kLimits, &kDeadband, &kSilentAfter, &kIncidentWindow, &kLongestShelve};
+}
+
+void Stream::check_alarm_settings(const StreamKind& kind, const Settings& settings) {
+  Results unused("");
+  const AlarmRules rules(settings);
+  const LimitWatch limits(settings, kind.trends(), unused.alarms);
+}
 
 void Stream::push(const Message& message) {
-  if (message.header.body_case() != v1::Header::BODY_NOT_SET) pipeline_->push(message);
+  if (message.header.body_case() != v1::Header::BODY_NOT_SET) {
+    pipeline_->push(message);
+    silence_.fed_by(message.header.source());
+  }
   if (message.header.flush()) pipeline_->flush();
+  settle();
 }
 
 void Stream::tick(const Tick& now) {
-  // A feed whose rows are all dropped, or all have one time, leaves the plant as unwatched as a dead one.
-  const RowCounts& rows = results_.rows;
-  const bool heard =
-      rows.processed + rows.waiting() > heard_.processed + heard_.waiting() || rows.processed > heard_.processed;
-  if (heard || !heard_at_) {
-    heard_at_ = now.uptime;
-    heard_ = rows;
-  }
-  const std::uint64_t steps = pipeline_->progress().steps;
-  if (std::exchange(steps_, steps) != steps || !moved_at_) moved_at_ = now.uptime;
-
-  const std::string trouble = silence(now.uptime);
-  if (trouble.empty() && heard) results_.alarms.clear(now.wall, kSilentKey, "Data is arriving again");
-  if (trouble.empty() || results_.alarms.active(kSilentKey)) return;
-  results_.alarms.raise(now.wall, kSilentKey, {.kind = v1::Alarm::STREAM_SILENT, .message = trouble});
+  silence_.tick(now);
+  settle();
+  desk_.advance_clock(now.wall);
 }
 
-std::string Stream::silence(Duration uptime) const {
-  if (silent_after_ == Duration{0}) return "";
-  if (uptime - *heard_at_ >= silent_after_) {
-    std::string message = fmt::format("No usable data has arrived for {}", format_duration(silent_after_));
-    for (const Reason reason : kRowReasons) {
-      const auto dropped = results_.rows.dropped_for(reason) - heard_.dropped_for(reason);
-      if (dropped > 0) message += ". " + dropped_rows_text(reason, dropped);
+std::string Stream::operate(const v1::Command& command, TimePoint now) {
+  using v1::Action;
+  Action action = command.action();
+  check_action(action);
+  const auto among = [&](auto... verbs) { return ((action.verb() == verbs) || ...); };
+  const bool on_model =
+      among(Action::RELEARN, Action::CANCEL_RELEARN, Action::ACCEPT, Action::REZERO, Action::ROLLBACK);
+  if (command.preview() && !among(Action::ACCEPT)) throw InputError("only ACCEPT has a preview");
+  action.set_message(on_model ? pipeline_->operate(command) : desk_.operate(command, now));
+  // What is done to an alarm's state is in that alarm's own event.
+  const bool unfinished = command.preview() || (command.has_upload() && !command.upload().last());
+  if (on_model ? !unfinished : among(Action::MARK_TRUE, Action::MARK_NUISANCE)) record(action, now);
+  return action.message();
+}
+
+void Stream::start(const Tick& now) {
+  silence_.restart(now);
+  pipeline_->follow_settings();
+  limits_.follow_settings(pipeline_->progress().judged.value_or(now.wall));
+  settle();
+  std::vector<v1::Alarm> findings = results_.alarms.standing();
+  std::ranges::move(board_.standing(), std::back_inserter(findings));
+  desk_.reconcile(findings, now.wall);
+}
+
+void Stream::notice(const v1::Alarm& alarm, TimePoint time) {
+  auto [key, finding] = own_trouble(alarm.kind(), alarm.message());
+  if (!alarm.active()) {
+    board_.clear(time, key, alarm.message());
+  } else if (!board_.active(key)) {
+    board_.raise(time, key, std::move(finding));
+  }
+  settle();
+}
+
+void Stream::record(const v1::Action& action, TimePoint time) {
+  settle();
+  *results_.events.add(time).mutable_action() = action;
+  settle();
+}
+
+void Stream::settle() {
+  for (v1::Event& event : results_.events.take()) {
+    limits_.hear(event);
+    if (event.has_baseline()) {
+      std::vector<std::string> names = trends_;
+      for (const v1::LearnedTag& tag : event.baseline().tags()) names.push_back(tag.name());
+      for (const std::string& problem : desk_.rules().unmatched(names)) event.mutable_baseline()->add_warnings(problem);
     }
-    return message;
+    desk_.hear(std::move(event));
+    for (v1::Event& limit : results_.events.take()) desk_.hear(std::move(limit));
   }
-  const Duration patience = std::max(silent_after_, pipeline_->patience());
-  if (uptime - *moved_at_ < patience) return "";
-  return fmt::format("The data's time has not moved on for {}; check the source's clock, and that it sends nanoseconds",
-                     format_duration(patience));
+  if (const auto judged = pipeline_->progress().judged) desk_.advance_data(*judged);
 }
 
-void Stream::fail(TimePoint time, std::string_view why) {
-  const auto message = fmt::format("Monitoring has stopped until millwatch is restarted: {}", why);
-  results_.alarms.raise(time, "failed", {.kind = v1::Alarm::NOT_MONITORING, .message = message});
+std::vector<v1::Event> Stream::take_events() {
+  settle();
+  return desk_.take();
 }
 
-std::string Stream::save() { return pack(kFormat, results_.events, results_.alarms, results_.rows, pipeline_->save()); }
+std::string Stream::save() {
+  return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, desk_.state(), desk_.latest(),
+              pipeline_->save());
+}
 
 void Stream::restore(const std::string& state) {
+  v1::stored::Desk desk;
+  Cursor latest;
   std::string pipeline;
-  unpack(kFormat, state, results_.events, results_.alarms, results_.rows, pipeline);
+  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, desk, latest, pipeline);
+  desk_.restore(desk, std::move(latest));
   pipeline_->restore(pipeline);
-  heard_ = results_.rows;
-  heard_at_.reset();
-  moved_at_.reset();
+}
+
+std::pair<std::string, Finding> own_trouble(v1::Alarm::Kind kind, std::string message) {
+  Finding finding{.kind = kind, .message = std::move(message)};
+  if (kind == v1::Alarm::STREAM_FAILED) return {"failed", finding};
+  finding.incident = kind == v1::Alarm::GPU_FAILED ? "gpu" : "storage";
+  return {finding.incident, finding};
 }
 
 }  // namespace millwatch

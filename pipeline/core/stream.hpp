@@ -1,57 +1,61 @@
 #pragma once
 
-#include "pipeline/core/pipeline.hpp"
+#include "pipeline/alarms/alarm_desk.hpp"
+#include "pipeline/alarms/limit_watch.hpp"
+#include "pipeline/alarms/silence_watch.hpp"
 
 namespace millwatch {
 
-inline constexpr Setting kSilentAfter{
-    .key = "silent_after",
-    .type = Setting::kDuration,
-    .derived = "10 x interval, and at least 1m",
-    .least = "0s",
-    .most = "366d",
-    .help = "Raise `STREAM_SILENT` after this long, by the clock, without usable data. 0s turns it off."};
-
-/// The clock, as an input.
-struct Tick {
-  TimePoint wall;
-  /// Never jumps, unlike `wall`.
-  Duration uptime;
-};
-
 /// One stream of any kind, as `run`, `analyze` and the tests drive it: inputs in, numbered events out.
+/// Take the events after each input.
 class Stream {
  public:
   Stream(std::string name, const StreamKind& kind, const Settings& settings, const Services& services);
 
+  /// The settings on alarms, which every kind of stream has.
+  static Schema alarm_schema();
+  /// Throws InputError if they will not do.
+  static void check_alarm_settings(const StreamKind& kind, const Settings& settings);
+
   /// Throws Refused, having changed nothing, if the message is unusable.
   void push(const Message& message);
-  /// Judges silence. Call it after each message, and now and then between them.
+  /// Judges silence, and ends shelves. Call it after each message, and now and then between them.
+  /// One between them changes nothing unless it changes the desk's revision().
   void tick(const Tick& now);
-  /// Tells the operators that the stream has stopped for good.
-  void fail(TimePoint time, std::string_view why);
+  /// Says what came of it. Throws InputError if it cannot be done.
+  std::string operate(const v1::Command& command, TimePoint now);
+  /// The first input of a run, and after a change of settings.
+  void start(const Tick& now);
+  /// Raises or clears an alarm for trouble of the daemon's own.
+  void notice(const v1::Alarm& alarm, TimePoint time);
+  /// Puts something that was done to the stream in its history.
+  void record(const v1::Action& action, TimePoint time);
 
-  std::vector<v1::Event> take_events() { return results_.events.take(); }
+  std::vector<v1::Event> take_events();
   const RowCounts& rows() const { return results_.rows; }
   Pipeline& pipeline() { return *pipeline_; }
+  AlarmDesk& desk() { return desk_; }
+  const AlarmDesk& desk() const { return desk_; }
 
   /// Take the events first.
   std::string save();
   void restore(const std::string& state);
 
  private:
-  /// What is wrong, or "".
-  std::string silence(Duration uptime) const;
+  /// Passes what has been found on to the desk.
+  void settle();
 
+  std::vector<std::string> trends_;
   Results results_;
   std::unique_ptr<Pipeline> pipeline_;
-  Duration silent_after_;
-  /// When usable data last came, and the counts then.
-  std::optional<Duration> heard_at_;
-  RowCounts heard_;
-  /// The same for data that moved on in time.
-  std::optional<Duration> moved_at_;
-  std::uint64_t steps_ = 0;
+  /// Of the findings that do not come from the model, and so outlast it.
+  AlarmBoard board_{results_.events};
+  LimitWatch limits_;
+  SilenceWatch silence_;
+  AlarmDesk desk_;
 };
+
+/// The finding for trouble of the daemon's own, and the key that it stands under.
+std::pair<std::string, Finding> own_trouble(v1::Alarm::Kind kind, std::string message);
 
 }  // namespace millwatch

@@ -24,6 +24,13 @@ struct Period {
   bool contains(TimePoint time) const { return time >= start && time < end; }
 };
 
+/// The clock, as an input.
+struct Tick {
+  TimePoint wall;
+  /// Never jumps, unlike `wall`. It has another zero after each start.
+  Duration uptime;
+};
+
 constexpr TimePoint from_ns(std::int64_t ns) { return TimePoint{Duration{ns}}; }
 constexpr std::int64_t to_ns(TimePoint time) { return time.time_since_epoch().count(); }
 constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }

@@ -1,5 +1,7 @@
 #include "pipeline/sensors/flat_watch.hpp"
 
+#include <algorithm>
+
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -24,6 +26,7 @@ class FlatWatch final : public Stage {
     std::map<std::string, std::vector<std::string>> back;
     for (Index j = 0; j < std::ssize(tags_); ++j) {
       const ScaledTag& tag = context_.scaling.flat[j];
+      if (!context_.config.watches(tag.name)) continue;
       if (!tags_[j].alarm.empty()) {
         if (window.moved[j] == 0) back[std::exchange(tags_[j].alarm, "")].push_back(tag.name);
       } else if (2 * window.moved[j] > window.rows && pane.flat_moved[j] > 0 && !(tags_[j].told && tag.role_guessed)) {
@@ -33,6 +36,14 @@ class FlatWatch final : public Stage {
     for (const auto& [key, names] : back)
       context_.results.alarms.recover(pane.end, key, names, "back at the old value");
     if (!moved.empty()) raise(pane, moved);
+  }
+
+  void set_aside(TimePoint time, const std::string& tag, std::string_view why) override {
+    const Index j = std::ranges::find(context_.scaling.flat, tag, &Tag::name) - context_.scaling.flat.begin();
+    if (j == std::ssize(tags_)) return;
+    if (!tags_[j].alarm.empty()) context_.results.alarms.recover(time, tags_[j].alarm, {tag}, why);
+    tags_[j] = {};
+    for (Moves& hop : recent_) hop.moved[j] = 0;
   }
 
   std::string save() const override { return pack(kFormat, tags_, recent_); }
@@ -82,7 +93,7 @@ class FlatWatch final : public Stage {
 }  // namespace
 
 StageType flat_watch() {
-  return {"flat", {}, [](const StageContext& context) -> std::unique_ptr<Stage> {
+  return {"flat", {}, {}, [](const StageContext& context) -> std::unique_ptr<Stage> {
             return std::make_unique<FlatWatch>(context);
           }};
 }

@@ -1,15 +1,23 @@
 #include "pipeline/sensors/monitor.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "pipeline/core/state.hpp"
+#include "pipeline/core/text.hpp"
 #include "pipeline/sensors/baseline/report.hpp"
-#include "pipeline/sensors/flat_watch.hpp"
-#include "pipeline/sensors/stale_watch.hpp"
-#include "pipeline/sensors/suppression_watch.hpp"
 
 namespace millwatch::sensors {
 namespace {
 
 constexpr StateFormat kFormat{"monitor", 1};
+constexpr StateFormat kModelFormat{"model", 1};
+constexpr StateFormat kTrainingFormat{"training", 1};
+constexpr std::size_t kLongestStateName = 64;
+constexpr std::size_t kMostStates = 64;
+
+using ByStage = std::map<std::string, std::string>;
 
 class PaneCallback final : public PaneListener {
  public:
@@ -22,17 +30,24 @@ class PaneCallback final : public PaneListener {
 
 }  // namespace
 
-Monitor::Monitor(const Settings& settings, const SensorConfig& config, Scaling scaling, const Services& services,
-                 Results& results)
-    : config_(config), scaling_(std::move(scaling)), observer_(services.observer), panes_(config, scaling_, services) {
-  const StageContext context{settings, config, scaling_, services.kernels, results};
-  for (const StageType& type : {suppression_watch(), stale_watch(), flat_watch()}) {
-    stages_.emplace_back(type.name, type.make(context));
-  }
-  for (const StageType* type : chosen_stages(settings)) stages_.emplace_back(type->name, type->make(context));
+Monitor::Monitor(const Surroundings& around, Scaling scaling)
+    : config_(around.config),
+      services_(around.services),
+      scaling_(std::move(scaling)),
+      panes_(config_, scaling_, services_) {
+  const StageContext context{around.settings, config_, scaling_, states_, services_.kernels, around.results};
+  for (const StageType& type : standing_stages()) stages_.emplace_back(type.name, type.make(context));
+  for (const StageType* type : chosen_stages(around.settings)) stages_.emplace_back(type->name, type->make(context));
 }
 
-v1::Baseline Monitor::fit(const BaselineRows& rows, std::int64_t end) {
+std::unique_ptr<Monitor> Monitor::fit(const Surroundings& around, Scaling scaling, const BaselineRows& rows,
+                                      std::int64_t end) {
+  auto monitor = std::make_unique<Monitor>(around, std::move(scaling));
+  monitor->learn(rows, end);
+  return monitor;
+}
+
+void Monitor::learn(const BaselineRows& rows, std::int64_t end) {
   TrainingCollector collector(rows, config_, std::ssize(scaling_.tags));
   PaneCallback students([&](const Pane& pane) {
     collector.add(pane);
@@ -45,42 +60,155 @@ v1::Baseline Monitor::fit(const BaselineRows& rows, std::int64_t end) {
   FoundStates found = find_states(training, config_);
   training.states = std::move(found.states);
 
-  v1::Baseline report = report_on(rows, end, scaling_, training, config_);
+  report_ = report_on(rows, end, scaling_, training, config_);
+  for (const auto& state : report_.states()) states_.push_back(state.name());
   if (found.fell_back) {
-    report.add_warnings(
+    report_.add_warnings(
         "The baseline's operating states were each seen too briefly, so they are treated as one, "
         "which is less sensitive. Use a longer baseline or a shorter window.");
   }
-  for (const auto& [name, stage] : stages_) stage->fit(training, rows, report);
-  return report;
+  for (const auto& [name, stage] : stages_) stage->fit(training, rows, report_);
+  if (services_.operated) training_ = services_.spools.put(pack(kTrainingFormat, training));
+}
+
+void Monitor::end_at(std::int64_t slot) {
+  panes_.advance_to(slot, *this);
+  drain();
+}
+
+std::optional<Index> Monitor::find_state(const std::string& name) const {
+  const auto found = std::ranges::find(states_, lower_case(name), lower_case);
+  return found == states_.end() ? std::nullopt : std::optional(found - states_.begin());
+}
+
+Proposal Monitor::propose(const std::string& state) const {
+  const auto known = find_state(state);
+  if (state.empty() || state.size() > kLongestStateName || trim(state) != state) {
+    throw InputError(fmt::format("give the state a name of up to {} bytes, such as winter", kLongestStateName));
+  }
+  if (!known && states_.size() >= kMostStates) {
+    throw InputError(fmt::format("the model has {} states, and takes no more; relearn instead", kMostStates));
+  }
+  for (const auto& [name, stage] : stages_) {
+    if (auto proposal = stage->propose(known)) return std::move(*proposal);
+  }
+  if (!known) throw InputError("the plant has not been in an unknown state lately, so there is nothing to accept");
+  throw InputError(fmt::format(
+      "{} is a known state, and {}; give a new state another name", states_[*known],
+      report_.states(static_cast<int>(*known)).monitored() ? "needs no more data" : "has not been seen again"));
+}
+
+std::string Monitor::accept(TimePoint time, const std::string& state) {
+  const Proposal proposal = propose(state);
+  Training training;
+  unpack(kTrainingFormat, services_.spools.get(training_), training);
+  const Index index = find_state(state).value_or(std::ssize(states_));
+  if (index == std::ssize(states_)) {
+    states_.push_back(state);
+    report_.add_states()->set_name(state);
+  }
+  training.extend(index, proposal.panes);
+  count_rows(report_, training);
+  for (const auto& [name, stage] : stages_) stage->refit(time, training, report_);
+  training_ = services_.spools.put(pack(kTrainingFormat, training));
+  if (report_.states(static_cast<int>(index)).monitored())
+    return states_[index] + " is now a known state, and is monitored";
+  return fmt::format(
+      "{} is now a known state, but is not monitored yet: that takes about {} in it. Accept it again "
+      "under this name by then",
+      states_[index], config_.span_of(Presence::windows_needed(config_.panes) * config_.hop));
+}
+
+std::string Monitor::rezero(TimePoint time, const std::string& tag) {
+  const auto measurement = std::ranges::find(scaling_.tags, tag, &Tag::name);
+  const auto flat = std::ranges::find(scaling_.flat, tag, &Tag::name);
+  if (!config_.watches(tag) || (measurement == scaling_.tags.end() && flat == scaling_.flat.end())) {
+    std::vector<std::string> names;
+    for (const ScaledTag& known : scaling_.tags) names.push_back(known.name);
+    throw InputError(fmt::format("the model watches no measurement or flat tag '{}'; the nearest measurement is '{}'",
+                                 printable(tag), nearest(tag, names)));
+  }
+  for (const auto& [name, stage] : stages_) stage->set_aside(time, tag, "being given a new zero point");
+  if (flat != scaling_.flat.end()) {
+    flat->median = panes_.rezero_flat(flat - scaling_.flat.begin());
+    return fmt::format("{} is now expected to stay at {}", tag, exact_amount(flat->median, flat->unit));
+  }
+  for (const auto& [name, stage] : stages_) stage->rezero(measurement - scaling_.tags.begin());
+  return fmt::format("{} is not judged for the next {}, while its new zero point is measured against the other tags",
+                     tag, config_.span_of(config_.window() + config_.hop));
+}
+
+void Monitor::drop_unwatched_tags(TimePoint time) {
+  for (const v1::LearnedTag& tag : report_.tags()) {
+    if (config_.watches(tag.name())) continue;
+    for (const auto& [name, stage] : stages_) stage->set_aside(time, tag.name(), "no longer watched");
+  }
+}
+
+void Monitor::expect_same_plant(const Scaling& other) const {
+  const auto is_known = [&](const Tag& tag) {
+    return std::ranges::binary_search(scaling_.tags, tag.name, {}, &Tag::name);
+  };
+  if (std::ranges::any_of(other.tags, is_known)) return;
+  throw InputError(
+      fmt::format("the file has none of the stream's measurements: it has {}, and the stream {}. Check "
+                  "the file, or relearn from live data",
+                  other.tags[0].name, scaling_.tags[0].name));
+}
+
+void Monitor::describe(v1::ModelStatus& status) const {
+  *status.mutable_baseline() = report_;
+  for (const v1::LearnedTag& tag : report_.tags()) {
+    if (!config_.watches(tag.name())) status.add_dropped_tags(tag.name());
+  }
+  for (const auto& [name, stage] : stages_) stage->describe(status);
 }
 
 void Monitor::on_rows(const RowBlock& rows) {
   for (const auto& [name, stage] : stages_) {
-    const InStage timed(observer_, name);
+    const InStage timed(services_.observer, name);
     stage->on_rows(rows);
   }
 }
 
 void Monitor::on_pane(const Pane& pane) {
   for (const auto& [name, stage] : stages_) {
-    const InStage timed(observer_, name);
+    const InStage timed(services_.observer, name);
     stage->on_pane(pane);
   }
 }
 
-std::string Monitor::save() {
-  std::map<std::string, std::string> stages;
-  for (const auto& [name, stage] : stages_) stages.emplace(name, stage->save());
-  return pack(kFormat, panes_.save(), stages);
+std::string Monitor::model() const {
+  ByStage stages;
+  for (const auto& [name, stage] : stages_) stages.emplace(name, stage->model());
+  return pack(kModelFormat, scaling_, states_, report_, training_, stages);
 }
 
-void Monitor::restore(const std::string& state) {
+std::unique_ptr<Monitor> Monitor::adopt(const Surroundings& around, const std::string& model) {
+  Scaling scaling;
+  unpack(kModelFormat, model, scaling);
+  auto monitor = std::make_unique<Monitor>(around, scaling);
+  ByStage stages;
+  unpack(kModelFormat, model, scaling, monitor->states_, monitor->report_, monitor->training_, stages);
+  for (const auto& [name, stage] : monitor->stages_) stage->adopt(stages[std::string(name)]);
+  return monitor;
+}
+
+std::string Monitor::save() {
+  ByStage stages;
+  for (const auto& [name, stage] : stages_) stages.emplace(name, stage->save());
+  return pack(kFormat, model(), panes_.save(), stages);
+}
+
+std::unique_ptr<Monitor> Monitor::restore(const Surroundings& around, const std::string& state) {
+  std::string model;
   std::string panes;
-  std::map<std::string, std::string> stages;
-  unpack(kFormat, state, panes, stages);
-  panes_.restore(panes);
-  for (const auto& [name, stage] : stages_) stage->restore(stages[std::string(name)]);
+  ByStage stages;
+  unpack(kFormat, state, model, panes, stages);
+  auto monitor = adopt(around, model);
+  monitor->panes_.restore(panes);
+  for (const auto& [name, stage] : monitor->stages_) stage->restore(stages[std::string(name)]);
+  return monitor;
 }
 
 }  // namespace millwatch::sensors

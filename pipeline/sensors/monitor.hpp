@@ -8,31 +8,62 @@ namespace millwatch::sensors {
 /// Everything that a stream learns from one baseline, and runs on the rows after it: scaling, panes and stages.
 class Monitor final : private PaneListener {
  public:
-  Monitor(const Settings& settings, const SensorConfig& config, Scaling scaling, const Services& services,
-          Results& results);
+  /// They outlive it.
+  struct Surroundings {
+    const Settings& settings;
+    const SensorConfig& config;
+    const Services& services;
+    Results& results;
+  };
 
   /// Learns from the panes before the slot `end`, and is then ready for the rows from there on.
-  /// It publishes nothing, so it can run as a job beside an older monitor. Throws InputError.
-  v1::Baseline fit(const BaselineRows& rows, std::int64_t end);
+  /// It publishes nothing, so it can be made beside an older monitor. Throws InputError.
+  static std::unique_ptr<Monitor> fit(const Surroundings& around, Scaling scaling, const BaselineRows& rows,
+                                      std::int64_t end);
+  /// From model(), with empty windows.
+  static std::unique_ptr<Monitor> adopt(const Surroundings& around, const std::string& model);
+  /// From save().
+  static std::unique_ptr<Monitor> restore(const Surroundings& around, const std::string& state);
+  Monitor(const Surroundings& around, Scaling scaling);
 
   void add(std::int64_t slot, std::span<const double> row) { panes_.add(slot, row, *this); }
   void add_suppressed(std::int64_t slot, std::span<const double> row) { panes_.add_suppressed(slot, row, *this); }
   /// Call it after each message, so that no row waits to be scored.
   void drain() { panes_.drain(*this); }
+  /// Judges what it can of the rows before the slot, as no more will come.
+  void end_at(std::int64_t slot);
   /// The next row does not follow on from the baseline.
   void restart() { panes_.restart(); }
 
-  const Scaling& scaling() const { return scaling_; }
+  /// What accept() would absorb. These three throw InputError, having changed nothing.
+  std::string preview(const std::string& state) const { return propose(state).description; }
+  std::string accept(TimePoint time, const std::string& state);
+  std::string rezero(TimePoint time, const std::string& tag);
+  /// Ends the alarms of tags that the settings no longer let in.
+  void drop_unwatched_tags(TimePoint time);
+  /// Throws InputError if the two have no measurement in common.
+  void expect_same_plant(const Scaling& other) const;
+
+  v1::Baseline& report() { return report_; }
+  void describe(v1::ModelStatus& status) const;
+  /// Holds the baseline's micro-clusters. Whoever discards the monitor must drop it.
+  SpoolId training() const { return training_; }
+  std::string model() const;
   std::string save();
-  void restore(const std::string& state);
 
  private:
+  void learn(const BaselineRows& rows, std::int64_t end);
+  std::optional<Index> find_state(const std::string& name) const;
+  Proposal propose(const std::string& state) const;
   void on_rows(const RowBlock& rows) override;
   void on_pane(const Pane& pane) override;
 
   const SensorConfig& config_;
+  const Services& services_;
   Scaling scaling_;
-  StageObserver& observer_;
+  std::vector<std::string> states_;
+  v1::Baseline report_;
+  SpoolId training_ = 0;
   PaneBuilder panes_;
   std::vector<std::pair<std::string_view, std::unique_ptr<Stage>>> stages_;
 };

@@ -126,6 +126,11 @@ void PaneBuilder::restart() {
   open_pane();
 }
 
+double PaneBuilder::rezero_flat(Index tag) {
+  pane_.flat_moved[tag] = 0;
+  return flat_held_[tag];
+}
+
 std::string PaneBuilder::save() {
   return pack(kFormat, held_, flat_held_, pane_start_, pane_.stale, pane_.samples, pane_.suppressed, pane_.flat_moved,
               pane_.flat_value, pane_.flat_age, birch_->save());

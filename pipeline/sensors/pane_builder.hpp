@@ -24,6 +24,8 @@ class PaneBuilder {
   void drain(PaneListener& listener);
   /// Forgets the time, the held values and the open pane.
   void restart();
+  /// Forgets that a flat tag was off its value, and returns the one that it has now.
+  double rezero_flat(Index tag);
 
   /// Drain first.
   std::string save();

@@ -1,18 +1,19 @@
 #include "pipeline/sensors/sensor_pipeline.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
-#include "pipeline/sensors/intake/row_screen.hpp"
+#include "pipeline/sensors/baseline/lesson.hpp"
+#include "pipeline/sensors/model_history.hpp"
 #include "pipeline/sensors/monitor.hpp"
 
 namespace millwatch::sensors {
 namespace {
 
 constexpr StateFormat kFormat{"sensor stream", 1};
-/// Leaves room for local times that are sent as if they were UTC.
-constexpr Duration kMostAheadOfClock = std::chrono::days{1};
 const std::string kUnlearnedKey = "baseline";
 
 class SensorPipeline final : public Pipeline {
@@ -23,188 +24,252 @@ class SensorPipeline final : public Pipeline {
         services_(services),
         results_(results),
         tags_(config_),
-        grid_(config_, results.rows, [this](std::int64_t slot, auto row) { on_row(slot, row); }),
-        screen_(config_, tags_),
-        unhealthy_(settings.periods(kBaselineExclude)),
-        baseline_(services.spool) {}
+        live_(config_, tags_, results.rows, [this](auto slot, const auto& row) { on_row(slot, row); }),
+        lesson_(settings, config_, services.spools),
+        history_(services.spools) {}
 
   void push(const Message& message) override {
     const InStage timed(services_.observer, "grid");
-    const Readings readings(message);
-    const std::span columns = tags_.columns(readings);
-    const auto unknown = readings.dense() ? std::ranges::count(columns, TagIndex::kUnknown) : 0;
-    const TimePoint latest = message.arrival ? *message.arrival + kMostAheadOfClock : TimePoint::max();
-    std::vector<double> values(readings.width());
-    for (const std::uint32_t i : readings.order()) {
-      const std::span to = columns.subspan(readings.first_column(i), values.size());
-      const TimePoint time = readings.time(i);
-      ++results_.rows.received;
-      if (time > latest) {
-        results_.rows.drop(Reason::kFuture);
-      } else if (!readings.dense() && to[0] < 0) {
-        results_.rows.drop(Reason::kUnknownTag);
-      } else {
-        readings.copy_values(i, values);
-        grid_.add(time, to, values);
-        results_.rows.unknown_values += unknown;
-      }
-    }
+    (pushes_are_given_ ? given_->intake : live_).push(message);
     if (monitor_) monitor_->drain();
   }
 
   void flush() override {
-    grid_.flush();
+    (pushes_are_given_ ? given_->intake : live_).flush();
     if (monitor_) monitor_->drain();
   }
 
-  void begin_baseline() override { given_baseline_ = true; }
+  void begin_baseline() override {
+    begin_given();
+    pushes_are_given_ = true;
+  }
 
   void end_baseline() override {
-    grid_.flush();
-    if (baseline_.rows() < least_rows()) throw InputError(shortfall());
-    learn(baseline_.last() + 1);
-    given_baseline_ = false;
-    grid_.restart();
-    screen_.restart();
-    monitor_->restart();
-    results_.rows = {};  // they count what the stream is sent
+    learn_given("");
+    pushes_are_given_ = false;
+  }
+
+  std::string operate(const v1::Command& command) override {
+    const v1::Action& action = command.action();
+    if (action.verb() == v1::Action::RELEARN) return command.has_upload() ? upload(command) : relearn(action);
+    if (!monitor_) throw InputError("the stream has no model yet. " + lesson_.outlook());
+    if (action.verb() == v1::Action::CANCEL_RELEARN) return cancel_relearn();
+    if (action.verb() == v1::Action::ROLLBACK) return roll_back();
+    if (command.preview()) return monitor_->preview(action.target());
+
+    const bool accept = action.verb() == v1::Action::ACCEPT;
+    const std::string model = monitor_->model();
+    const SpoolId training = monitor_->training();
+    const InStage timed(services_.observer, "fit");
+    std::string outcome = accept ? monitor_->accept(now(), action.target()) : monitor_->rezero(now(), action.target());
+    history_.push(fmt::format("the {} of {} by {}", accept ? "acceptance" : "rezero", action.target(), action.who()),
+                  model, training);
+    if (accept) announce(now());
+    return outcome;
+  }
+
+  void follow_settings() override {
+    if (monitor_) monitor_->drop_unwatched_tags(now());
+  }
+
+  v1::ModelStatus model() const override {
+    v1::ModelStatus status;
+    if (learning_) {
+      status.set_progress(lesson_.progress());
+      status.set_outlook(lesson_.outlook());
+    }
+    if (!monitor_) return status;
+    monitor_->describe(status);
+    std::set<std::string> unknown = tags_.newcomers();
+    for (const Tag& tag : tags_.tags()) unknown.insert(tag.name);
+    for (const v1::LearnedTag& tag : status.baseline().tags()) unknown.erase(tag.name());
+    for (const std::string& name : unknown) {
+      if (config_.watches(name)) status.add_new_tags(name);
+    }
+    for (const ModelHistory::Earlier& earlier : history_.models()) status.add_changes(earlier.change);
+    return status;
   }
 
   Progress progress() const override {
-    Progress progress{.steps = grid_.slots_opened(), .learned = 1};
-    if (grid_.newest()) progress.time = config_.time_of(*grid_.newest());
-    if (!monitor_) {
-      const auto share = [](std::int64_t part, std::int64_t whole) { return static_cast<double>(part) / whole; };
-      progress.learned = std::min({share(baseline_.last() + 1 - baseline_.first(), config_.baseline),
-                                   share(baseline_.rows(), least_rows()), 0.99});
-    }
+    const Grid& grid = live_.grid();
+    Progress progress{.steps = grid.slots_opened(), .learned = monitor_ ? 1 : lesson_.progress()};
+    if (grid.newest()) progress.time = config_.time_of(*grid.newest());
+    if (grid.last_filled()) progress.judged = config_.time_of(*grid.last_filled());
     return progress;
   }
 
   std::string shortfall() const override {
-    if (monitor_) {
-      if (live_span_ >= config_.window()) return "";
-      return fmt::format("there are {} rows after the baseline, and it takes a window of {} rows ({}) to judge them",
-                         live_span_, config_.window(), config_.span_of(config_.window()));
-    }
-    if (baseline_.rows() < least_rows()) {
-      return fmt::format(
-          "the baseline is too short: it has {} rows, and needs {} windows, which is {} rows ({}); "
-          "give it more data or shorten window{}",
-          baseline_.rows(), kLeastBaselineWindows, least_rows(), config_.span_of(least_rows()),
-          baseline_.left_out() == 0
-              ? ""
-              : fmt::format(". suppress_when or baseline_exclude left out {} more", baseline_.left_out()));
-    }
-    return fmt::format(
-        "the data ends after {}, within the baseline of {}; it takes {} with one window to judge; "
-        "give it more data or shorten baseline",
-        config_.span_of(baseline_.last() + 1 - baseline_.first()), config_.span_of(config_.baseline),
-        config_.span_of(config_.baseline + config_.window()));
+    if (!monitor_) return lesson_.shortfall();
+    if (live_span_ >= config_.window()) return "";
+    return fmt::format("there are {} rows after the baseline, and it takes a window of {} rows ({}) to judge them",
+                       live_span_, config_.window(), config_.span_of(config_.window()));
   }
 
   Duration patience() const override { return std::max<Duration>(10 * config_.interval, std::chrono::minutes{1}); }
 
   std::string save() override {
-    return pack(kFormat, tags_, grid_, screen_, baseline_, given_baseline_, live_start_, live_span_,
-                monitor_ ? std::optional(monitor_->scaling()) : std::nullopt, monitor_ ? monitor_->save() : "");
+    return pack(kFormat, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_,
+                given_ ? pack(kFormat, *given_) : "", monitor_ ? monitor_->save() : "");
   }
 
   void restore(const std::string& state) override {
-    std::optional<Scaling> scaling;
+    std::string given;
     std::string monitor;
-    unpack(kFormat, state, tags_, grid_, screen_, baseline_, given_baseline_, live_start_, live_span_, scaling,
+    unpack(kFormat, state, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_, given,
            monitor);
-    monitor_ = scaling ? make_monitor(std::move(*scaling)) : nullptr;
-    if (monitor_) monitor_->restore(monitor);
+    if (!given.empty()) unpack(kFormat, given, given_.emplace(settings_, config_, tags_, services_.spools));
+    monitor_ = monitor.empty() ? nullptr : Monitor::restore(surroundings(), monitor);
   }
 
  private:
-  std::int64_t least_rows() const { return kLeastBaselineWindows * config_.window(); }
+  Monitor::Surroundings surroundings() { return {settings_, config_, services_, results_}; }
 
-  std::unique_ptr<Monitor> make_monitor(Scaling scaling) {
-    return std::make_unique<Monitor>(settings_, config_, std::move(scaling), services_, results_);
+  /// The end of the data so far, which is when a command takes effect.
+  TimePoint now() const {
+    const auto last = live_.grid().last_filled();
+    return last ? config_.time_of(*last + 1) : time_of(monitor_->report().end());
   }
 
-  void on_row(std::int64_t slot, std::span<const double> values) {
+  void on_row(std::int64_t slot, const RowScreen::Screened& row) {
     learn_if_due(slot);
-    const auto [row, suppressed] = screen_.pass(slot, values);
     if (monitor_) {
       if (!live_start_) live_start_ = slot;
       live_span_ = slot + 1 - *live_start_;
-      return suppressed ? monitor_->add_suppressed(slot, row) : monitor_->add(slot, row);
+      row.suppressed ? monitor_->add_suppressed(slot, row.values) : monitor_->add(slot, row.values);
     }
-    if (!suppressed &&
-        std::ranges::none_of(unhealthy_, [&](const Period& p) { return p.contains(config_.time_of(slot)); })) {
-      baseline_.append(slot, row);
-    } else {
-      baseline_.leave_out(slot);
-    }
-    if (baseline_full() && (given_baseline_ || baseline_.rows() < least_rows())) {
-      const auto problem =
-          fmt::format("the baseline outgrew baseline_limit ({}) after {} rows; raise it",
-                      format_bytes(static_cast<std::int64_t>(config_.baseline_bytes)), baseline_.rows());
-      if (given_baseline_) throw settings_.error(kBaselineLimit, problem);
-      return start_again(slot, problem);
-    }
+    if (!learning_) return;
+    lesson_.add(slot, row);
+    if (lesson_.over_limit() && !lesson_.enough_rows()) return start_again(slot, lesson_.over_limit_text());
     learn_if_due(slot + 1);
   }
 
-  bool baseline_full() const { return baseline_.bytes() > config_.baseline_bytes; }
-
-  /// The baseline ends with the first pane that makes it long enough, in time and in rows.
   void learn_if_due(std::int64_t next_slot) {
-    if (monitor_ || given_baseline_ || baseline_.rows() < least_rows()) return;
-    const std::int64_t length = (next_slot - baseline_.first()) / config_.hop * config_.hop;
-    const std::int64_t end = baseline_.first() + length;
-    if (end <= baseline_.last() || (length < config_.baseline && !baseline_full())) return;
+    const auto end = learning_ ? lesson_.end_before(next_slot) : std::nullopt;
+    if (!end) return;
     try {
-      learn(end);
+      std::unique_ptr<Monitor> monitor = fit(lesson_, *end, live_.screen());
+      if (monitor_) monitor_->end_at(*end);
+      install(std::move(monitor), config_.time_of(*end), relearner_);
     } catch (const InputError& error) {
-      start_again(end, error.what());
-    }
-  }
-
-  void learn(std::int64_t end) {
-    const InStage timed(services_.observer, "fit");
-    auto monitor = make_monitor(fit_scaling(baseline_, tags_, config_));
-    v1::Baseline report = monitor->fit(baseline_, end);
-    add_warnings(report, end);
-    *results_.events.add(config_.time_of(end)).mutable_baseline() = std::move(report);
-    results_.alarms.clear(config_.time_of(end), kUnlearnedKey, "A baseline has been learned");
-    monitor_ = std::move(monitor);
-    tags_.close();
-    baseline_.clear();
-  }
-
-  /// Of rows that were lost, and of settings that had no effect.
-  void add_warnings(v1::Baseline& report, std::int64_t end) const {
-    if (baseline_full()) report.add_warnings("The baseline ended early, at baseline_limit.");
-    const RowCounts& rows = results_.rows;
-    if (const auto strays = rows.received - rows.processed - rows.dropped_for(Reason::kUnknownTag);
-        given_baseline_ && strays > 0) {
-      report.add_warnings(
-          fmt::format("Left out {} of the baseline, far in time from all others.", count_of(strays, "row")));
-    }
-    if (const auto unused = tags_.unused_exclusions(); !unused.empty()) {
-      report.add_warnings(fmt::format("exclude lists {}, which the stream has not sent.", list_some(unused)));
-    }
-    for (const std::string& problem : config_.rules.unmatched(tags_.names())) report.add_warnings(problem + ".");
-    if (const auto losses = screen_.heavy_losses(); !losses.empty()) {
-      report.add_warnings(fmt::format("bad_values or valid_range took many values from {}.", list_some(losses)));
-    }
-    for (const Period& period : unhealthy_) {
-      if (period.start < config_.time_of(end) && period.end > config_.time_of(baseline_.first())) continue;
-      report.add_warnings(fmt::format("baseline_exclude has the period from {}, which lies outside the baseline.",
-                                      format_time(period.start)));
+      start_again(*end, error.what());
     }
   }
 
   void start_again(std::int64_t slot, const std::string& problem) {
-    baseline_.clear();
+    lesson_.clear();
     if (results_.alarms.active(kUnlearnedKey)) return;
-    results_.alarms.raise(config_.time_of(slot), kUnlearnedKey,
-                          {.kind = v1::Alarm::NOT_MONITORING, .message = "Learning starts again, as " + problem});
+    Finding finding{.kind = v1::Alarm::NOT_MONITORING, .message = "Learning starts again, as " + problem};
+    if (monitor_) {
+      monitor_->drain();
+      finding.message += ". The old model goes on working";
+      finding.priority = v1::Alarm::LOW;
+    }
+    results_.alarms.raise(config_.time_of(slot), kUnlearnedKey, std::move(finding));
+  }
+
+  std::unique_ptr<Monitor> fit(const Lesson& lesson, std::int64_t end, const RowScreen& screen) {
+    const InStage timed(services_.observer, "fit");
+    Scaling scaling = fit_scaling(lesson.rows(), tags_, config_);
+    if (monitor_ && &lesson != &lesson_) monitor_->expect_same_plant(scaling);
+    auto monitor = Monitor::fit(surroundings(), std::move(scaling), lesson.rows(), end);
+    lesson.add_warnings(monitor->report(), end, tags_, screen);
+    return monitor;
+  }
+
+  void install(std::unique_ptr<Monitor> monitor, TimePoint time, const std::string& who) {
+    if (monitor_) history_.push("the relearning by " + who, monitor_->model(), monitor_->training());
+    monitor_ = std::move(monitor);
+    announce(time);
+    results_.alarms.clear_all(time, "A baseline has been learned");
+    stop_learning();
+  }
+
+  void announce(TimePoint time) { *results_.events.add(time).mutable_baseline() = monitor_->report(); }
+
+  void stop_learning() {
+    learning_ = false;
+    lesson_.clear();
+    end_given();
+  }
+
+  void begin_given() {
+    end_given();
+    given_.emplace(settings_, config_, tags_, services_.spools);
+    tags_.set_open(true);
+  }
+
+  void end_given() {
+    if (given_) given_->lesson.clear();
+    given_.reset();
+    tags_.set_open(learning_);
+  }
+
+  void learn_given(const std::string& who) {
+    given_->intake.flush();
+    const Lesson& lesson = given_->lesson;
+    if (lesson.over_limit()) throw settings_.error(kBaselineLimit, lesson.over_limit_text());
+    if (!lesson.enough_rows()) throw InputError(lesson.shortfall());
+    const std::int64_t end = lesson.rows().last() + 1;
+    std::unique_ptr<Monitor> monitor = fit(lesson, end, given_->intake.screen());
+    monitor->restart();
+    const RowCounts& rows = given_->counts;
+    if (const auto strays = rows.received - rows.processed - rows.dropped_for(Reason::kUnknownTag); strays > 0) {
+      monitor->report().add_warnings(
+          fmt::format("Left out {} of the baseline, far in time from all others.", count_of(strays, "row")));
+    }
+    install(std::move(monitor), config_.time_of(live_.grid().last_filled().value_or(end - 1) + 1), who);
+  }
+
+  std::string relearn(const v1::Action& action) {
+    lesson_.clear();
+    learning_ = true;
+    relearner_ = action.who();
+    end_given();
+    return fmt::format("Learning from the next {} of data, which must be healthy{}", config_.span_of(config_.baseline),
+                       monitor_ ? ". The present model works until then" : "");
+  }
+
+  std::string cancel_relearn() {
+    if (!learning_ && !given_) throw InputError("the stream is not relearning");
+    stop_learning();
+    results_.alarms.clear(now(), kUnlearnedKey, "Relearning was called off");
+    return "Relearning is called off, and the present model stays";
+  }
+
+  /// A part that is refused ends the upload.
+  std::string upload(const v1::Command& command) {
+    const v1::Upload& part = command.upload();
+    if (part.part() == 0) {
+      begin_given();
+      given_->id = part.id();
+    }
+    if (!given_ || given_->id != part.id() || given_->parts != part.part()) {
+      throw InputError("the upload was interrupted, or another has taken its place; start it again");
+    }
+    try {
+      ++given_->parts;
+      if (!part.last()) {
+        given_->intake.push({part.header(), std::as_bytes(std::span(part.frame()))});
+        return "";
+      }
+      learn_given(command.action().who());
+    } catch (const InputError&) {
+      end_given();
+      throw;
+    }
+    return fmt::format("A new model is in use, learned from {}", count_of(monitor_->report().rows(), "row"));
+  }
+
+  std::string roll_back() {
+    if (history_.models().empty()) throw InputError("there is no earlier model to go back to");
+    const ModelHistory::Earlier earlier = history_.models().front();
+    const SpoolId replaced = monitor_->training();
+    monitor_ = Monitor::adopt(surroundings(), services_.spools.get(earlier.model));
+    history_.pop(replaced);
+    announce(now());
+    results_.alarms.clear_all(now(), "The model was rolled back, and judges anew");
+    return fmt::format("Undid {}. The earlier model judges the data once it has a window ({}) of it", earlier.change,
+                       config_.span_of(config_.window()));
   }
 
   Settings settings_;
@@ -212,14 +277,17 @@ class SensorPipeline final : public Pipeline {
   Services services_;
   Results& results_;
   TagIndex tags_;
-  Grid grid_;
-  RowScreen screen_;
-  std::vector<Period> unhealthy_;
-  BaselineRows baseline_;
+  Intake live_;
+  /// Whether live rows go to the lesson, and who asked for that.
+  bool learning_ = true;
+  Lesson lesson_;
+  std::string relearner_;
+  std::optional<GivenLesson> given_;
   /// Between begin_baseline() and end_baseline().
-  bool given_baseline_ = false;
+  bool pushes_are_given_ = false;
   std::unique_ptr<Monitor> monitor_;
-  /// The slots that the monitor has had.
+  ModelHistory history_;
+  /// The slots that a monitor has had.
   std::optional<std::int64_t> live_start_;
   std::int64_t live_span_ = 0;
 };
@@ -237,12 +305,21 @@ void check(const Settings& settings) {
   chosen_stages(settings);
 }
 
+std::string shape(const Settings& settings) {
+  const SensorConfig config(settings);
+  std::vector<std::string_view> stages;
+  for (const StageType* type : chosen_stages(settings)) stages.push_back(type->name);
+  return fmt::format("kind sensors, interval {}, window {}, hop {}, micro_clusters {}, stages {}", config.span_of(1),
+                     config.span_of(config.window()), config.span_of(config.hop), config.micro_clusters,
+                     fmt::join(stages, "+"));
+}
+
 std::unique_ptr<Pipeline> make(const Settings& settings, const Services& services, Results& results) {
   return std::make_unique<SensorPipeline>(settings, services, results);
 }
 
 }  // namespace
 
-StreamKind stream_kind() { return {"sensors", schema, check, make}; }
+StreamKind stream_kind() { return {"sensors", schema, check, shape, trend_names, make}; }
 
 }  // namespace millwatch::sensors

@@ -74,11 +74,12 @@ SensorConfig::SensorConfig(const Settings& settings)
       baseline_bytes(settings.integer(kBaselineLimit)),
       micro_clusters(static_cast<int>(settings.integer(kMicroClusters))),
       tags(settings.list(kTags)),
-      exclude(settings.list(kExclude)),
+      listed(tags.begin(), tags.end()),
       rules(settings) {
   const auto rows_or = [&](const Setting& setting, std::int64_t fallback) {
     return settings.has(setting) ? (settings.duration(setting) + interval - Duration{1}) / interval : fallback;
   };
+  for (const std::string& tag : settings.list(kExclude)) exclude.insert(tag);
   choose_window(*this, settings);
   check_tag_lists(*this, settings);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -111,6 +112,10 @@ struct SensorConfig {
   /// Throws InputError if the settings do not fit together.
   explicit SensorConfig(const Settings& settings);
 
+  /// Whether `tags` and `exclude` let it in.
+  bool watches(const std::string& tag) const {
+    return !exclude.contains(tag) && (listed.empty() || listed.contains(tag));
+  }
   std::int64_t window() const { return hop * panes; }
   /// Of a row, by its number on the grid.
   TimePoint time_of(std::int64_t slot) const { return TimePoint{slot * interval}; }
@@ -129,7 +134,8 @@ struct SensorConfig {
   std::uint64_t baseline_bytes;
   int micro_clusters;
   std::vector<std::string> tags;
-  std::vector<std::string> exclude;
+  std::set<std::string> listed;
+  std::set<std::string> exclude;
   TagRules rules;
   std::int64_t settling = 0;
 };

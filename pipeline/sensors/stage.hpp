@@ -15,11 +15,22 @@ struct StageContext {
   const Settings& settings;
   const SensorConfig& config;
   const Scaling& scaling;
+  /// The operating states' names.
+  const std::vector<std::string>& states;
   Kernels& kernels;
   Results& results;
 };
 
-/// One analysis of a sensor stream. It is fitted or restored once, and then listens to rows and panes.
+/// Live data that could be added to the baseline as one operating state.
+struct Proposal {
+  /// Only their clusters and stale tags are set.
+  std::vector<Pane> panes;
+  /// What that would absorb, in a few lines.
+  std::string description;
+};
+
+/// One analysis of a sensor stream. It is fitted, or takes on a model and perhaps a state, and then listens to rows and
+/// panes.
 class Stage : public PaneListener {
  public:
   /// Each pane of the baseline, before fit().
@@ -27,6 +38,20 @@ class Stage : public PaneListener {
   /// May run beside the live stream, so it adds to the report and leaves the context's results alone.
   /// `rows` is there for stages that need more than micro-clusters.
   virtual void fit(const Training& /*training*/, const BaselineRows& /*rows*/, v1::Baseline& /*report*/) {}
+  /// The training set has gained a state, or rows of one.
+  virtual void refit(TimePoint /*time*/, const Training& /*training*/, v1::Baseline& /*report*/) {}
+  /// What has been seen lately of this state or, without one, of the unknown one that the plant was last in.
+  virtual std::optional<Proposal> propose(std::optional<Index> /*state*/) const { return std::nullopt; }
+
+  /// Takes a tag out of the alarms, and forgets what it has shown. `why` ends "A is ...".
+  virtual void set_aside(TimePoint /*time*/, const std::string& /*tag*/, std::string_view /*why*/) {}
+  /// This measurement has a new zero point from now on.
+  virtual void rezero(Index /*tag*/) {}
+  virtual void describe(v1::ModelStatus& /*status*/) const {}
+
+  /// What it has learned, and apart from that what it has made of the live data.
+  virtual std::string model() { return ""; }
+  virtual void adopt(const std::string& /*model*/) {}
   virtual std::string save() const = 0;
   virtual void restore(const std::string& state) = 0;
 };
@@ -34,11 +59,18 @@ class Stage : public PaneListener {
 struct StageType {
   std::string_view name;
   Schema settings;
+  std::vector<std::string> trends;
   std::unique_ptr<Stage> (*make)(const StageContext&);
 };
 
 /// Those that the `stages` setting can name.
 std::span<const StageType> stage_types();
+
+/// Those that every stream has.
+std::span<const StageType> standing_stages();
+
+/// Of all stages.
+std::vector<std::string> trend_names();
 
 /// The ones that the settings ask for. Throws InputError on an unknown name.
 std::vector<const StageType*> chosen_stages(const Settings& settings);

@@ -5,13 +5,29 @@
 
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/drift/drift_stage.hpp"
+#include "pipeline/sensors/flat_watch.hpp"
 #include "pipeline/sensors/stage.hpp"
+#include "pipeline/sensors/stale_watch.hpp"
+#include "pipeline/sensors/suppression_watch.hpp"
 
 namespace millwatch::sensors {
 
 std::span<const StageType> stage_types() {
   static const std::array types{drift::stage_type()};
   return types;
+}
+
+std::span<const StageType> standing_stages() {
+  static const std::array types{suppression_watch(), stale_watch(), flat_watch()};
+  return types;
+}
+
+std::vector<std::string> trend_names() {
+  std::vector<std::string> names;
+  for (const std::span types : {stage_types(), standing_stages()}) {
+    for (const StageType& type : types) names.insert(names.end(), type.trends.begin(), type.trends.end());
+  }
+  return names;
 }
 
 std::vector<const StageType*> chosen_stages(const Settings& settings) {

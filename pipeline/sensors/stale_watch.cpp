@@ -13,6 +13,8 @@ namespace {
 constexpr StateFormat kFormat{"stale tag", 1};
 /// However short the window, a dropout or two is no pattern.
 constexpr int kLeastPatchyPanes = 4;
+/// The patience for a tag that the settings have dropped.
+constexpr std::int64_t kUnwatched = INT64_MAX;
 
 class StaleWatch final : public Stage {
  public:
@@ -20,7 +22,8 @@ class StaleWatch final : public Stage {
     for (const auto* list : {&context.scaling.tags, &context.scaling.flat}) {
       for (const ScaledTag& tag : *list) {
         names_.push_back(tag.name);
-        patience_.push_back(std::max<std::int64_t>(tag.hold, context.config.stale_alarm_after));
+        const std::int64_t patience = std::max<std::int64_t>(tag.hold, context.config.stale_alarm_after);
+        patience_.push_back(context.config.watches(tag.name) ? patience : kUnwatched);
       }
     }
     tags_.resize(names_.size());
@@ -43,7 +46,7 @@ class StaleWatch final : public Stage {
     Indices steady;
     for (Index j = 0; j < varying_; ++j) {
       Watch& tag = tags_[j];
-      if (tag.frozen_since) continue;
+      if (tag.frozen_since || patience_[j] == kUnwatched) continue;
       tag.stale_panes = pane.stale[j] ? tag.stale_panes + 1 : 0;
       if (tag.alarm.empty() && tag.stale_panes >= enough) patchy.push_back(j);
       if (!tag.alarm.empty() && !tag.lost && !pane.stale[j]) steady.push_back(j);
@@ -51,6 +54,14 @@ class StaleWatch final : public Stage {
     recover(pane.end, steady);
     raise(pane.end, patchy, "dropped out in each of the last " + std::to_string(enough) + " hops");
     check_flat_tags(pane);
+  }
+
+  /// A tag that is still watched stays in its alarm, since a new zero point brings no values back.
+  void set_aside(TimePoint time, const std::string& tag, std::string_view why) override {
+    const Index j = std::ranges::find(names_, tag) - names_.begin();
+    if (j == std::ssize(names_) || patience_[j] != kUnwatched) return;
+    if (!tags_[j].alarm.empty()) recover(time, {j}, why);
+    tags_[j] = {};
   }
 
   std::string save() const override { return pack(kFormat, tags_, any_lost_); }
@@ -95,7 +106,7 @@ class StaleWatch final : public Stage {
     Indices moving;
     for (Index j = 0; j < varying_; ++j) {
       Watch& tag = tags_[j];
-      if (pane.frozen_rows[j] > 0 && tag.alarm.empty()) frozen.push_back(j);
+      if (pane.frozen_rows[j] > 0 && tag.alarm.empty() && patience_[j] != kUnwatched) frozen.push_back(j);
       if (pane.frozen_rows[j] > 0 || !tag.frozen_since) continue;
       tag.frozen_since.reset();
       tag.stale_panes = -1;
@@ -184,7 +195,7 @@ class StaleWatch final : public Stage {
 }  // namespace
 
 StageType stale_watch() {
-  return {"stale", {}, [](const StageContext& context) -> std::unique_ptr<Stage> {
+  return {"stale", {}, {}, [](const StageContext& context) -> std::unique_ptr<Stage> {
             return std::make_unique<StaleWatch>(context);
           }};
 }

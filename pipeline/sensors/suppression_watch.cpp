@@ -22,9 +22,11 @@ class SuppressionWatch final : public Stage {
   void on_pane(const Pane& pane) override {
     const SensorConfig& config = context_.config;
     const double rows = pane.rows() + pane.suppressed;
-    if (rows == 0 || config.rules.conditions().empty()) return;
-    context_.results.events.trend(
-        pane.end, {"suppressed_share", "", pane.suppressed / rows, {}, static_cast<std::uint64_t>(rows)});
+    if (rows == 0) return;
+    if (!config.rules.conditions().empty()) {
+      context_.results.events.trend(
+          pane.end, {"suppressed_share", "", pane.suppressed / rows, {}, static_cast<std::uint64_t>(rows)});
+    }
 
     AlarmBoard& alarms = context_.results.alarms;
     if (pane.rows() > 0) {
@@ -57,7 +59,7 @@ class SuppressionWatch final : public Stage {
 }  // namespace
 
 StageType suppression_watch() {
-  return {"suppression", {}, [](const StageContext& context) -> std::unique_ptr<Stage> {
+  return {"suppression", {}, {"suppressed_share"}, [](const StageContext& context) -> std::unique_ptr<Stage> {
             return std::make_unique<SuppressionWatch>(context);
           }};
 }

@@ -17,9 +17,19 @@ StreamConfig sensor_config(const std::vector<std::string>& assignments) {
   return config;
 }
 
+v1::Command command(v1::Action::Verb verb, const std::string& target, const std::string& why) {
+  v1::Command command;
+  command.set_stream("mill");
+  command.mutable_action()->set_verb(verb);
+  command.mutable_action()->set_who("anna");
+  command.mutable_action()->set_why(why);
+  command.mutable_action()->set_target(target);
+  return command;
+}
+
 Rig::Rig(Kernels& kernels, const std::vector<std::string>& assignments)
     : config_(sensor_config(assignments)),
-      stream_(config_.name, *config_.kind, config_.settings, {kernels, spool_, observer_}) {}
+      stream_(config_.name, *config_.kind, config_.settings, {kernels, spools_, observer_}) {}
 
 void Rig::push(const DenseMessage& message, std::optional<TimePoint> arrival) {
   stream_.push({message.header, message.frame(), arrival});
@@ -37,10 +47,18 @@ void Rig::tick(Duration uptime) {
   collect();
 }
 
+std::string Rig::operate(const v1::Command& command, Duration uptime) {
+  std::string outcome = stream_.operate(command, demo::Plant::kStart + uptime);
+  collect();
+  return outcome;
+}
+
 void Rig::resume_from(Rig& other) {
-  spool_.bytes = other.spool_.bytes;
+  spools_ = other.spools_;
   events_ = other.events_;
   stream_.restore(other.stream_.save());
+  stream_.start({demo::Plant::kStart, {}});
+  collect();
 }
 
 const v1::Baseline& Rig::baseline() const {

@@ -11,15 +11,18 @@ namespace millwatch::test {
 
 using demo::DenseMessage;
 
-struct MemorySpool final : Spool {
-  void append(std::span<const std::byte> more) override { bytes.insert(bytes.end(), more.begin(), more.end()); }
-  void read(std::uint64_t offset, std::span<std::byte> out) const override {
-    std::ranges::copy(std::span(bytes).subspan(offset, out.size()), out.begin());
-  }
-  void clear() override { bytes.clear(); }
+struct MemorySpools final : Spools {
+  SpoolId open() override { return kept.try_emplace(++opened).first->first; }
+  void append(SpoolId spool, std::string_view block) override { kept.at(spool).emplace_back(block); }
+  std::size_t blocks(SpoolId spool) const override { return kept.at(spool).size(); }
+  std::string read(SpoolId spool, std::size_t block) const override { return kept.at(spool).at(block); }
+  void drop(SpoolId spool) override { kept.erase(spool); }
 
-  std::vector<std::byte> bytes;
+  std::map<SpoolId, std::vector<std::string>> kept;
+  SpoolId opened = 0;
 };
+
+v1::Command command(v1::Action::Verb verb, const std::string& target = "", const std::string& why = "a reason");
 
 /// A sensor stream's settings from "KEY=VALUE" texts.
 StreamConfig sensor_config(const std::vector<std::string>& assignments);
@@ -33,10 +36,12 @@ class Rig {
   /// Pushes it, and flushes.
   void feed(const DenseMessage& message);
   void tick(Duration uptime);
-  /// Takes over another rig's state, spool and events.
+  std::string operate(const v1::Command& command, Duration uptime = {});
+  /// Takes over another rig's state, spools and events, and starts as a daemon would.
   void resume_from(Rig& other);
 
   Stream& stream() { return stream_; }
+  const MemorySpools& spools() const { return spools_; }
   const std::vector<v1::Event>& events() const { return events_; }
   const v1::Baseline& baseline() const;
 
@@ -44,7 +49,7 @@ class Rig {
   void collect();
 
   StreamConfig config_;
-  MemorySpool spool_;
+  MemorySpools spools_;
   StageObserver observer_;
   Stream stream_;
   std::vector<v1::Event> events_;

@@ -1,5 +1,8 @@
 #include "pipeline/sensors/baseline/baseline_rows.hpp"
 
+#include <cstring>
+#include <utility>
+
 namespace millwatch::sensors {
 namespace {
 
@@ -21,8 +24,8 @@ void BaselineRows::append(std::int64_t slot, std::span<const double> values) {
   tail_.insert(tail_.end(), {static_cast<double>(slot), static_cast<double>(values.size())});
   tail_.insert(tail_.end(), values.begin(), values.end());
   if (tail_.size() < kBlock) return;
-  spool_.append(std::as_bytes(std::span(tail_)));
-  blocks_.push_back(tail_.size());
+  if (spool_ == 0) spool_ = spools_.open();
+  spools_.append(spool_, {reinterpret_cast<const char*>(tail_.data()), tail_.size() * sizeof(double)});
   spooled_ += tail_.size();
   tail_.clear();
 }
@@ -34,19 +37,17 @@ void BaselineRows::leave_out(std::int64_t slot) {
 
 void BaselineRows::replay(const RowSink& sink) const {
   std::vector<double> block;
-  std::uint64_t offset = 0;
-  for (const std::uint64_t length : blocks_) {
-    block.resize(length);
-    spool_.read(offset * sizeof(double), std::as_writable_bytes(std::span(block)));
+  for (std::size_t i = 0; spool_ != 0 && i < spools_.blocks(spool_); ++i) {
+    const std::string bytes = spools_.read(spool_, i);
+    block.resize(bytes.size() / sizeof(double));
+    std::memcpy(block.data(), bytes.data(), bytes.size());
     replay_block(block, sink);
-    offset += length;
   }
   replay_block(tail_, sink);
 }
 
 void BaselineRows::clear() {
-  spool_.clear();
-  blocks_.clear();
+  if (spool_ != 0) spools_.drop(std::exchange(spool_, 0));
   tail_ = std::vector<double>();
   spooled_ = 0;
   rows_ = 0;

@@ -8,7 +8,7 @@ namespace millwatch::sensors {
 /// The baseline's rows as they left the grid, kept in a spool so that fitting can read them more than once.
 class BaselineRows {
  public:
-  explicit BaselineRows(Spool& spool) : spool_(spool) {}
+  explicit BaselineRows(Spools& spools) : spools_(spools) {}
 
   void append(std::int64_t slot, std::span<const double> values);
   /// A row that is not learned from. It still counts toward the baseline's length in time.
@@ -25,13 +25,14 @@ class BaselineRows {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(blocks_, spooled_, tail_, rows_, left_out_, first_, last_);
+    archive(spool_, spooled_, tail_, rows_, left_out_, first_, last_);
   }
 
  private:
-  Spool& spool_;
+  Spools& spools_;
+  /// 0 until the first block is full.
+  SpoolId spool_ = 0;
   /// A row is its slot, its width and its values, all as doubles. Lengths count doubles.
-  std::vector<std::uint64_t> blocks_;
   std::uint64_t spooled_ = 0;
   std::vector<double> tail_;
   std::int64_t rows_ = 0;

@@ -90,19 +90,22 @@ v1::Baseline report_on(const BaselineRows& rows, std::int64_t end, const Scaling
   v1::Baseline report;
   set_time(*report.mutable_start(), config.time_of(rows.first()));
   set_time(*report.mutable_end(), config.time_of(end));
-  const double learned = training.clusters.count.sum();
-  report.set_rows(static_cast<std::uint64_t>(learned));
   report.set_rows_left_out(rows.left_out());
   list_tags(report, scaling);
-  for (Index s = 0; s < std::ssize(training.states); ++s) {
-    auto& state = *report.add_states();
-    state.set_name(state_name(s));
-    state.set_share(training.clusters.count(training.states[s]).sum() / learned);
-  }
+  for (std::size_t s = 1; s <= training.states.size(); ++s) report.add_states()->set_name(fmt::format("state-{}", s));
+  count_rows(report, training);
   judge_length(report, rows.rows(), end - rows.first(), config);
   judge_standby(report, scaling);
   judge_stillness(report, scaling, config);
   return report;
+}
+
+void count_rows(v1::Baseline& report, const Training& training) {
+  const double rows = training.clusters.count.sum();
+  report.set_rows(static_cast<std::uint64_t>(rows));
+  for (int s = 0; s < report.states_size(); ++s) {
+    report.mutable_states(s)->set_share(training.clusters.count(training.states[s]).sum() / rows);
+  }
 }
 
 v1::LearnedTag& entry_for(const Tag& tag, v1::Baseline& report) {

@@ -11,4 +11,7 @@ v1::Baseline report_on(const BaselineRows& rows, std::int64_t end, const Scaling
 
 v1::LearnedTag& entry_for(const Tag& tag, v1::Baseline& report);
 
+/// Sets the number of rows, and each state's share of them.
+void count_rows(v1::Baseline& report, const Training& training);
+
 }  // namespace millwatch::sensors

@@ -76,7 +76,7 @@ Scaling fit_scaling(const BaselineRows& rows, const TagIndex& index, const Senso
 
   Scaling scaling;
   for (std::uint32_t column = 0; column < tags.size(); ++column) {
-    if (!index.wanted(tags[column].name)) continue;
+    if (!config.watches(tags[column].name)) continue;
     ScaledTag tag{tags[column], column};
     tag.sentinels = sentinels[column];
     if (surveys[column].count() > 0) {

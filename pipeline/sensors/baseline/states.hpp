@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "pipeline/sensors/baseline/training.hpp"
 
 namespace millwatch::sensors {
@@ -35,7 +33,5 @@ FoundStates find_states(const Training& training, const SensorConfig& config);
 
 /// Per tag, weighted by rows.
 Row median_of(const Clusters& clusters, const Indices& which);
-
-inline std::string state_name(Index state) { return "state-" + std::to_string(state + 1); }
 
 }  // namespace millwatch::sensors

@@ -10,6 +10,23 @@ namespace {
 /// Means and variances take 16 bytes a value, and fitting as much again.
 constexpr Index kMostPooledValues = Index{1} << 28;
 
+void resize(Clusters& clusters, Index size) {
+  clusters.count.conservativeResize(size);
+  clusters.mean.conservativeResize(size, Eigen::NoChange);
+  clusters.variance.conservativeResize(size, Eigen::NoChange);
+}
+
+/// There must be room for it.
+void append(Training& training, const Pane& pane) {
+  const Index used = std::ssize(training.pane_of);
+  const Index added = pane.clusters.size();
+  training.clusters.count.segment(used, added) = pane.clusters.count;
+  training.clusters.mean.middleRows(used, added) = pane.clusters.mean;
+  training.clusters.variance.middleRows(used, added) = pane.clusters.variance;
+  training.pane_of.resize(used + added, training.panes());
+  training.stale.push_back(pane.stale);
+}
+
 }  // namespace
 
 Indices Training::everything() const {
@@ -31,6 +48,16 @@ Column Training::rows_per_window(const Indices& which, int panes) const {
   return rows;
 }
 
+void Training::extend(Index state, const std::vector<Pane>& panes) {
+  states.resize(std::max(std::ssize(states), state + 1));
+  Index size = clusters.size();
+  for (const Pane& pane : panes) {
+    for (Index i = 0; i < pane.clusters.size(); ++i) states[state].push_back(size++);
+  }
+  resize(clusters, size);
+  for (const Pane& pane : panes) append(*this, pane);
+}
+
 TrainingCollector::TrainingCollector(const BaselineRows& rows, const SensorConfig& config, Index tags) {
   const Index most = std::min(rows.rows(), ((rows.last() - rows.first()) / config.hop + 1) * config.micro_clusters);
   if (most * tags > kMostPooledValues) {
@@ -42,21 +69,10 @@ TrainingCollector::TrainingCollector(const BaselineRows& rows, const SensorConfi
   training_.clusters = {Column(most), Table(most, tags), Table(most, tags)};
 }
 
-void TrainingCollector::add(const Pane& pane) {
-  const Index used = std::ssize(training_.pane_of);
-  const Index added = pane.clusters.size();
-  training_.clusters.count.segment(used, added) = pane.clusters.count;
-  training_.clusters.mean.middleRows(used, added) = pane.clusters.mean;
-  training_.clusters.variance.middleRows(used, added) = pane.clusters.variance;
-  training_.pane_of.resize(used + added, training_.panes());
-  training_.stale.push_back(pane.stale);
-}
+void TrainingCollector::add(const Pane& pane) { append(training_, pane); }
 
 Training TrainingCollector::take() {
-  const Index used = std::ssize(training_.pane_of);
-  training_.clusters.count.conservativeResize(used);
-  training_.clusters.mean.conservativeResize(used, Eigen::NoChange);
-  training_.clusters.variance.conservativeResize(used, Eigen::NoChange);
+  resize(training_.clusters, std::ssize(training_.pane_of));
   return std::move(training_);
 }
 

@@ -20,6 +20,13 @@ struct Training {
   /// How many rows of these micro-clusters each pane, or each window of `panes` panes, holds.
   Column rows_per_pane(const Indices& which) const;
   Column rows_per_window(const Indices& which, int panes) const;
+  /// Appends panes that are all of one state, which may be the next new one.
+  void extend(Index state, const std::vector<Pane>& panes);
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(clusters, pane_of, stale, states);
+  }
 };
 
 /// Pools the panes of a baseline.

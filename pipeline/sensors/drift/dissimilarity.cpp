@@ -1,7 +1,5 @@
 #include "pipeline/sensors/drift/dissimilarity.hpp"
 
-#include "pipeline/sensors/baseline/states.hpp"
-
 namespace millwatch::sensors::drift {
 namespace {
 
@@ -37,11 +35,9 @@ Centroids k_means(const std::deque<Table>& means, const std::deque<Column>& coun
 
 }  // namespace
 
-Dissimilarity::Dissimilarity(const Training& training, const Scaling& scaling)
-    : to_range_(std::ssize(scaling.tags)),
-      baseline_(Table::Zero(std::ssize(training.states), to_range_.size())),
-      previous_(baseline_),
-      has_previous_(Mask::Constant(baseline_.rows(), false)) {
+void Dissimilarity::fit(const Training& training, const Scaling& scaling) {
+  to_range_.resize(std::ssize(scaling.tags));
+  baseline_.setZero(std::ssize(training.states), to_range_.size());
   for (Index j = 0; j < to_range_.size(); ++j) to_range_[j] = scaling.tags[j].scale / scaling.tags[j].range;
   const Clusters& clusters = training.clusters;
   for (Index s = 0; s < baseline_.rows(); ++s) {
@@ -58,21 +54,20 @@ void Dissimilarity::slide(const Clusters& pane, int panes) {
   means_.pop_front();
 }
 
-void Dissimilarity::publish(TimePoint time, EventLog& events) {
+void Dissimilarity::publish(TimePoint time, const std::vector<std::string>& states, EventLog& events) {
   const Centroids centroids = k_means(means_, counts_, baseline_);
   for (Index s = 0; s < baseline_.rows(); ++s) {
     if (centroids.rows[s] == 0) continue;
-    const auto compare = [&](const char* name, const Table& reference) {
-      const double distance = (centroids.position.row(s) - reference.row(s)).matrix().norm();
+    const auto compare = [&](const char* name, const Row& reference) {
+      const double distance = (centroids.position.row(s) - reference).matrix().norm();
       events.trend(time, {.name = name,
-                          .subject = state_name(s),
+                          .subject = states[s],
                           .value = distance / static_cast<double>(reference.cols()),
                           .rows = static_cast<std::uint64_t>(centroids.rows[s])});
     };
-    compare("dissimilarity", baseline_);
-    if (has_previous_[s]) compare("dissimilarity_previous", previous_);
-    previous_.row(s) = centroids.position.row(s);
-    has_previous_[s] = true;
+    compare("dissimilarity", baseline_.row(s));
+    if (previous_.contains(s)) compare("dissimilarity_previous", previous_[s]);
+    previous_[s] = centroids.position.row(s);
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <tuple>
 
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
@@ -12,17 +14,18 @@ namespace millwatch::sensors::drift {
 /// baseline range. Load moves it as much as a fault does, so it is a trend and never an alarm.
 class Dissimilarity {
  public:
-  Dissimilarity() = default;
-  Dissimilarity(const Training& training, const Scaling& scaling);
-
+  /// Keeps the window.
+  void fit(const Training& training, const Scaling& scaling);
   void slide(const Clusters& pane, int panes);
   /// For each state in the window: "dissimilarity" from the baseline, and "dissimilarity_previous" from the last
   /// window that had the state.
-  void publish(TimePoint time, EventLog& events);
+  void publish(TimePoint time, const std::vector<std::string>& states, EventLog& events);
 
+  /// What it has learned. serialize() has the rest.
+  auto model() { return std::tie(to_range_, baseline_); }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(to_range_, baseline_, previous_, has_previous_, counts_, means_);
+    archive(previous_, counts_, means_);
   }
 
  private:
@@ -30,8 +33,7 @@ class Dissimilarity {
   Row to_range_;
   /// Centroids, a row per state.
   Table baseline_;
-  Table previous_;
-  Mask has_previous_;
+  std::map<Index, Row> previous_;
   /// The window's micro-clusters, by pane.
   std::deque<Column> counts_;
   std::deque<Table> means_;

@@ -53,6 +53,25 @@ void DriftAlarms::report(TimePoint time, const LastingJump& jump) {
       .alarm = alarms.raise(time, "drift/" + name, wording_.describe(jump)), .size = size, .told = time, .jump = jump};
 }
 
+void DriftAlarms::set_aside(TimePoint time, Index tag, std::string_view why) {
+  largest_.erase(tag);
+  if (const auto standing = tags_.extract(tag)) {
+    context_.results.alarms.recover(time, standing.mapped().alarm, {context_.scaling.tags[tag].name}, why);
+  }
+}
+
+void DriftAlarms::accept_state(TimePoint time) {
+  context_.results.alarms.clear(time, kNewStateKey, "The state has been accepted");
+  outgrowth_.forgive_new_states(time);
+}
+
+std::vector<std::string> DriftAlarms::alarmed_tags() const {
+  std::vector<std::string> names;
+  names.reserve(tags_.size());
+  for (const auto& [tag, standing] : tags_) names.push_back(context_.scaling.tags[tag].name);
+  return names;
+}
+
 void DriftAlarms::judge_new_state(TimePoint time, const Judged& window) {
   AlarmBoard& alarms = context_.results.alarms;
   const double share = window.share_of(window.total.outside, model_);

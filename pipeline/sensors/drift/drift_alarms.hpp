@@ -17,6 +17,11 @@ class DriftAlarms {
   void judge(TimePoint time, const Judged& window);
   /// Follows judge(), if the window was judged.
   void report(TimePoint time, const LastingJump& jump);
+  void set_aside(TimePoint time, Index tag, std::string_view why);
+  /// The state that the plant is in, or was in lately, has become known.
+  void accept_state(TimePoint time);
+  /// Those that are in an alarm.
+  std::vector<std::string> alarmed_tags() const;
   bool outgrown() const { return outgrowth_.active(); }
 
   template <class Archive>

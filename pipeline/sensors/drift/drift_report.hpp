@@ -9,4 +9,7 @@ namespace millwatch::sensors::drift {
 void add_to_report(v1::Baseline& report, const DriftModel& model, const Row& jump_limits, const Scaling& scaling,
                    const DriftConfig& drift);
 
+/// The part of that which a refit changes: the states that are monitored, and how closely.
+void report_limits(v1::Baseline& report, const DriftModel& model, const Scaling& scaling, const DriftConfig& drift);
+
 }  // namespace millwatch::sensors::drift

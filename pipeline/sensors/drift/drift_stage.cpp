@@ -1,15 +1,20 @@
 #include "pipeline/sensors/drift/drift_stage.hpp"
 
+#include <algorithm>
+
 #include "pipeline/core/state.hpp"
 #include "pipeline/sensors/drift/coverage_watch.hpp"
 #include "pipeline/sensors/drift/dissimilarity.hpp"
 #include "pipeline/sensors/drift/drift_alarms.hpp"
 #include "pipeline/sensors/drift/drift_report.hpp"
+#include "pipeline/sensors/drift/sightings.hpp"
+#include "pipeline/sensors/drift/zero_points.hpp"
 
 namespace millwatch::sensors::drift {
 namespace {
 
 constexpr StateFormat kFormat{"drift", 1};
+constexpr StateFormat kModelFormat{"drift model", 1};
 constexpr std::array<const char*, kMeasures> kScoreNames{"residual_score", "level_score", "spread_score"};
 
 class DriftStage final : public Stage {
@@ -20,27 +25,60 @@ class DriftStage final : public Stage {
         window_(context.config, drift_, model_),
         jumps_(context.config, drift_, context.scaling),
         alarms_(context_, drift_, model_, jumps_),
-        coverage_(context_, model_) {}
+        coverage_(context_, model_),
+        zero_points_(context_),
+        sightings_(context_, model_) {}
 
   void study(const Pane& pane) override { jumps_.study(pane); }
 
   void fit(const Training& training, const BaselineRows& /*rows*/, v1::Baseline& report) override {
     model_ = DriftModel(training, context_.config, drift_);
-    dissimilarity_ = Dissimilarity(training, context_.scaling);
+    dissimilarity_.fit(training, context_.scaling);
     jumps_.set_limits();
     add_to_report(report, model_, jumps_.limits(), context_.scaling, drift_);
   }
 
-  void on_pane(const Pane& pane) override {
+  void refit(TimePoint time, const Training& training, v1::Baseline& report) override {
+    model_ = DriftModel(training, context_.config, drift_);
+    dissimilarity_.fit(training, context_.scaling);
+    report_limits(report, model_, context_.scaling, drift_);
+    window_.examine_again();
+    sightings_.clear();
+    alarms_.accept_state(time);
+  }
+
+  std::optional<Proposal> propose(std::optional<Index> state) const override {
+    return sightings_.propose(state, alarms_.alarmed_tags());
+  }
+
+  void set_aside(TimePoint time, const std::string& name, std::string_view why) override {
+    const Index tag = std::ranges::find(context_.scaling.tags, name, &Tag::name) - context_.scaling.tags.begin();
+    if (tag == std::ssize(context_.scaling.tags)) return;
+    window_.forget(tag);
+    jumps_.forget(tag);
+    alarms_.set_aside(time, tag, why);
+  }
+
+  void rezero(Index tag) override {
+    zero_points_.begin(tag);
+    sightings_.clear();
+  }
+  void describe(v1::ModelStatus& status) const override { zero_points_.describe(status); }
+
+  void on_pane(const Pane& given) override {
+    const std::optional<Pane> corrected = zero_points_.correct(given);
+    const Pane& pane = corrected ? *corrected : given;
     dissimilarity_.slide(pane.clusters, context_.config.panes);
     window_.slide(pane);
+    zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
+    sightings_.add(pane.end, window_.newest());
     const std::optional<LastingJump> jump = jumps_.slide(pane);
     if (!window_.full()) return;
 
     // What is left of a window before a gap was judged when it had more around it.
     if (pane.rows() > 0) {
       const Judged window = window_.judge(pane.end);
-      dissimilarity_.publish(pane.end, context_.results.events);
+      dissimilarity_.publish(pane.end, context_.states, context_.results.events);
       publish_scores(pane.end, window);
       alarms_.judge(pane.end, window);
     }
@@ -48,11 +86,18 @@ class DriftStage final : public Stage {
     if (const PaneEvidence total = window_.total(); total.rows > 0) coverage_.judge(pane, total, alarms_.outgrown());
   }
 
+  std::string model() override {
+    return pack(kModelFormat, model_, dissimilarity_.model(), jumps_.model(), zero_points_);
+  }
+  void adopt(const std::string& model) override {
+    auto centroids = dissimilarity_.model();
+    unpack(kModelFormat, model, model_, centroids, jumps_.model(), zero_points_);
+  }
   std::string save() const override {
-    return pack(kFormat, model_, dissimilarity_, window_, jumps_, alarms_, coverage_);
+    return pack(kFormat, dissimilarity_, window_, jumps_, alarms_, coverage_, sightings_);
   }
   void restore(const std::string& state) override {
-    unpack(kFormat, state, model_, dissimilarity_, window_, jumps_, alarms_, coverage_);
+    unpack(kFormat, state, dissimilarity_, window_, jumps_, alarms_, coverage_, sightings_);
   }
 
  private:
@@ -62,8 +107,9 @@ class DriftStage final : public Stage {
       if (!window.tracks[s].scored().any()) continue;
       const auto rows = static_cast<std::uint64_t>(window.total.states[s].rows.maxCoeff());
       const Column worst = window.tracks[s].score().rowwise().maxCoeff();
-      events.trend(time, {"drift_score", state_name(s), worst.maxCoeff(), 1, rows});
-      for (Index m = 0; m < kMeasures; ++m) events.trend(time, {kScoreNames.at(m), state_name(s), worst[m], 1, rows});
+      events.trend(time, {"drift_score", context_.states[s], worst.maxCoeff(), 1, rows});
+      for (Index m = 0; m < kMeasures; ++m)
+        events.trend(time, {kScoreNames.at(m), context_.states[s], worst[m], 1, rows});
     }
     events.trend(time, {"outside_share", "", window.share_of(window.total.outside, model_), model_.novel_share,
                         static_cast<std::uint64_t>(window.total.rows)});
@@ -77,12 +123,17 @@ class DriftStage final : public Stage {
   JumpWatch jumps_;
   DriftAlarms alarms_;
   CoverageWatch coverage_;
+  ZeroPoints zero_points_;
+  Sightings sightings_;
 };
 
 }  // namespace
 
 StageType stage_type() {
-  return {"drift", DriftConfig::schema(),
+  return {"drift",
+          DriftConfig::schema(),
+          {"drift_score", kScoreNames[0], kScoreNames[1], kScoreNames[2], "outside_share", "coverage", "dissimilarity",
+           "dissimilarity_previous"},
           [](const StageContext& context) -> std::unique_ptr<Stage> { return std::make_unique<DriftStage>(context); }};
 }
 

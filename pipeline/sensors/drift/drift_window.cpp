@@ -55,6 +55,19 @@ void DriftWindow::slide(const Pane& pane) {
   cache_.pop_front();
 }
 
+void DriftWindow::forget(Index tag) {
+  if (std::ranges::all_of(panes_, [&](const ExaminedPane& pane) { return pane.stale[tag]; })) return;
+  for (ExaminedPane& pane : panes_) pane.stale[tag] = true;
+  examine_again();
+}
+
+void DriftWindow::examine_again() {
+  for (ExaminedPane& pane : panes_) {
+    pane = model_.examine({.clusters = pane.clusters, .stale = pane.stale}, excused_, config_.hop);
+  }
+  cache_.assign(panes_.size(), {});
+}
+
 PaneEvidence DriftWindow::total() const {
   PaneEvidence sum = panes_[0].evidence;
   for (std::size_t i = 1; i < panes_.size(); ++i) sum += panes_[i].evidence;

@@ -44,6 +44,13 @@ class DriftWindow {
   void slide(const Pane& pane);
   bool full() const { return std::ssize(panes_) == config_.panes; }
   PaneEvidence total() const;
+  const ExaminedPane& newest() const { return panes_.back(); }
+  /// Tags that are known to be bad.
+  const Mask& excused() const { return excused_; }
+  /// Takes the tag for stale in the panes so far.
+  void forget(Index tag);
+  /// After a change of the model.
+  void examine_again();
   /// Once for each pane at most.
   Judged judge(TimePoint end);
 

@@ -24,7 +24,7 @@ Finding DriftWording::describe(Suspect& suspect, const Judged& window) const {
   const ScaledTag& tag = context_.scaling.tags[suspect.tag];
   const std::optional<double> change = in_plant_units(suspect);
   Finding finding{.kind = sudden ? v1::Alarm::ABRUPT_CHANGE : v1::Alarm::GRADUAL_DRIFT,
-                  .subject = state_name(suspect.state),
+                  .subject = context_.states[suspect.state],
                   .causes = {{tag.name, suspect.score, change, tag.unit}}};
   if (!change) {
     finding.message = fmt::format("{} has {} become {:.1f} times as noisy as usual", tag.name,

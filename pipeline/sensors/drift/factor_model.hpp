@@ -62,6 +62,10 @@ class FactorModel {
   FactorModel without(const Mask& tags) const;
   Positions locate(const Table& means) const;
   Distance distance(Deviation deviation) const;
+  /// How far one tag is, in scaled units, from what the others make of it.
+  Column unexplained(const Deviation& deviation, Index tag) const {
+    return deviation.residual.col(tag) * (root_[tag] / diagonal_[tag] * sd_[tag]);
+  }
   /// Takes an amount from one tag in each row of residuals, and from the other tags what that explains.
   void peel(Table& residuals, const Indices& tags, const Column& amounts) const;
 

@@ -72,6 +72,12 @@ bool JumpWatch::remains(const LastingJump& jump) const {
   return !std::isfinite(edge) || (turn_[jump.tag] * edge - jump.old_edge) / jump.size > 0.5;
 }
 
+void JumpWatch::forget(Index tag) {
+  for (Hop& hop : hops_) hop.samples.col(tag).setConstant(hop.lowest[tag] = HUGE_VALF);
+  if (!hops_.empty()) raw_.col(tag).setConstant(HUGE_VALF);
+  std::erase_if(recent_, [&](const LastingJump& jump) { return jump.tag == tag; });
+}
+
 /// The median of three samples takes out spikes.
 void JumpWatch::take(const Pane& pane) {
   if (hops_.empty() || pane.end != hops_.back().end + config_.hop * config_.interval) {

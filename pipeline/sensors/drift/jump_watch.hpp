@@ -45,9 +45,14 @@ class JumpWatch {
   /// Whether the newest window has come less than half of the way back.
   bool remains(const LastingJump& jump) const;
 
+  /// Takes the tag's samples so far for missing.
+  void forget(Index tag);
+
+  /// What it has learned. serialize() has the rest.
+  Row& model() { return limits_; }
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(limits_, low_, high_, hops_, raw_, recent_);
+    archive(low_, high_, hops_, raw_, recent_);
   }
 
  private:

@@ -57,6 +57,14 @@ void Outgrowth::advance(TimePoint time, bool lit, bool in_new_state) {
   told_.clear();
 }
 
+void Outgrowth::forgive_new_states(TimePoint time) {
+  std::erase_if(raised_, [](const Raised& alarm) { return alarm.new_state; });
+  new_state_since_ = hop_;
+  context_.results.alarms.clear(time, kKey, "A new state has been accepted");
+  told_.clear();
+  untold_.clear();
+}
+
 std::int64_t Outgrowth::periods(std::int64_t count) const {
   const SensorConfig& config = context_.config;
   return count * std::max<std::int64_t>(config.panes, std::chrono::days{1} / (config.hop * config.interval));

@@ -17,6 +17,8 @@ class Outgrowth {
   bool absorbs(TimePoint time, const Finding& finding);
   /// Ends each hop. The flags say whether any drift alarm stands, and whether NEW_STATE does.
   void advance(TimePoint time, bool lit, bool in_new_state);
+  /// A state has been accepted, which may be all that the baseline lacked. If not, the alarm will come back.
+  void forgive_new_states(TimePoint time);
 
   template <class Archive>
   void serialize(Archive& archive) {

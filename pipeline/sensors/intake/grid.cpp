@@ -66,10 +66,11 @@ void Grid::flush() {
   if (newest_) close_before(*newest_ + 1);
 }
 
-void Grid::restart() {
-  drop_waiting();
-  newest_.reset();
-  last_filled_.reset();
+void Grid::widen() {
+  std::vector<Slot> slots;
+  for (std::int64_t slot = first_open_; newest_ >= slot; ++slot) slots.push_back(std::move(open_slot(slot)));
+  open_.assign(config_.lateness + 1, {});
+  for (std::int64_t i = 0; i < std::ssize(slots); ++i) open_slot(first_open_ + i) = std::move(slots[i]);
 }
 
 Grid::Slot& Grid::open_slot(std::int64_t slot) {

@@ -30,15 +30,16 @@ class Grid {
   /// Values whose column is negative are skipped.
   void add(TimePoint time, std::span<const int> columns, std::span<const double> values);
   void flush();
-  /// Forgets the time, so that the data may start anywhere. Flush first.
-  void restart();
   std::optional<std::int64_t> newest() const { return newest_; }
+  /// The last slot that was passed on with data in it.
+  std::optional<std::int64_t> last_filled() const { return last_filled_; }
   /// Those that were ahead of all data, or beyond a jump, when their first value came.
   std::uint64_t slots_opened() const { return slots_opened_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive(open_, waiting_, newest_, first_open_, last_filled_, usual_step_, slots_opened_);
+    if (std::ssize(open_) <= config_.lateness) widen();
   }
 
  private:
@@ -56,6 +57,8 @@ class Grid {
     }
   };
 
+  /// For a `lateness` that has grown since the state was saved.
+  void widen();
   Slot& open_slot(std::int64_t slot);
   bool in_reach(std::int64_t slot) const { return newest_ && slot <= *newest_ + config_.lateness + usual_step_; }
   void advance(std::int64_t slot);

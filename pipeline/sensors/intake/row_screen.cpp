@@ -13,9 +13,7 @@ constexpr double kHeavyLoss = 0.05;
 }  // namespace
 
 RowScreen::RowScreen(const SensorConfig& config, const TagIndex& tags)
-    : config_(config), tags_(tags), columns_(config.rules.conditions().size(), SIZE_MAX) {
-  restart();
-}
+    : config_(config), tags_(tags), columns_(config.rules.conditions().size(), SIZE_MAX) {}
 
 RowScreen::Screened RowScreen::pass(std::int64_t slot, std::span<const double> row) {
   bind_new_tags();
@@ -33,11 +31,6 @@ std::vector<std::string> RowScreen::heavy_losses() const {
     losses.push_back(fmt::format("{} ({:.0f}%)", tags_.tags()[rules_[i].first].name, 100 * blanked_[i] / seen_[i]));
   }
   return losses;
-}
-
-void RowScreen::restart() {
-  holding_.assign(columns_.size(), 0);
-  resume_at_.reset();
 }
 
 void RowScreen::bind_new_tags() {
@@ -68,12 +61,15 @@ void RowScreen::blank_bad_values() {
 }
 
 bool RowScreen::any_condition_holds() {
+  bool any = false;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const Condition& condition = config_.rules.conditions()[i];
     const double value = columns_[i] < row_.size() ? row_[columns_[i]] : NAN;
-    if (std::isnan(value) || value == kUsualSentinel) continue;
-    holding_[i] = config_.rules.conditions()[i].holds(value) ? 1 : 0;
+    if (!std::isnan(value) && value != kUsualSentinel) held_[condition.tag] = value;
+    const auto held = held_.find(condition.tag);
+    any |= held != held_.end() && condition.holds(held->second);
   }
-  return std::ranges::count(holding_, 1) > 0;
+  return any;
 }
 
 }  // namespace millwatch::sensors

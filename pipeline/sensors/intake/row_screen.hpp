@@ -24,12 +24,10 @@ class RowScreen {
   Screened pass(std::int64_t slot, std::span<const double> row);
   /// Of the tags that have lost many values so far, as "T2 (31%)".
   std::vector<std::string> heavy_losses() const;
-  /// The next row does not follow on from the last.
-  void restart();
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(seen_, blanked_, holding_, resume_at_);
+    archive(seen_, blanked_, held_, resume_at_);
   }
 
  private:
@@ -47,7 +45,8 @@ class RowScreen {
   std::vector<double> blanked_;
   /// Per condition.
   std::vector<std::size_t> columns_;
-  std::vector<std::uint8_t> holding_;
+  /// The last good value of each tag that one asks about.
+  std::map<std::string, double> held_;
   /// The first slot after the settling time.
   std::optional<std::int64_t> resume_at_;
   std::vector<double> row_;

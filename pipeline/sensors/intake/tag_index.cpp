@@ -30,11 +30,10 @@ void check_names(const std::vector<std::string>& names, const Names& units) {
 
 }  // namespace
 
-TagIndex::TagIndex(const SensorConfig& config)
-    : listed_(config.tags), excluded_(config.exclude.begin(), config.exclude.end()) {
+TagIndex::TagIndex(const SensorConfig& config) : config_(config) {
   for (const Condition& condition : config.rules.conditions()) asked_about_.insert(condition.tag);
-  for (const std::string& name : listed_) {
-    if (excluded_.contains(name)) continue;
+  for (const std::string& name : config_.tags) {
+    if (config_.exclude.contains(name)) continue;
     column_of_[name] = static_cast<int>(tags_.size());
     tags_.push_back({.name = name});
   }
@@ -55,13 +54,16 @@ const std::vector<int>& TagIndex::columns(const Readings& readings) {
 }
 
 std::vector<std::string> TagIndex::unnamed_order(std::size_t width) const {
-  if (width == listed_.size()) return listed_;
+  if (width == config_.tags.size()) return config_.tags;
   if (width == order_.size()) return order_;
   std::vector<std::string> numbers(width);
   for (std::size_t i = 0; i < width; ++i) numbers[i] = std::to_string(i + 1);
-  const bool fits = std::ranges::all_of(listed_, [&](const auto& tag) { return std::ranges::count(numbers, tag) > 0; });
-  if (order_.empty() && !closed_ && fits) return numbers;
-  const std::size_t expected = !order_.empty() ? order_.size() : !listed_.empty() ? listed_.size() : tags_.size();
+  const bool fits =
+      std::ranges::all_of(config_.tags, [&](const auto& tag) { return std::ranges::count(numbers, tag) > 0; });
+  if (order_.empty() && !was_closed_ && fits) return numbers;
+  const std::size_t expected = !order_.empty()         ? order_.size()
+                               : !config_.tags.empty() ? config_.tags.size()
+                                                       : tags_.size();
   throw Refused(Reason::kWrongWidth,
                 fmt::format("the rows have {} columns, but the stream has {}; send that many, or name the tags", width,
                             expected));
@@ -69,17 +71,18 @@ std::vector<std::string> TagIndex::unnamed_order(std::size_t width) const {
 
 /// The tag's column; that of the next new tag if it would be taken in; or a reason why not.
 int TagIndex::place(const std::string& name) const {
+  if (!config_.watches(name) && !asked_about_.contains(name)) return kUnwanted;
   if (const auto found = column_of_.find(name); found != column_of_.end()) return found->second;
-  if (asked_about_.contains(name)) return static_cast<int>(tags_.size());
-  if (!listed_.empty() || excluded_.contains(name)) return kUnwanted;
-  return closed_ ? kUnknown : static_cast<int>(tags_.size());
+  // Too many new tags must not cost a model its rows.
+  if (was_closed_ && std::ssize(tags_) >= kMaxTags) return kUnknown;
+  return closed_ && !asked_about_.contains(name) ? kUnknown : static_cast<int>(tags_.size());
 }
 
 std::vector<int> TagIndex::look_up(const std::vector<std::string>& names, const Readings& readings) {
   check_names(names, readings.units());
   const auto known = static_cast<int>(tags_.size());
   const auto total = known + std::ranges::count_if(names, [&](const auto& name) { return place(name) == known; });
-  if (total > kMaxTags) {
+  if (total > kMaxTags && !was_closed_) {
     throw Refused(Reason::kTooManyTags, fmt::format("that makes {} tags, and a stream takes up to {}; list the wanted "
                                                     "ones in tags, or use several streams",
                                                     total, kMaxTags));
@@ -99,18 +102,18 @@ std::vector<int> TagIndex::look_up(const std::vector<std::string>& names, const 
     if (column >= 0 && !readings.units().empty() && tags_[column].unit.empty()) {
       tags_[column].unit = readings.units()[static_cast<int>(columns.size())];
     }
-    if (excluded_.contains(name)) excluded_seen_.insert(name);
+    if (config_.exclude.contains(name)) excluded_seen_.insert(name);
+    if (column == kUnknown && std::ssize(newcomers_) < kMaxTags) newcomers_.insert(name);
     columns.push_back(column);
   }
   if (readings.dense() && order_.empty()) order_ = names;
   return columns;
 }
 
-void TagIndex::close() { closed_ = true; }
-
-bool TagIndex::wanted(const std::string& name) const {
-  return !asked_about_.contains(name) ||
-         (!excluded_.contains(name) && (listed_.empty() || std::ranges::count(listed_, name) > 0));
+void TagIndex::set_open(bool open) {
+  closed_ = !open;
+  was_closed_ |= closed_;
+  last_ = {};
 }
 
 std::vector<std::string> TagIndex::names() const {
@@ -121,7 +124,7 @@ std::vector<std::string> TagIndex::names() const {
 
 std::vector<std::string> TagIndex::unused_exclusions() const {
   std::vector<std::string> unused;
-  std::ranges::set_difference(excluded_, excluded_seen_, std::back_inserter(unused));
+  std::ranges::set_difference(config_.exclude, excluded_seen_, std::back_inserter(unused));
   return unused;
 }
 

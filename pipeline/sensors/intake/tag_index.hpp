@@ -20,7 +20,8 @@ struct Tag {
   }
 };
 
-/// Gives each wanted tag a column of the grid. It takes in new tags until it is closed, at the end of the baseline.
+/// Gives each wanted tag a column of the grid. It takes in new tags while a baseline is being learned.
+/// A tag keeps its column for good, so that every model of the stream can read the rows.
 class TagIndex {
  public:
   /// In place of a column: the settings leave the tag out, or it first came after the baseline.
@@ -31,12 +32,12 @@ class TagIndex {
 
   /// The column of each of the message's tags. Throws Refused, having changed nothing.
   const std::vector<int>& columns(const Readings& readings);
-  void close();
+  void set_open(bool open);
 
   /// By column.
   const std::vector<Tag>& tags() const { return tags_; }
-  /// False for one that has a column only because `suppress_when` asks about it.
-  bool wanted(const std::string& name) const;
+  /// Wanted ones that came while it was closed.
+  const std::set<std::string>& newcomers() const { return newcomers_; }
   /// Those that have a column, and those that `exclude` has kept from one.
   std::vector<std::string> names() const;
   /// Names in the `exclude` setting that no message has had.
@@ -44,7 +45,7 @@ class TagIndex {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(tags_, column_of_, order_, excluded_seen_, closed_);
+    archive(tags_, column_of_, order_, excluded_seen_, newcomers_, closed_, was_closed_);
   }
 
  private:
@@ -52,15 +53,16 @@ class TagIndex {
   int place(const std::string& name) const;
   std::vector<int> look_up(const std::vector<std::string>& names, const Readings& readings);
 
-  std::vector<std::string> listed_;
-  std::set<std::string> excluded_;
+  const SensorConfig& config_;
   std::set<std::string> asked_about_;
   std::vector<Tag> tags_;
   std::map<std::string, int> column_of_;
   /// The columns of the first dense message, which later ones need not name again.
   std::vector<std::string> order_;
   std::set<std::string> excluded_seen_;
+  std::set<std::string> newcomers_;
   bool closed_ = false;
+  bool was_closed_ = false;
 
   /// Most messages have the tags of the one before.
   struct {

@@ -1,0 +1,258 @@
+#include "daemon/runtime/durable_stream.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include "daemon/runtime/clock.hpp"
+#include "daemon/store/errors.hpp"
+
+namespace millwatch {
+namespace {
+
+using v1::stored::Input;
+
+/// A checkpoint is due when a restart would have to replay for this long, unless it would then take over a
+/// tenth of the stream's time.
+constexpr Duration kLongestReplay = std::chrono::milliseconds{1500};
+constexpr int kLeastWorkPerCheckpoint = 10;
+
+Input notice_of(v1::Alarm::Kind kind, bool active, std::string message) {
+  Input input = input_at(tick_now());
+  input.mutable_notice()->set_kind(kind);
+  input.mutable_notice()->set_active(active);
+  input.mutable_notice()->set_message(std::move(message));
+  return input;
+}
+
+Input without_data(const Input& message) {
+  Input input = input_at({from_ns(message.wall_ns()), Duration{message.uptime_ns()}});
+  v1::Header& header = *input.mutable_unstored();
+  header.set_source(message.message().source());
+  header.set_run(message.message().run());
+  header.set_sequence(message.message().sequence());
+  return input;
+}
+
+}  // namespace
+
+Input input_at(const Tick& time) {
+  Input input;
+  input.set_wall_ns(to_ns(time.wall));
+  input.set_uptime_ns(time.uptime.count());
+  return input;
+}
+
+void DurableStream::open(const std::stop_token& stop) {
+  engine_.emplace(config_, *backend_, &store_.spools());
+  recover();
+  if (engine_->stream().pipeline().progress().learned < 1) {
+    for (const std::string& note : engine_->load_baseline(stop)) spdlog::info("{}: {}", config_.name, note);
+    // A baseline file that was cut short must not be filled up with live data.
+    if (stop.stop_requested() && config_.settings.has(kBaselineFile)) return abandon();
+  } else if (config_.settings.has(kBaselineFile)) {
+    spdlog::info("{}: going on with the stored model; `millwatch baseline relearn --file` would replace it",
+                 config_.name);
+  }
+  start();
+}
+
+void DurableStream::recover() {
+  Stream& stream = engine_->stream();
+  const store::Database& database = store_.database();
+  const auto resume_desk = [&] {
+    stream.take_events();
+    stream.desk().restore(database.desk(), {database.head().latest().begin(), database.head().latest().end()});
+  };
+  const std::string& shape = database.checkpoint().shape();
+  if (shape != config_.kind->shape(config_.settings)) {
+    store_.spools().drop_all();
+    resume_desk();
+    if (!store_.fed()) return;
+    v1::Action action;
+    action.set_verb(v1::Action::DISCARD);
+    action.set_who(configured_by_);
+    action.set_message(fmt::format("Learning starts anew, as the model was for other settings: {}", shape));
+    return stream.record(action, wall_time());
+  }
+
+  try {
+    stream.restore(database.state());
+  } catch (const InputError& error) {
+    throw store::Damaged(store_.folder() / "state.db", error.what());
+  }
+  const std::uint64_t committed = database.head().position();
+  if (committed == database.checkpoint().position()) resume_desk();
+  store_.replay([&](std::uint64_t position, const Input& input, std::span<const std::byte> frame) {
+    try {
+      apply(input, frame);
+    } catch (const InputError& error) {
+      spdlog::debug("{}: input {} is refused again: {}", config_.name, position, error.what());
+    }
+    if (position > committed) return collect();
+    stream.take_events();
+    if (position == committed) resume_desk();
+  });
+}
+
+/// Trouble with the storage is over if this gets committed. Other trouble lasts as long as the process.
+void DurableStream::start() {
+  Input start = input_at(tick_now());
+  start.set_start(true);
+  take(start);
+  for (const auto kind : {v1::Alarm::STORAGE_FAILED, v1::Alarm::GPU_FAILED, v1::Alarm::STREAM_FAILED}) {
+    if (troubles_.contains(kind)) take(troubles_.at(kind));
+    if (kind == v1::Alarm::STORAGE_FAILED) {
+      take(notice_of(kind, false, "Storage works again, and data is being taken"));
+    } else if (!troubles_.contains(kind)) {
+      take(notice_of(kind, false, "millwatch has been restarted"));
+    }
+  }
+  must_checkpoint_ = true;
+  commit();
+  troubles_.erase(v1::Alarm::STORAGE_FAILED);
+}
+
+void DurableStream::abandon() {
+  engine_.reset();
+  events_.clear();
+  lost_messages_ = 0;
+  store_.rewind();
+}
+
+void DurableStream::close() {
+  if (!is_open()) return;
+  uncommitted_ = must_checkpoint_ = true;
+  commit();
+  engine_.reset();
+}
+
+void DurableStream::retire() {
+  engine_->stream().desk().close(wall_time(), "The stream has been removed from the settings");
+  close();
+}
+
+void DurableStream::reconfigure(StreamConfig config, std::string who) {
+  config_ = std::move(config);
+  configured_by_ = std::move(who);
+}
+
+void DurableStream::report_trouble(v1::Alarm::Kind kind, std::string message) {
+  troubles_.try_emplace(kind, notice_of(kind, true, std::move(message)));
+}
+
+void DurableStream::push(const Input& message, std::span<const std::byte> frame) {
+  if (config_.settings.flag(kJournal)) {
+    store_.append(message, frame);
+  } else {
+    store_.append(without_data(message));
+  }
+  apply(message, frame);
+  collect();
+}
+
+std::string DurableStream::operate(const v1::Command& command) {
+  if (command.preview()) return engine_->stream().operate(command, wall_time());
+  Input input = input_at(tick_now());
+  *input.mutable_command() = command;
+  store_.append(input);
+  return apply(input, {});
+}
+
+void DurableStream::tick() {
+  const Input input = input_at(tick_now());
+  AlarmDesk& desk = engine_->stream().desk();
+  const std::uint64_t before = desk.revision();
+  const bool was_uncommitted = uncommitted_;
+  apply(input, {});
+  // Most have no effect, and an idle stream then leaves the disk alone.
+  if (desk.revision() == before) {
+    uncommitted_ = was_uncommitted;
+  } else {
+    store_.append(input);
+  }
+}
+
+void DurableStream::take(const Input& input) {
+  store_.append(input);
+  apply(input, {});
+}
+
+std::string DurableStream::apply(const Input& input, std::span<const std::byte> frame) {
+  Stream& stream = engine_->stream();
+  const Tick time{from_ns(input.wall_ns()), Duration{input.uptime_ns()}};
+  uncommitted_ = true;
+  switch (input.body_case()) {
+    case Input::kMessage:
+      // The time of its arrival, so that a backlog is not taken for silence.
+      try {
+        stream.push({input.message(), frame, time.wall});
+      } catch (const Refused&) {
+        stream.tick(time);
+        throw;
+      }
+      stream.tick(time);
+      break;
+    case Input::kCommand:
+      return stream.operate(input.command(), time.wall);
+    case Input::kStart:
+      stream.start(time);
+      break;
+    case Input::kNotice:
+      stream.notice(input.notice(), time.wall);
+      break;
+    case Input::kUnstored:
+      ++lost_messages_;
+      break;
+    case Input::BODY_NOT_SET:
+      stream.tick(time);
+  }
+  return "";
+}
+
+void DurableStream::collect() { std::ranges::move(engine_->stream().take_events(), std::back_inserter(events_)); }
+
+bool DurableStream::checkpoint_due() const {
+  const Settings& settings = config_.settings;
+  if (store_.journal_bytes() == 0) return false;
+  if (std::cmp_greater_equal(store_.journal_bytes(), settings.integer(kJournalLimit)) ||
+      uptime() - checkpoint_at_ >= settings.duration(kCheckpointEvery)) {
+    return true;
+  }
+  if (settings.flag(kJournal)) {
+    return work() - work_at_checkpoint_ >= std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
+  }
+  // Without the messages, no replay could bring back the model and the findings that operators have been told of.
+  return engine_->stream().desk().revision() != desk_revision_ || !std::ranges::all_of(events_, &v1::Event::has_trend);
+}
+
+void DurableStream::commit() {
+  collect();
+  const bool checkpoint = must_checkpoint_ || checkpoint_due();
+  if (!uncommitted_ && !checkpoint) return;
+  const Duration begun = uptime();
+  const Settings& settings = config_.settings;
+  AlarmDesk& desk = engine_->stream().desk();
+  store::StreamStore::Commit commit{.events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal)};
+  if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.state();
+  if (checkpoint) {
+    commit.state = engine_->stream().save();
+    commit.shape = config_.kind->shape(settings);
+    commit.limits = {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
+  }
+  store_.commit(commit);
+  if (checkpoint) {
+    checkpoint_at_ = uptime();
+    checkpoint_cost_ = checkpoint_at_ - begun;
+    work_at_checkpoint_ = work();
+  }
+  uncommitted_ = must_checkpoint_ = false;
+  desk_revision_ = desk.revision();
+  if (!events_.empty()) publish_(std::exchange(events_, {}));
+}
+
+Duration DurableStream::work() const {
+  std::chrono::duration<double> sum{};
+  for (const auto& [stage, seconds] : engine_->clock().seconds()) sum += std::chrono::duration<double>(seconds);
+  return std::chrono::round<Duration>(sum);
+}
+
+}  // namespace millwatch

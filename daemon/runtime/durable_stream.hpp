@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+
+#include "daemon/runtime/engine.hpp"
+#include "daemon/store/stream_store.hpp"
+
+namespace millwatch {
+
+using EventSink = std::function<void(const std::vector<v1::Event>&)>;
+
+/// A stream and its store: each input goes to the journal, and no event goes out before it is committed.
+///
+/// Whatever goes wrong, be it a crash, the GPU or the disk, the cure is the same: abandon() what is in memory,
+/// and open() it again from the checkpoint and the journal. One thread.
+class DurableStream {
+ public:
+  /// The backend and the store must outlive it.
+  DurableStream(StreamConfig config, const Backend& backend, store::StreamStore& store, EventSink publish)
+      : config_(std::move(config)), backend_(&backend), store_(store), publish_(std::move(publish)) {}
+
+  bool is_open() const { return engine_.has_value(); }
+  /// Takes up the stream where the last commit left it. It stays closed if it is stopped before it has read its
+  /// baseline file. A model that does not fit the settings is discarded.
+  void open(const std::stop_token& stop);
+  /// Forgets all since the last commit. Call it after any exception but an InputError from an input.
+  void abandon();
+  /// With a checkpoint, so that there is nothing to replay.
+  void close();
+
+  /// These take effect with the next open().
+  void reconfigure(StreamConfig config, std::string who);
+  void move_to(const Backend& backend) { backend_ = &backend; }
+  void report_trouble(v1::Alarm::Kind kind, std::string message);
+
+  /// Throws Refused.
+  void push(const v1::stored::Input& message, std::span<const std::byte> frame);
+  /// Throws InputError. Commit it either way.
+  std::string operate(const v1::Command& command);
+  void tick();
+  /// Stores and then publishes what the inputs so far have brought, with a checkpoint if one is due.
+  void commit();
+  /// Ends its alarms, as the stream is no longer wanted, and closes it.
+  void retire();
+
+  const StreamConfig& config() const { return config_; }
+  Engine& engine() { return *engine_; }
+  /// Messages that were not in the journal when they were needed.
+  std::uint64_t take_lost_messages() { return std::exchange(lost_messages_, 0); }
+
+ private:
+  void recover();
+  void start();
+  void take(const v1::stored::Input& input);
+  std::string apply(const v1::stored::Input& input, std::span<const std::byte> frame);
+  void collect();
+  bool checkpoint_due() const;
+  /// The time that the stages have taken, as they would in a replay.
+  Duration work() const;
+
+  StreamConfig config_;
+  const Backend* backend_;
+  store::StreamStore& store_;
+  EventSink publish_;
+  std::optional<Engine> engine_;
+  std::string configured_by_ = "millwatch";
+  /// The notices to give at each start, by kind.
+  std::map<v1::Alarm::Kind, v1::stored::Input> troubles_;
+  std::uint64_t lost_messages_ = 0;
+
+  /// Since the last commit.
+  std::vector<v1::Event> events_;
+  bool uncommitted_ = false;
+  std::uint64_t desk_revision_ = 0;
+
+  bool must_checkpoint_ = false;
+  Duration checkpoint_at_{};
+  Duration checkpoint_cost_{};
+  Duration work_at_checkpoint_{};
+};
+
+/// An input without a body.
+v1::stored::Input input_at(const Tick& time);
+
+}  // namespace millwatch

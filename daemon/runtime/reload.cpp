@@ -1,0 +1,29 @@
+#include "daemon/runtime/reload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace millwatch {
+
+void expect_model_kept(const StreamConfig& stream, const std::string& shape, std::span<const std::string> may_discard,
+                       std::string_view command) {
+  const std::string wanted = stream.kind->shape(stream.settings);
+  if (shape == wanted || std::ranges::count(may_discard, stream.name) > 0) return;
+  throw stream.settings.error(
+      kKind, fmt::format("these settings would discard what {0} has learned, and leave it unwatched until it has a "
+                         "new baseline. It has ({1}), and the file gives ({2}). Change them back, or allow it with "
+                         "`millwatch {3} --discard {0}`",
+                         stream.name, shape, wanted, command));
+}
+
+void expect_reloadable(const Config& running, const Config& next) {
+  for (const Setting* fixed : {&kStateDir, &kDevice, &kListenIngest, &kListenEvents, &kListenControl, &kListenHttp,
+                               &kMaxMessage, &kOwnKey, &kTlsCertificate, &kTlsKey}) {
+    if (running.settings.text(*fixed) == next.settings.text(*fixed)) continue;
+    throw next.settings.error(*fixed,
+                              fmt::format("{} can change only with a restart; restart, or change it back", fixed->key));
+  }
+}
+
+}  // namespace millwatch

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <filesystem>
+#include <mutex>
+
+#include "daemon/store/event_table.hpp"
+#include "millwatch/v1/stored.pb.h"
+
+namespace millwatch::store {
+
+/// Of the database, the journal, the spools and all state in them. Raise it with any change to one of those.
+inline constexpr int kStoreVersion = 1;
+
+/// A stream's SQLite file: its history, its alarms, how far it has got, and its last checkpoint.
+/// One thread writes, and any may read events.
+class Database {
+ public:
+  struct Change {
+    v1::stored::Head head;
+    const std::vector<v1::Event>& events;
+    std::optional<v1::stored::Desk> desk;
+    /// Without its chunks, which are cut from `state`.
+    std::optional<v1::stored::Checkpoint> checkpoint;
+    std::string_view state;
+    /// They are applied with each checkpoint.
+    HistoryLimits limits;
+  };
+
+  /// Makes the file if there is none. Else it checks all of it, and throws, with nothing changed, if it is damaged
+  /// or of a later version.
+  explicit Database(std::filesystem::path file);
+  ~Database();
+
+  const v1::stored::Head& head() const { return head_; }
+  const v1::stored::Desk& desk() const { return desk_; }
+  const v1::stored::Checkpoint& checkpoint() const { return checkpoint_; }
+  std::string state() const;
+  std::vector<StoredEvent> events_after(const std::string& topic, std::uint64_t sequence, int most) const;
+
+  /// All or nothing; synced, unless only the head has changed. Throws StorageError.
+  void commit(Change change);
+  /// Moves what is committed out of the write-ahead log, whose end SQLite would drop in silence if it were damaged.
+  /// False if there is no room for that.
+  bool consolidate();
+
+ private:
+  void verify();
+  void load(const char* name, google::protobuf::MessageLite& record) const;
+  void put_chunks(v1::stored::Checkpoint& checkpoint, std::string_view state);
+
+  std::filesystem::path file_;
+  mutable std::mutex mutex_;
+  std::unique_ptr<SQLite::Database> database_;
+  std::optional<EventTable> events_;
+  v1::stored::Head head_;
+  v1::stored::Desk desk_;
+  v1::stored::Checkpoint checkpoint_;
+};
+
+}  // namespace millwatch::store

@@ -1,0 +1,106 @@
+#include "daemon/store/record_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <bit>
+#include <cstring>
+
+#include "daemon/store/errors.hpp"
+
+namespace millwatch::store {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// The disk is set to work on a record of this size at once, so that the sync after it has little left to wait for.
+constexpr std::size_t kEagerBytes = 64 << 10;
+
+struct Label {
+  std::uint64_t number;
+  std::uint64_t head_bytes;
+  std::uint64_t body_bytes;
+  std::uint64_t sum;
+};
+
+std::uint64_t sum_of(std::uint64_t number, std::string_view head, std::string_view body) {
+  return checksum(body, checksum(head, number + 1));
+}
+
+}  // namespace
+
+RecordFile::RecordFile(std::filesystem::path path)
+    : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_CLOEXEC)) {
+  if (!file_.is_open() && errno != ENOENT) throw StorageError(path_, errno);
+}
+
+bool RecordFile::read_at(std::uint64_t offset, std::string& bytes) const {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t got = pread(file_.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (got < 0) throw Damaged(path_, std::generic_category().message(errno));
+    if (got == 0) return false;
+    done += got;
+  }
+  return true;
+}
+
+std::optional<Record> RecordFile::read(std::uint64_t& offset) const {
+  std::string bytes(sizeof(Label), '\0');
+  struct stat status{};
+  if (!file_.is_open() || !read_at(offset, bytes) || fstat(file_.get(), &status) != 0) return std::nullopt;
+  Label label{};
+  std::memcpy(&label, bytes.data(), sizeof label);
+  const std::uint64_t start = offset + sizeof label;
+  const std::uint64_t left = status.st_size - start;
+  if (label.head_bytes > left || label.body_bytes > left - label.head_bytes) return std::nullopt;
+
+  Record record{label.number, std::string(label.head_bytes, '\0'), std::string(label.body_bytes, '\0')};
+  if (!read_at(start, record.head) || !read_at(start + label.head_bytes, record.body) ||
+      sum_of(record.number, record.head, record.body) != label.sum) {
+    return std::nullopt;
+  }
+  offset = start + label.head_bytes + label.body_bytes;
+  return record;
+}
+
+void RecordFile::end_at(std::uint64_t offset) {
+  end_ = offset;
+  trimmed_ = false;
+}
+
+bool RecordFile::try_trim() {
+  trimmed_ = !file_.is_open() || ftruncate(file_.get(), static_cast<off_t>(end_)) == 0;
+  return trimmed_;
+}
+
+void RecordFile::append(std::uint64_t number, std::string_view head, std::string_view body) {
+  if (!file_.is_open()) file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
+  if (!file_.is_open() || (!trimmed_ && !try_trim())) throw StorageError(path_, errno);
+  const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
+  std::string first(reinterpret_cast<const char*>(&label), sizeof label);
+  first += head;
+  if (body.size() < kEagerBytes) first += std::exchange(body, {});
+
+  trimmed_ = synced_ = false;
+  auto offset = static_cast<off_t>(end_);
+  for (std::string_view rest : {std::string_view(first), body}) {
+    while (!rest.empty()) {
+      const ssize_t written = pwrite(file_.get(), rest.data(), rest.size(), offset);
+      if (written < 0) throw StorageError(path_, errno);
+      rest.remove_prefix(written);
+      offset += written;
+    }
+  }
+  if (!body.empty()) sync_file_range(file_.get(), static_cast<off_t>(end_), 0, SYNC_FILE_RANGE_WRITE);
+  end_ = offset;
+  trimmed_ = true;
+}
+
+void RecordFile::sync() {
+  if (synced_ || !file_.is_open()) return;
+  if (fdatasync(file_.get()) != 0) throw StorageError(path_, errno);
+  if (!name_synced_) sync_name(path_);
+  synced_ = name_synced_ = true;
+}
+
+}  // namespace millwatch::store

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "daemon/store/disk.hpp"
+
+namespace millwatch::store {
+
+struct Record {
+  std::uint64_t number = 0;
+  std::string head;
+  std::string body;
+};
+
+/// A file of numbered records with checksums, which grows at its end. It is neither made nor changed before the
+/// first append() or try_trim(). Writing throws StorageError.
+class RecordFile {
+ public:
+  explicit RecordFile(std::filesystem::path path);
+
+  const std::filesystem::path& path() const { return path_; }
+  /// Moves the offset on to the next record. None if there is no whole and sound one there.
+  std::optional<Record> read(std::uint64_t& offset) const;
+
+  /// Where the next record goes: at first, at the start.
+  std::uint64_t end() const { return end_; }
+  /// What lies beyond is given up.
+  void end_at(std::uint64_t offset);
+  /// Gives that space back now, and not with the next append().
+  bool try_trim();
+  void append(std::uint64_t number, std::string_view head, std::string_view body);
+  void sync();
+
+ private:
+  bool read_at(std::uint64_t offset, std::string& bytes) const;
+
+  std::filesystem::path path_;
+  Descriptor file_;
+  std::uint64_t end_ = 0;
+  bool trimmed_ = false;
+  bool name_synced_ = false;
+  bool synced_ = false;
+};
+
+}  // namespace millwatch::store

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "daemon/store/database.hpp"
+#include "daemon/store/spool_folder.hpp"
+
+namespace millwatch::store {
+
+/// So many senders of a stream are remembered.
+inline constexpr std::size_t kMostSenders = 1024;
+
+/// All that one stream keeps, in one folder (docs/durability.md).
+///
+/// Inputs are numbered by their position. The database holds the state as of one position, and the events up to a
+/// later one. The journal holds the inputs from the first of those on, and at least up to the second.
+class StreamStore {
+ public:
+  struct Commit {
+    const std::vector<v1::Event>& events;
+    Cursor latest;
+    /// If it has changed.
+    std::optional<v1::stored::Desk> desk;
+    /// False if the inputs themselves may be lost in a power cut.
+    bool durable = true;
+    /// With a state it is a checkpoint, and empties the journal.
+    std::optional<std::string> state;
+    std::string shape;
+    HistoryLimits limits;
+  };
+  using Visitor =
+      std::function<void(std::uint64_t position, const v1::stored::Input&, std::span<const std::byte> frame)>;
+
+  /// Makes the folder if there is none. Else it checks every file, and throws, with nothing changed, if one will not
+  /// do.
+  explicit StreamStore(const std::filesystem::path& folder);
+
+  const std::filesystem::path& folder() const { return folder_; }
+  const Database& database() const { return database_; }
+  SpoolFolder& spools() { return spools_; }
+  /// The last message of each that has been committed.
+  const std::vector<v1::stored::Sender>& senders() const { return senders_; }
+  /// Whether it has ever had anything to learn from.
+  bool fed() const { return fed_; }
+
+  /// These two throw StorageError. Call rewind() then.
+  void append(const v1::stored::Input& input, std::span<const std::byte> frame = {});
+  void commit(const Commit& commit);
+  /// Forgets the inputs since the last commit, and takes the spools back to the checkpoint.
+  void rewind();
+  /// The inputs after the checkpoint.
+  void replay(const Visitor& visit) const;
+
+  /// Since the checkpoint.
+  std::uint64_t journal_bytes() const { return journal_.end() - checkpoint_end_; }
+  /// A cheap sign that writing may work again.
+  bool has_room() const;
+
+ private:
+  void scan_journal();
+  void note(const v1::stored::Input& input);
+  void tidy_after_checkpoint();
+
+  std::filesystem::path folder_;
+  Database database_;
+  SpoolFolder spools_;
+  RecordFile journal_;
+  std::uint64_t position_ = 0;
+  /// Where the inputs after the checkpoint start, and where things stood at the last commit.
+  std::uint64_t checkpoint_end_ = 0;
+  std::uint64_t committed_end_ = 0;
+  std::uint64_t committed_position_ = 0;
+  std::vector<v1::stored::Sender> senders_;
+  std::vector<v1::stored::Sender> uncommitted_senders_;
+  bool fed_ = false;
+};
+
+}  // namespace millwatch::store

@@ -1,0 +1,248 @@
+#include "pipeline/alarms/alarm_desk.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "pipeline/alarms/alarm_verbs.hpp"
+#include "pipeline/alarms/incidents.hpp"
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+using v1::Alarm;
+
+std::set<std::string> tags_of(const Alarm& alarm) {
+  std::set<std::string> tags;
+  for (const v1::Cause& cause : alarm.causes()) tags.insert(cause.name());
+  return tags;
+}
+
+bool is_news(const Alarm& finding, const Alarm& shown) {
+  return finding.kind() != shown.kind() || finding.priority() != shown.priority() ||
+         finding.guidance() != shown.guidance() || tags_of(finding) != tags_of(shown);
+}
+
+/// What the desk has added to an alarm goes on to its next event.
+void carry_over(Alarm& finding, const Alarm& shown) {
+  finding.set_state(shown.state());
+  finding.set_number(shown.number());
+  finding.set_incident(shown.incident());
+  *finding.mutable_since() = shown.since();
+  if (shown.has_shelved_until()) *finding.mutable_shelved_until() = shown.shelved_until();
+}
+
+}  // namespace
+
+bool is_current(const Alarm& alarm) {
+  return alarm.active() || alarm.state() == Alarm::RETURNED_UNACKNOWLEDGED || alarm.state() == Alarm::SHELVED ||
+         alarm.state() == Alarm::OUT_OF_SERVICE;
+}
+
+bool is_lit(const Alarm& alarm) {
+  return alarm.state() == Alarm::UNACKNOWLEDGED || alarm.state() == Alarm::ACKNOWLEDGED;
+}
+
+void AlarmDesk::hear(v1::Event event) {
+  const TimePoint time = time_of(event.time());
+  if (!event.has_action() && !runs_by_clock(event.alarm().kind())) release_due(time - Duration{1}, false);
+  if (!event.has_alarm()) return emit(std::move(event));
+  follow(event.alarm(), time, rules_.delay(event.alarm()));
+  tidy();
+}
+
+void AlarmDesk::follow(Alarm finding, TimePoint time, Duration delay) {
+  ++revision_;
+  rules_.dress(finding);
+  Entry& entry = entries_[finding.id()];
+  const Alarm& shown = entry.shown().alarm();
+  if (finding.active() == shown.active()) {
+    // A finding that ends within its on-delay, or returns within its off-delay, is never heard of.
+    const bool returned = entry.has_waiting();
+    entry.clear_waiting();
+    if (finding.active() && (!returned || is_news(finding, shown))) change(entry, std::move(finding), time);
+    return;
+  }
+  entry.set_due_ns(std::min(to_ns(time + delay), entry.has_waiting() ? entry.due_ns() : INT64_MAX));
+  *entry.mutable_waiting() = std::move(finding);
+  if (delay > Duration{0}) return;
+  entry.set_due_ns(to_ns(time));
+  release(entry);
+}
+
+void AlarmDesk::release_due(TimePoint until, bool by_clock) {
+  std::vector<Entry*> due;
+  for (auto& [id, entry] : entries_) {
+    if (!entry.has_waiting() || runs_by_clock(entry.waiting().kind()) != by_clock) continue;
+    if (entry.due_ns() <= to_ns(until)) due.push_back(&entry);
+  }
+  std::ranges::stable_sort(due, {}, &Entry::due_ns);
+  for (Entry* entry : due) release(*entry);
+  if (!due.empty()) tidy();
+}
+
+void AlarmDesk::release(Entry& entry) {
+  Alarm alarm = entry.waiting();
+  entry.clear_waiting();
+  const TimePoint time = from_ns(entry.due_ns());
+  if (alarm.active()) return raise(entry, std::move(alarm), time);
+  carry_over(alarm, entry.shown().alarm());
+  if (alarm.state() == Alarm::UNACKNOWLEDGED) alarm.set_state(Alarm::RETURNED_UNACKNOWLEDGED);
+  if (alarm.state() == Alarm::ACKNOWLEDGED) alarm.set_state(Alarm::NORMAL);
+  show(entry, std::move(alarm), Alarm::CLEARED, time);
+}
+
+void AlarmDesk::raise(Entry& entry, Alarm alarm, TimePoint time) {
+  const Alarm& earlier = entry.shown().alarm();
+  if (earlier.state() == Alarm::SHELVED || earlier.state() == Alarm::OUT_OF_SERVICE) {
+    alarm.set_state(earlier.state());
+    if (earlier.has_shelved_until()) *alarm.mutable_shelved_until() = earlier.shelved_until();
+  } else {
+    const bool shadow = rules_.shadow && !is_own_trouble(alarm.kind()) && !is_current(earlier);
+    alarm.set_state(shadow ? Alarm::SHADOW : Alarm::UNACKNOWLEDGED);
+  }
+  alarm.set_worse(false);
+  alarm.set_number(++raised_);
+  set_time(*alarm.mutable_since(), time);
+  if (alarm.incident().empty()) alarm.set_incident(incident_of(alarm));
+  show(entry, std::move(alarm), Alarm::RAISED, time);
+}
+
+void AlarmDesk::change(Entry& entry, Alarm alarm, TimePoint time) {
+  const Alarm& shown = entry.shown().alarm();
+  carry_over(alarm, shown);
+  alarm.set_worse(alarm.worse() || alarm.priority() > shown.priority() ||
+                  !std::ranges::includes(tags_of(shown), tags_of(alarm)));
+  if (alarm.worse() && alarm.state() == Alarm::ACKNOWLEDGED) alarm.set_state(Alarm::UNACKNOWLEDGED);
+  show(entry, std::move(alarm), Alarm::CHANGED, time);
+}
+
+std::string AlarmDesk::incident_of(const Alarm& alarm) const {
+  for (const auto& [id, entry] : entries_) {
+    const Alarm& other = entry.shown().alarm();
+    if (id != alarm.id() && other.active() && same_incident(other, alarm, rules_.incident_window))
+      return other.incident();
+  }
+  return fmt::format("{}/incident-{}", stream_, alarm.number());
+}
+
+void AlarmDesk::advance_clock(TimePoint now) {
+  release_due(now, true);
+  for (auto& [id, entry] : entries_) {
+    const Alarm& shown = entry.shown().alarm();
+    if (shown.state() != Alarm::SHELVED || time_of(shown.shelved_until()) > now) continue;
+    v1::Command command;
+    command.mutable_action()->set_verb(v1::Action::UNSHELVE);
+    command.mutable_action()->set_who("millwatch");
+    command.mutable_action()->set_why("its time is up");
+    handle(entry, after_verb(shown, command, rules_, now), command.action(), now);
+  }
+  tidy();
+}
+
+std::string AlarmDesk::operate(const v1::Command& command, TimePoint now) {
+  const v1::Action& action = command.action();
+  if (action.verb() == v1::Action::MARK_TRUE || action.verb() == v1::Action::MARK_NUISANCE) {
+    if (action.number() > 0 && action.number() <= raised_) {
+      return fmt::format("{} (number {}) is marked {}", action.target(), action.number(),
+                         action.verb() == v1::Action::MARK_TRUE ? "true" : "a nuisance");
+    }
+    throw InputError(fmt::format("{} has raised {}; give the number of one", stream_, count_of(raised_, "alarm")));
+  }
+  const auto found = entries_.find(action.target());
+  if (found == entries_.end() || !is_current(found->second.shown().alarm())) {
+    throw InputError(fmt::format("there is no alarm '{}' now; `millwatch alarms list` shows them", action.target()));
+  }
+  handle(found->second, after_verb(found->second.shown().alarm(), command, rules_, now), action, now);
+  std::string outcome = action.target() + " is " + state_text(found->second.shown().alarm());
+  tidy();
+  return outcome;
+}
+
+void AlarmDesk::handle(Entry& entry, Alarm alarm, const v1::Action& action, TimePoint time) {
+  alarm.set_worse(false);
+  *alarm.mutable_action() = action;
+  alarm.mutable_action()->set_target(alarm.id());
+  alarm.mutable_action()->set_number(alarm.number());
+  show(entry, std::move(alarm), Alarm::HANDLED, time);
+}
+
+void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now) {
+  std::set<std::string> ids;
+  for (const Alarm& finding : findings) ids.insert(finding.id());
+  const auto stands = [](const Entry& entry) { return entry.has_waiting() != entry.shown().alarm().active(); };
+  const auto end = [&](Entry& entry, const char* message) {
+    Alarm alarm = entry.has_waiting() ? entry.waiting() : entry.shown().alarm();
+    alarm.clear_action();
+    alarm.set_active(false);
+    alarm.set_message(message);
+    follow(std::move(alarm), now, {});
+  };
+  for (auto& [id, entry] : entries_) {
+    if (stands(entry) && !ids.contains(id)) end(entry, "The stream has started anew, and does not find this now");
+    if (entry.shown().alarm().state() == Alarm::SHADOW && !rules_.shadow) end(entry, "The stream has left shadow mode");
+  }
+  for (Alarm finding : findings) {
+    const Entry& entry = entries_[finding.id()];
+    rules_.dress(finding);
+    if (!stands(entry) || (!entry.has_waiting() && is_news(finding, entry.shown().alarm()))) follow(finding, now, {});
+  }
+  tidy();
+}
+
+void AlarmDesk::close(TimePoint now, const std::string& message) {
+  for (auto& [id, entry] : entries_) {
+    Alarm alarm = entry.shown().alarm();
+    if (!is_current(alarm)) continue;
+    alarm.clear_action();
+    alarm.clear_shelved_until();
+    alarm.set_active(false);
+    alarm.set_message(message);
+    if (alarm.state() != Alarm::SHADOW) alarm.set_state(Alarm::NORMAL);
+    show(entry, std::move(alarm), Alarm::CLEARED, now);
+  }
+  entries_.clear();
+  ++revision_;
+}
+
+void AlarmDesk::show(Entry& entry, Alarm alarm, Alarm::Transition transition, TimePoint time) {
+  ++revision_;
+  v1::Event event;
+  event.set_stream(stream_);
+  set_time(*event.mutable_time(), time);
+  alarm.set_transition(transition);
+  *event.mutable_alarm() = std::move(alarm);
+  emit(std::move(event));
+  *entry.mutable_shown() = out_.back();
+}
+
+void AlarmDesk::emit(v1::Event event) {
+  event.set_sequence(++latest_[topic_of(event)]);
+  out_.push_back(std::move(event));
+}
+
+void AlarmDesk::tidy() {
+  std::erase_if(entries_, [](const auto& entry) {
+    return !entry.second.has_waiting() && !is_current(entry.second.shown().alarm());
+  });
+}
+
+v1::stored::Desk AlarmDesk::state() const {
+  v1::stored::Desk state;
+  state.set_raised(raised_);
+  for (const auto& [id, entry] : entries_) *state.add_entries() = entry;
+  return state;
+}
+
+void AlarmDesk::restore(const v1::stored::Desk& state, Cursor latest) {
+  raised_ = state.raised();
+  latest_ = std::move(latest);
+  entries_.clear();
+  for (const Entry& entry : state.entries()) {
+    entries_[entry.has_waiting() ? entry.waiting().id() : entry.shown().alarm().id()] = entry;
+  }
+}
+
+}  // namespace millwatch

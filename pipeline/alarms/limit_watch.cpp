@@ -1,0 +1,99 @@
+#include "pipeline/alarms/limit_watch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+/// An alarm speaks again when it is this many times as far beyond its bound, and by half of the bound at least.
+constexpr double kWorse = 4;
+
+}  // namespace
+
+LimitWatch::LimitWatch(const Settings& settings, const std::vector<std::string>& trends, AlarmBoard& board)
+    : board_(board), deadband_(settings.number(kDeadband)) {
+  for (const auto& [name, words, where] : settings.named(kLimits)) {
+    const auto refuse = [&](const std::string& problem) {
+      return InputError(fmt::format("{}: limits {}; use {}", where, problem, kLimits.expectation()));
+    };
+    if (const std::string trend = name.substr(0, name.find('/')); std::ranges::count(trends, trend) == 0) {
+      throw refuse(fmt::format("names '{}', and the trends are {}", printable(trend), fmt::join(trends, ", ")));
+    }
+    if (words.empty()) throw refuse(fmt::format("has no bound for {}", printable(name)));
+    std::vector<Bound>& bounds = bounds_[name];
+    for (const std::string& word : words) {
+      const std::string text = lower_case(trim(word));
+      const std::size_t before = bounds.size();
+      for (const auto& [start, side] :
+           std::map<std::string, double>{{"above", 1}, {">", 1}, {"below", -1}, {"<", -1}}) {
+        const auto value = text.starts_with(start) ? parse_number(trim(text.substr(start.size()))) : std::nullopt;
+        if (value && std::isfinite(*value)) bounds.push_back({*value, side});
+      }
+      if (bounds.size() == before) throw refuse(fmt::format("has '{}' for {}", printable(word), printable(name)));
+    }
+  }
+}
+
+std::span<const LimitWatch::Bound> LimitWatch::bounds_of(const std::string& trend, const std::string& subject) const {
+  auto found = bounds_.find(trend + "/" + subject);
+  if (found == bounds_.end()) found = bounds_.find(trend);
+  return found == bounds_.end() ? std::span<const Bound>() : found->second;
+}
+
+template <class Predicate>
+void LimitWatch::clear_if(TimePoint time, const std::string& message, Predicate predicate) {
+  std::erase_if(standing_, [&](const auto& entry) {
+    if (predicate(entry.second)) board_.clear(time, entry.first, message);
+    return !board_.active(entry.first);
+  });
+}
+
+void LimitWatch::hear(const v1::Event& event) {
+  if (bounds_.empty()) return;
+  if (event.has_trend()) judge(time_of(event.time()), event.trend());
+  if (!event.has_baseline()) return;
+  clear_if(time_of(event.time()), "The model no longer has this state", [&](const Standing& alarm) {
+    const auto is_it = [&](const auto& state) { return state.name() == alarm.subject; };
+    return !alarm.subject.empty() && std::ranges::none_of(event.baseline().states(), is_it);
+  });
+}
+
+void LimitWatch::follow_settings(TimePoint time) {
+  clear_if(time, "The limit has been removed",
+           [&](const Standing& alarm) { return bounds_of(alarm.trend, alarm.subject).empty(); });
+}
+
+void LimitWatch::judge(TimePoint time, const v1::Trend& trend) {
+  const std::span bounds = bounds_of(trend.name(), trend.subject());
+  if (bounds.empty() || !std::isfinite(trend.value())) return;
+  const auto excess_over = [&](const Bound& bound) { return bound.side * (trend.value() - bound.value); };
+  const Bound& bound = *std::ranges::max_element(bounds, {}, excess_over);
+  const double excess = excess_over(bound);
+  const std::string key = "limit/" + trend.name() + (trend.subject().empty() ? "" : "/" + trend.subject());
+  const std::string reading = fmt::format(
+      "{}{} is {}", trend.name(), trend.subject().empty() ? "" : " of " + trend.subject(), rough_amount(trend.value()));
+  Finding finding{.kind = v1::Alarm::LIMIT,
+                  .subject = trend.subject(),
+                  .message = fmt::format("{}, {} its limit of {}", reading, bound.side > 0 ? "above" : "below",
+                                         exact_amount(bound.value)),
+                  .causes = {{.name = trend.name()}}};
+
+  const auto standing = standing_.find(key);
+  if (standing == standing_.end()) {
+    if (excess > 0) standing_[board_.raise(time, key, std::move(finding))] = {trend.name(), trend.subject(), excess};
+  } else if (excess <= -deadband_ * std::abs(bound.value)) {
+    board_.clear(time, key, reading + ", and within its limits again");
+    standing_.erase(standing);
+  } else if (excess > std::max(kWorse * standing->second.told, std::abs(bound.value) / 2)) {
+    standing->second.told = excess;
+    finding.message = "Worse: " + finding.message;
+    board_.worsen(time, key, std::move(finding));
+  }
+}
+
+}  // namespace millwatch

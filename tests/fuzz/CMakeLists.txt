@@ -1,0 +1,5 @@
+foreach(name message settings table)
+  add_executable(${name}-fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}-fuzzer PRIVATE millwatch_daemon)
+  target_link_options(${name}-fuzzer PRIVATE -fsanitize=fuzzer)
+endforeach()
