@@ -3,10 +3,11 @@ BUILD ?= build
 CUDA ?= ON
 # This machine's card, or else the oldest supported one, whose PTX also runs on all newer ones.
 CUDA_ARCH ?= $(or $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -Em1 '^[0-9]+\.[0-9]$$' | tr -d .),75)
+FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=$(CUDA) -DCMAKE_CUDA_ARCHITECTURES='$(CUDA_ARCH)'
 
-.PHONY: all demo test test-full bench format clean build-tests
+.PHONY: all demo test test-full test-sanitizers fuzz bench format clean build-tests
 
 all:
 	@deploy/install-packages build
@@ -30,6 +31,29 @@ test-full: build-tests
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	@$(MAKE) BUILD=$(BUILD)/without-cuda CUDA=OFF all
 	@$(BUILD)/without-cuda/millwatch demo --speed 1e9
+	@MILLWATCH_KILLS=200 $(BUILD)/millwatch-tests --gtest_filter='Crash.Kills*'
+	@$(MAKE) test-sanitizers fuzz
+
+# $(1) is the folder, $(2) the sanitizers, and $(3) chooses the tests.
+define sanitized
+	@cmake -S . -B $(1) -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF -DMILLWATCH_TESTS=ON -DMILLWATCH_SANITIZE=$(2)
+	@cmake --build $(1) -j $(JOBS) --target millwatch-tests
+	@TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/tsan.supp ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error $(3)
+endef
+COMMA := ,
+RUNTIME_TESTS := Consoles|Crash|DamagedStore|DeviceFailure|FullDisk|Ingest|Keys|LiveRun|Operators|Paging|Reload|SecondDaemon
+
+test-sanitizers:
+	@deploy/install-packages build test
+	$(call sanitized,$(BUILD)-asan,address$(COMMA)undefined,)
+	$(call sanitized,$(BUILD)-tsan,thread,-R '^($(RUNTIME_TESTS))\.')
+
+fuzz:
+	@deploy/install-packages build test fuzz
+	@CC=clang-19 CXX=clang++-19 cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF \
+	  -DMILLWATCH_FUZZ=ON -DMILLWATCH_SANITIZE=address,undefined
+	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target message-fuzzer settings-fuzzer table-fuzzer
+	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 bench: build-tests
 	@$(BUILD)/millwatch-bench
@@ -38,4 +62,4 @@ format:
 	@git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' '*.proto' | xargs -0 clang-format-19 -i
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <openssl/crypto.h>
 
+#include <ranges>
 #include <zmq_addon.hpp>
 
 #include "daemon/feeds/sockets.hpp"
@@ -74,9 +75,13 @@ std::shared_ptr<const Access> Gate::access() const {
   return access_;
 }
 
-void Gate::replace(Access access) {
+bool Gate::replace(Access access) {
+  const auto watchers = [](const Access& of) {
+    return std::views::keys(of.holders[static_cast<std::size_t>(Right::kWatch)]);
+  };
   const std::lock_guard lock(mutex_);
-  access_ = std::make_shared<const Access>(std::move(access));
+  const auto before = std::exchange(access_, std::make_shared<const Access>(std::move(access)));
+  return !std::ranges::includes(watchers(*access_), watchers(*before));
 }
 
 }  // namespace millwatch

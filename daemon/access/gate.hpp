@@ -22,7 +22,8 @@ class Gate {
   bool admits_bearer(const std::string& authorization) const;
 
   std::shared_ptr<const Access> access() const;
-  void replace(Access access);
+  /// True if a key has lost the right to watch.
+  bool replace(Access access);
 
  private:
   void answer();

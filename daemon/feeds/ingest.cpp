@@ -124,7 +124,7 @@ void Ingest::admit(Origin origin, std::span<zmq::message_t> frames) {
     }
     Delivery delivery{.header = identify(origin, frames)};
     if (delivery.header.has_probe()) return answer_probe(origin, delivery.header.probe());
-    expect_in_turn(origin, delivery.header);
+    expect_in_turn(origin);
     if (frames.size() > 2 || (delivery.header.body_case() == v1::Header::BODY_NOT_SET && !delivery.header.flush())) {
       throw Refused(Reason::kMalformed, "send a Header that has a body, and then at most one raw frame");
     }
@@ -140,7 +140,7 @@ void Ingest::admit(Origin origin, std::span<zmq::message_t> frames) {
   }
 }
 
-void Ingest::expect_in_turn(const Origin& origin, const v1::Header& header) {
+void Ingest::expect_in_turn(const Origin& origin) {
   const SenderAccount& account = *origin.account;
   if (origin.sequence == 0) return;
   if (origin.sequence <= account.taken) {
@@ -148,11 +148,11 @@ void Ingest::expect_in_turn(const Origin& origin, const v1::Header& header) {
                                                   "from 1 again",
                                                   origin.sequence));
   }
-  if (account.blocked_at >= std::max<std::uint64_t>(header.resends_from(), 1) && origin.sequence > account.blocked_at) {
+  if (account.blocked_at >= std::max<std::uint64_t>(origin.resends_from, 1) && origin.sequence > account.blocked_at) {
     throw Refused(Reason::kQueueFull, fmt::format("send again from message {}", account.blocked_at));
   }
-  const std::uint64_t next = std::max(account.taken + 1, header.resends_from());
-  if (header.resends_from() != 0 && origin.sequence > next && !origin.route.empty()) {
+  const std::uint64_t next = std::max(account.taken + 1, origin.resends_from);
+  if (origin.resends_from != 0 && origin.sequence > next && !origin.route.empty()) {
     throw Refused(Reason::kOutOfOrder, fmt::format("message {} has not arrived; send again from there", next));
   }
 }
@@ -169,6 +169,7 @@ v1::Header Ingest::identify(Origin& origin, std::span<zmq::message_t> frames) {
     throw Refused(Reason::kMalformed, "the first frame must be a millwatch.v1.Header that names a stream");
   }
   origin.run = header.run();
+  origin.resends_from = header.resends_from();
   origin.sequence = header.has_probe() ? 0 : header.sequence();
   if (origin.lane == nullptr) {
     const auto lane = lanes_.find(header.stream());
@@ -201,7 +202,7 @@ void Ingest::enqueue(const Origin& origin, Delivery delivery) {
 }
 
 void Ingest::take_number(const Origin& origin) {
-  const std::uint64_t missed = origin.account->take(origin.sequence);
+  const std::uint64_t missed = origin.account->take(origin.sequence, origin.resends_from != 0);
   if (missed == 0) return;
   origin.lane->worker->count_missed(missed);
   log_.warn(origin.lane->worker->name(), "gap",
@@ -257,6 +258,7 @@ void Ingest::answer(const Origin& origin, v1::Reply reply, const std::optional<R
   reply.set_run(origin.run);
   reply.set_daemon_run(run_);
   reply.set_acknowledged(origin.account->acknowledged);
+  reply.set_missed(origin.account->missed);
   reply.set_queued(origin.account->taken);
   if (refusal) {
     log_.warn(reply.stream(), name(refusal->reason()), refusal->what());

@@ -44,6 +44,7 @@ class Ingest {
     std::shared_ptr<Lane> lane;
     std::uint64_t run = 0;
     std::uint64_t sequence = 0;
+    std::uint64_t resends_from = 0;
     std::shared_ptr<SenderAccount> account = std::make_shared<SenderAccount>();
   };
   struct Receipt {
@@ -57,7 +58,7 @@ class Ingest {
   void connect_source(Source& source, const StreamConfig& stream, const Setting& setting);
   void read_source(const std::shared_ptr<Lane>& lane, Source& source);
   void admit(Origin origin, std::span<zmq::message_t> frames);
-  static void expect_in_turn(const Origin& origin, const v1::Header& header);
+  static void expect_in_turn(const Origin& origin);
   v1::Header identify(Origin& origin, std::span<zmq::message_t> frames);
   void enqueue(const Origin& origin, Delivery delivery);
   void take_number(const Origin& origin);

@@ -48,6 +48,10 @@ void Sender::finish() {
   v1::Header header;
   header.set_flush(true);
   send(header, {});
+  drain();
+}
+
+void Sender::drain() {
   for (; !pending_.empty(); transmit()) await_reply();
 }
 
@@ -112,7 +116,7 @@ void Sender::handle(const v1::Reply& reply) {
   }
   const bool restarted = daemon_run_ != 0 && reply.daemon_run() != daemon_run_;
   daemon_run_ = reply.daemon_run();
-  if (restarted && reply.acknowledged() < sequence_ - pending_.size()) {
+  if (reply.missed() > 0 || (restarted && reply.acknowledged() < sequence_ - pending_.size())) {
     throw std::runtime_error(
         "the daemon has restarted without what it had acknowledged; check that it has a "
         "state_dir, and send the data again");

@@ -28,7 +28,9 @@ class Sender {
   const v1::StreamInfo& info() const { return info_; }
   /// Waits while there is no credit.
   void send(v1::Header header, std::span<const std::byte> frame);
-  /// Tells the stream that the data ends here, and returns when all of it has been acknowledged.
+  /// Returns when all has been acknowledged.
+  void drain();
+  /// The same, after telling the stream that the data ends here.
   void finish();
   /// By reason.
   const std::map<std::string, std::uint64_t>& dropped_rows() const { return dropped_rows_; }

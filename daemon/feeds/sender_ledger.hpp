@@ -17,13 +17,15 @@ struct SenderAccount {
   std::uint64_t acknowledged = 0;
   /// The message that found the queue full. Later ones must not overtake it.
   std::uint64_t blocked_at = 0;
+  std::uint64_t missed = 0;
   std::size_t queued_bytes = 0;
   std::uint64_t last_use = 0;
 
-  /// Returns how many numbers were skipped.
-  std::uint64_t take(std::uint64_t sequence) {
+  /// Returns how many numbers were skipped. A sender that does not resend may have been joined late.
+  std::uint64_t take(std::uint64_t sequence, bool resends) {
     if (sequence <= taken) return 0;
-    const std::uint64_t skipped = taken > 0 ? sequence - taken - 1 : 0;
+    const std::uint64_t skipped = taken > 0 || resends ? sequence - taken - 1 : 0;
+    missed += skipped;
     taken = sequence;
     blocked_at = 0;
     return skipped;

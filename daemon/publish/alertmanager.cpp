@@ -81,8 +81,7 @@ bool AlertPusher::push() {
     list.push_back(to_json(alert));
   }
   const std::string trouble = post(fmt::format("[{}]", fmt::join(list, ",")));
-  if (trouble.empty())
-    std::erase_if(alerts_, [&](const auto& entry) { return time_of(entry.second.endsat()) <= now; });
+  if (trouble.empty()) std::erase_if(alerts_, [&](const auto& entry) { return time_of(entry.second.endsat()) <= now; });
 
   const std::lock_guard lock(mutex_);
   if (trouble.empty() && !trouble_.empty()) spdlog::info("Alertmanager at {} takes alarms again", url());

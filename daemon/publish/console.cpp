@@ -71,7 +71,8 @@ std::vector<v1::Event> Console::poll(std::chrono::milliseconds wait) {
   if (restarted || uptime() - heard_at_ > kDeadAfter) {
     v1::ControlRequest request;
     request.mutable_status();
-    if (const auto reply = client_.try_ask(request, restarted ? kDeadAfter : kShortWait); reply && reply->has_status()) {
+    if (const auto reply = client_.try_ask(request, restarted ? kDeadAfter : kShortWait);
+        reply && reply->has_status()) {
       subscribe(reply->status());
       on_heartbeat(reply->status().heartbeat());
     } else if (!std::exchange(lost_, true)) {

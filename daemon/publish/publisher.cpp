@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kHeartbeatPeriod{500};
 constexpr std::int64_t kLargestSubscription = 1024;
+constexpr int kMostBinds = 100;
 constexpr int kEventsPerPage = 10000;
 constexpr int kLeastPerTopic = 64;
 /// So many of a stream's last trends are read at the start, to fill the gauges before its next hop.
@@ -27,12 +28,8 @@ void log(const v1::Event& event) {
 }  // namespace
 
 Publisher::Publisher(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run)
-    : socket_(open_socket(context, zmq::socket_type::pub)) {
+    : context_(context), gate_(gate), socket_(new_socket()), endpoint_(bind(socket_, settings, kListenEvents)) {
   heartbeat_.set_run(run);
-  socket_.set(zmq::sockopt::sndhwm, 20000);
-  socket_.set(zmq::sockopt::maxmsgsize, kLargestSubscription);
-  gate.guard(socket_, Right::kWatch);
-  endpoint_ = bind(socket_, settings, kListenEvents);
   thread_ = std::jthread([this](const std::stop_token& stop) {
     std::condition_variable_any never;
     std::unique_lock lock(mutex_);
@@ -42,6 +39,33 @@ Publisher::Publisher(zmq::context_t& context, const Settings& settings, const Ga
       send(socket_, {"heartbeat"}, heartbeat());
     }
   });
+}
+
+zmq::socket_t Publisher::new_socket() const {
+  zmq::socket_t socket = open_socket(context_, zmq::socket_type::pub);
+  socket.set(zmq::sockopt::sndhwm, 20000);
+  socket.set(zmq::sockopt::maxmsgsize, kLargestSubscription);
+  gate_.guard(socket, Right::kWatch);
+  return socket;
+}
+
+void Publisher::hang_up() {
+  Settings same({&kListenEvents});
+  same.set(kListenEvents, {endpoint_}, "");
+  const std::lock_guard lock(mutex_);
+  socket_.set(zmq::sockopt::linger, 0);
+  socket_ = new_socket();
+  // ZeroMQ gives the address up in the background.
+  for (int tries = 1;; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    try {
+      bind(socket_, same, kListenEvents);
+      return;
+    } catch (const std::runtime_error& error) {
+      if (tries == kMostBinds)
+        return spdlog::error("consoles get events only by asking until a restart: {}", error.what());
+    }
+  }
 }
 
 void Publisher::add_stream(const std::string& stream, const store::Database& database) {

@@ -22,6 +22,9 @@ class Publisher {
 
   const std::string& endpoint() const { return endpoint_; }
 
+  /// Cuts every subscriber off, so that each has to show its key again. Consoles then fetch what they missed.
+  void hang_up();
+
   /// Takes up a stream where its store has got to. Nothing may write to that meanwhile, and it must outlive this.
   void add_stream(const std::string& stream, const store::Database& database);
   /// Of a stream that is removed. Consoles can still catch up on it.
@@ -43,10 +46,13 @@ class Publisher {
   v1::History history(const v1::HistoryRequest& request) const;
 
  private:
+  zmq::socket_t new_socket() const;
   void note(const v1::Event& event);
   v1::Heartbeat heartbeat() const;
   std::vector<v1::Event> current_alarms() const;
 
+  zmq::context_t& context_;
+  const Gate& gate_;
   mutable std::mutex mutex_;
   zmq::socket_t socket_;
   std::string endpoint_;

@@ -104,7 +104,7 @@ std::string Daemon::take_on(Config config, Access access, const std::string& who
     after.push_back(std::move(worker));
   }
   for (const auto& taken : reconfigured) taken.wait();
-  gate_.replace(std::move(access));
+  if (gate_.replace(std::move(access))) publisher_.hang_up();
   ingest_.serve(after);
   {
     const std::lock_guard lock(mutex_);

@@ -93,22 +93,15 @@ void DurableStream::recover() {
   });
 }
 
-/// Trouble with the storage is over if this gets committed. Other trouble lasts as long as the process.
 void DurableStream::start() {
   Input start = input_at(tick_now());
   start.set_start(true);
   take(start);
   for (const auto kind : {v1::Alarm::STORAGE_FAILED, v1::Alarm::GPU_FAILED, v1::Alarm::STREAM_FAILED}) {
-    if (troubles_.contains(kind)) take(troubles_.at(kind));
-    if (kind == v1::Alarm::STORAGE_FAILED) {
-      take(notice_of(kind, false, "Storage works again, and data is being taken"));
-    } else if (!troubles_.contains(kind)) {
-      take(notice_of(kind, false, "millwatch has been restarted"));
-    }
+    take(troubles_.contains(kind) ? troubles_.at(kind) : notice_of(kind, false, "millwatch has been restarted"));
   }
   must_checkpoint_ = true;
   commit();
-  troubles_.erase(v1::Alarm::STORAGE_FAILED);
 }
 
 void DurableStream::abandon() {
@@ -137,6 +130,12 @@ void DurableStream::reconfigure(StreamConfig config, std::string who) {
 
 void DurableStream::report_trouble(v1::Alarm::Kind kind, std::string message) {
   troubles_.try_emplace(kind, notice_of(kind, true, std::move(message)));
+}
+
+void DurableStream::end_trouble(v1::Alarm::Kind kind, std::string message) {
+  take(notice_of(kind, false, std::move(message)));
+  commit();
+  troubles_.erase(kind);
 }
 
 void DurableStream::push(const Input& message, std::span<const std::byte> frame) {

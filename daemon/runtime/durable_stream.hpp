@@ -38,6 +38,8 @@ class DurableStream {
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);
   void tick();
+  /// Commits too.
+  void end_trouble(v1::Alarm::Kind kind, std::string message);
   /// Stores and then publishes what the inputs so far have brought, with a checkpoint if one is due.
   void commit();
   /// Ends its alarms, as the stream is no longer wanted, and closes it.

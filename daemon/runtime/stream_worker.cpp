@@ -15,6 +15,8 @@ constexpr auto kTickPeriod = 200ms;
 /// Of work before a commit: long enough to hide the sync, and short enough for an operator.
 constexpr auto kLongestGroup = 100ms;
 constexpr auto kLeastRetryPause = 500ms;
+/// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
+constexpr auto kStorageProof = 3s;
 constexpr std::size_t kMostOrders = 256;
 
 v1::ControlReply done_reply(std::string outcome) {
@@ -160,6 +162,11 @@ bool StreamWorker::step(const std::stop_token& stop) {
     open(stop);
     if (!stream_.is_open()) return false;
   }
+  if (!status_.storage_failure.empty() && stream_.is_open() && uptime() - opened_at_ > kStorageProof) {
+    stream_.end_trouble(v1::Alarm::STORAGE_FAILED, "Storage works again, and data is being taken");
+    const std::lock_guard lock(mutex_);
+    status_.storage_failure.clear();
+  }
   std::unique_lock lock(mutex_);
   arrived_.wait_for(lock, stop, kTickPeriod, [&] { return !queue_.empty() || !orders_.empty(); });
   const bool has_order = !orders_.empty();
@@ -167,7 +174,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
   const bool for_good = for_good_;
   lock.unlock();
 
-  if (has_order) carry_out_order();
+  if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
   if (has_order || has_data) return true;
   if (given_up_) return !stop.stop_requested();
@@ -183,23 +190,24 @@ bool StreamWorker::step(const std::stop_token& stop) {
 }
 
 void StreamWorker::open(const std::stop_token& stop) {
-  opened_at_ = uptime();
+  const Duration start = uptime();
   stream_.open(stop);
+  opened_at_ = uptime();
+  open_cost_ = opened_at_ - start;
   if (!stream_.is_open()) return;
   publisher_.set_unstored(name_, std::nullopt);
   const std::lock_guard lock(mutex_);
-  status_.storage_failure.clear();
   note_progress();
   note_start();
 }
 
-void StreamWorker::carry_out_order() {
+void StreamWorker::carry_out_order(const std::stop_token& stop) {
   if (given_up_) return refuse_orders(name_ + " has stopped: " + status_.failure);
   std::unique_lock lock(mutex_);
   const Order& order = orders_.front();
   lock.unlock();
   v1::ControlReply reply = order.carry_out();
-  if (stream_.is_open()) stream_.commit();
+  stream_.is_open() ? stream_.commit() : open(stop);
   lock.lock();
   const Answer answer = order.answer;
   orders_.pop_front();
@@ -279,8 +287,7 @@ void StreamWorker::leave_gpu(const std::string& why) {
 
 void StreamWorker::wait_for_room(const std::string& why, const std::stop_token& stop) {
   // A retry replays the journal, so one that fails again and again must leave time for the other streams.
-  const Duration pause =
-      std::max<Duration>(kLeastRetryPause, status_.storage_failure.empty() ? 0s : 2 * (uptime() - opened_at_));
+  const Duration pause = std::max<Duration>(kLeastRetryPause, 2 * open_cost_);
   stream_.abandon();
   const std::string message = "No data is being taken or judged until there is room again, as millwatch " + why;
   if (status_.storage_failure.empty()) {

@@ -83,7 +83,7 @@ class StreamWorker {
   void run(const std::stop_token& stop);
   bool step(const std::stop_token& stop);
   void open(const std::stop_token& stop);
-  void carry_out_order();
+  void carry_out_order(const std::stop_token& stop);
   void process_group();
   Outcome process(const Queued& item);
   void settle(std::vector<Outcome> outcomes);
@@ -106,6 +106,7 @@ class StreamWorker {
   /// It has failed, and cannot even be opened to say so.
   bool given_up_ = false;
   Duration opened_at_{};
+  Duration open_cost_{};
   std::promise<void> start_;
   std::shared_future<void> started_ = start_.get_future();
 

@@ -35,7 +35,8 @@ Monitor::Monitor(const Surroundings& around, Scaling scaling)
       services_(around.services),
       scaling_(std::move(scaling)),
       panes_(config_, scaling_, services_) {
-  const StageContext context{around.settings, config_, scaling_, states_, services_.kernels, around.results};
+  const StageContext context{around.settings,   config_,        scaling_,          states_,
+                             services_.kernels, around.results, services_.operated};
   for (const StageType& type : standing_stages()) stages_.emplace_back(type.name, type.make(context));
   for (const StageType* type : chosen_stages(around.settings)) stages_.emplace_back(type->name, type->make(context));
 }
@@ -109,7 +110,7 @@ std::string Monitor::accept(TimePoint time, const std::string& state) {
   }
   training.extend(index, proposal.panes);
   count_rows(report_, training);
-  for (const auto& [name, stage] : stages_) stage->refit(time, training, report_);
+  for (const auto& [name, stage] : stages_) stage->refit({proposal.start, time}, training, report_);
   training_ = services_.spools.put(pack(kTrainingFormat, training));
   if (report_.states(static_cast<int>(index)).monitored())
     return states_[index] + " is now a known state, and is monitored";

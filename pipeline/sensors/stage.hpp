@@ -19,12 +19,15 @@ struct StageContext {
   const std::vector<std::string>& states;
   Kernels& kernels;
   Results& results;
+  /// False if no command will come.
+  bool operated;
 };
 
 /// Live data that could be added to the baseline as one operating state.
 struct Proposal {
   /// Only their clusters and stale tags are set.
   std::vector<Pane> panes;
+  TimePoint start;
   /// What that would absorb, in a few lines.
   std::string description;
 };
@@ -38,8 +41,8 @@ class Stage : public PaneListener {
   /// May run beside the live stream, so it adds to the report and leaves the context's results alone.
   /// `rows` is there for stages that need more than micro-clusters.
   virtual void fit(const Training& /*training*/, const BaselineRows& /*rows*/, v1::Baseline& /*report*/) {}
-  /// The training set has gained a state, or rows of one.
-  virtual void refit(TimePoint /*time*/, const Training& /*training*/, v1::Baseline& /*report*/) {}
+  /// The training set has gained a state, or rows of one, from this period.
+  virtual void refit(Period /*accepted*/, const Training& /*training*/, v1::Baseline& /*report*/) {}
   /// What has been seen lately of this state or, without one, of the unknown one that the plant was last in.
   virtual std::optional<Proposal> propose(std::optional<Index> /*state*/) const { return std::nullopt; }
 

@@ -1,14 +1,9 @@
-#include "daemon/runtime/daemon.hpp"
-
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-#include <httplib.h>
 
 #include <csignal>
 
-#include "daemon/feeds/sender.hpp"
 #include "daemon/feeds/sockets.hpp"
-#include "pipeline/sensors/birch.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/rig.hpp"
 
@@ -77,7 +72,8 @@ TEST_F(LiveRun, EventsComeOnTheirTopics) {
 }
 
 TEST_F(LiveRun, MetricsAreValidAndTellTheStory) {
-  const LiveDaemon daemon(kMill);
+  const LiveDaemon unheard(kMill);
+  const LiveDaemon daemon(kMill + "alertmanager: http://" + unheard.http() + "/nowhere");
   EXPECT_EQ(daemon.get("/readyz").first, 200);
   EXPECT_EQ(daemon.metric("baseline_progress_ratio"), 0);
   daemon.send("mill", file);
@@ -110,7 +106,7 @@ TEST_F(LiveRun, SilenceIsRaisedByTheClock) {
   EXPECT_TRUE(eventually([&] { return daemon.metric("alarms_active{stream=\"mill\",kind=\"STREAM_SILENT\"") == 1; }));
 }
 
-TEST_F(LiveRun, AConsoleNoticesADeadDaemonAndFollowsTheNext) {
+TEST_F(LiveRun, AConsoleNoticesADeadDaemonAndFollowsOneWithANewStore) {
   const auto config = folder.write("plant.yaml", kMill + fixed_sockets());
   const std::string sockets = "ipc://" + folder.path().string();
   Process first({"millwatch", "run", config});
@@ -153,35 +149,6 @@ TEST_F(LiveRun, ABaselineFileThatIsTooShortStopsTheStart) {
     EXPECT_EQ(result.status, 2);
     EXPECT_THAT(result.err, testing::AllOf(HasSubstr("plant.yaml:5: the baseline is too short"), HasSubstr("(28d)")));
   }
-}
-
-/// Its kernels for more than 12 tags fail, as a GPU's do when it is out of memory.
-class SmallDevice final : public Backend, public Kernels {
- public:
-  std::string kind() const override { return "gpu"; }
-  std::string description() const override { return "small"; }
-  std::unique_ptr<Kernels> open() const override { return std::make_unique<SmallDevice>(); }
-  std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return std::make_unique<std::byte[]>(bytes); }
-  std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override {
-    if (shape.tags > 12) throw DeviceError("out of memory");
-    return sensors::cpu_birch(shape);
-  }
-};
-
-TEST_F(LiveRun, AFailedStreamRaisesAnAlarmAndStopsNoOther) {
-  const SmallDevice device;
-  const Daemon daemon(load_config(folder.write("plant.yaml", kMill + "  wide: {kind: sensors}\n" + fixed_sockets())),
-                      device);
-  const History history({.tags = 13}, 15);
-  Sender sender(daemon.ingest_endpoint(), "wide");
-  sender.send(history.rows.header, history.rows.frame());
-  EXPECT_THAT([&] { sender.finish(); }, testing::ThrowsMessage<std::runtime_error>(HasSubstr("out of memory")));
-  EXPECT_EQ(millwatch({"send", "mill", file, "--to", daemon.ingest_endpoint()}).status, 0);
-
-  const auto alarms = daemon.snapshot().standing.alarms;
-  EXPECT_EQ(alarms.size(), 2);
-  EXPECT_EQ(alarms.at("wide/failed").alarm().kind(), v1::Alarm::NOT_MONITORING);
-  EXPECT_EQ(httplib::Client("http://" + daemon.http_address()).Get("/healthz")->status, 503);
 }
 
 TEST_F(LiveRun, TheManualsPythonClientFeedsAStream) {

@@ -5,55 +5,14 @@
 #include <future>
 #include <random>
 
-#include "daemon/feeds/sender.hpp"
-#include "daemon/feeds/sockets.hpp"
+#include "tests/support/feeding.hpp"
 #include "tests/support/program.hpp"
-#include "tests/support/rig.hpp"
 
 namespace millwatch::test {
 namespace {
 
 using namespace std::chrono_literals;
 using testing::HasSubstr;
-
-/// A sender that keeps no rules.
-class RawSender {
- public:
-  explicit RawSender(const std::string& endpoint) { connect(socket_, endpoint); }
-
-  void post(const std::vector<std::string>& frames) {
-    for (const std::string& frame : frames) {
-      socket_.send(zmq::buffer(frame), &frame == &frames.back() ? zmq::send_flags::none : zmq::send_flags::sndmore);
-    }
-  }
-  v1::Reply reply() {
-    v1::Reply reply;
-    if (!wait_readable(socket_, 60s) || !parse(receive(socket_).at(0), reply)) throw std::runtime_error("no reply");
-    return reply;
-  }
-  v1::Reply ask(const std::vector<std::string>& frames) {
-    post(frames);
-    return reply();
-  }
-
- private:
-  zmq::context_t context_;
-  zmq::socket_t socket_ = open_socket(context_, zmq::socket_type::dealer);
-};
-
-std::vector<std::string> frames_of(DenseMessage message, std::uint64_t sequence, const std::string& stream = "mill") {
-  message.header.set_stream(stream);
-  message.header.set_run(7);
-  message.header.set_sequence(sequence);
-  return {message.header.SerializeAsString(),
-          {reinterpret_cast<const char*>(message.frame().data()), message.frame().size()}};
-}
-
-DenseMessage row(int minute) { return rows_from(minute, {"a", "b"}, {1, 2}); }
-
-std::string mill(const std::string& settings = "") {
-  return fmt::format("device: cpu\nmax_message: 1MiB\nstreams:\n  mill: {{kind: sensors, {}}}\n", settings);
-}
 
 std::size_t occurrences(const std::string& text, const std::string& word) {
   std::size_t count = 0;
@@ -62,7 +21,7 @@ std::size_t occurrences(const std::string& text, const std::string& word) {
 }
 
 TEST(Ingest, BadMessagesAreRefusedCountedAndLoggedSparingly) {
-  LiveDaemon daemon(mill());
+  LiveDaemon daemon(mill() + "max_message: 1MiB");
   RawSender sender(daemon.ingest());
   ASSERT_FALSE(sender.ask(frames_of(row(0), 0)).has_refusal());
   DenseMessage unnamed = rows_from(1, {"a", "b", "c"}, {1, 2, 3});
@@ -102,20 +61,12 @@ TEST(Ingest, CorruptedHeadersHarmNoOtherSender) {
       sender.ask(frames);
     }
   });
-  Sender sender(daemon.ingest(), "mill");
-  for (std::size_t first = 0; first < history.rows.header.dense().rows(); first += 500) {
-    const DenseMessage part = slice(history.rows, first, first + 500);
-    sender.send(part.header, part.frame());
-  }
-  sender.finish();
+  feed(daemon.ingest(), history.rows);
   vandal.get();
 
-  const auto kernels = backend("cpu")->open();
-  Rig alone(*kernels);
-  alone.feed(history.rows);
   auto events = daemon.events();
   std::erase_if(events, [](const v1::Event& event) { return event.stream() != "mill"; });
-  EXPECT_EQ(as_json(events), as_json(alone.events()));
+  EXPECT_EQ(as_json(events), unbroken_run(history.rows));
   EXPECT_EQ(daemon.get("/healthz").first, 200);
 }
 
@@ -129,6 +80,64 @@ TEST(Ingest, ResentMessagesAreRecognisedAndGapsCounted) {
   EXPECT_EQ(sender.ask(frames_of(row(4), 5)).acknowledged(), 5);
   EXPECT_EQ(daemon.metric("rows_received_total"), 2);
   EXPECT_EQ(daemon.metric("messages_missed_total"), 3);
+}
+
+TEST(Ingest, NoAcknowledgementCoversAMessageThatCanBeSentAgain) {
+  const LiveDaemon daemon(mill());
+  RawSender sender(daemon.ingest());
+  const auto ask = [&](int sequence, int resends_from) {
+    DenseMessage message = row(sequence);
+    message.header.set_resends_from(resends_from);
+    return sender.ask(frames_of(message, sequence));
+  };
+  EXPECT_EQ(ask(1, 1).acknowledged(), 1);
+  const v1::Reply early = ask(3, 2);
+  EXPECT_EQ(early.acknowledged(), 1);
+  EXPECT_EQ(early.refusal().reason(), "out_of_order");
+  EXPECT_TRUE(early.refusal().retry());
+  EXPECT_EQ(ask(2, 2).acknowledged(), 2);
+  EXPECT_EQ(ask(6, 6).acknowledged(), 6) << "the sender has given up 3 to 5";
+  EXPECT_EQ(daemon.metric("messages_missed_total"), 3);
+}
+
+TEST(Ingest, AProbeIsAnsweredWhateverIsSet) {
+  const LiveDaemon daemon(mill("roles: {a: measurement}, exclude: [], baseline_exclude: [], zone: Europe/Berlin"));
+  EXPECT_THAT(Sender(daemon.ingest(), "mill").info().settings(),
+              testing::UnorderedElementsAre(testing::Pair("kind", "sensors"), testing::Pair("zone", "Europe/Berlin")));
+}
+
+TEST(Ingest, AFloodIsHeldToTheQueueAndDelaysNoOtherStream) {
+  const LiveDaemon daemon(mill("queue: 2MiB, micro_clusters: 1000") + "  other: {kind: sensors}\n");
+  const History history({.tags = 100}, 1);
+  std::atomic<bool> done = false;
+  auto flood = std::async(std::launch::async, [&] {
+    RawSender sender(daemon.ingest());
+    DenseMessage rows = slice(history.rows, 0, 400);
+    rows.header.mutable_dense()->clear_times_ns();
+    rows.header.mutable_dense()->set_step_ns(Duration{1min}.count());
+    std::uint64_t sent = 0;
+    for (std::uint64_t answered = 0; !done || answered < sent;) {
+      rows.header.mutable_dense()->set_start_ns(Duration{400min * sent}.count());
+      if (!done && sent < answered + 200) {
+        sender.post(frames_of(rows, 0));
+        ++sent;
+      }
+      for (; sender.has_reply(0ms); ++answered) sender.reply();
+    }
+    return sent;
+  });
+  const auto refused = [&] { return daemon.metric("messages_dropped_total{stream=\"mill\",reason=\"queue_full\""); };
+  EXPECT_TRUE(eventually([&] {
+    EXPECT_LT(daemon.metric("queue_bytes{stream=\"mill\""), (2 << 20) + 400'000) << "the bound and one message";
+    return refused() > 500;
+  }));
+  feed(daemon.ingest(), history.rows, "other");
+  done = true;
+  const std::uint64_t sent = flood.get();
+  EXPECT_EQ(daemon.metric("messages_received_total{stream=\"mill\""), sent);
+  EXPECT_EQ(daemon.metric("rows_processed_total{stream=\"other\""), history.rows.header.dense().rows());
+  EXPECT_EQ(daemon.metric("messages_received_total"),
+            daemon.metric("messages_processed_total") + daemon.metric("messages_dropped_total"));
 }
 
 TEST(Ingest, AFullQueueSaysRetryAndLetsNothingOvertake) {
@@ -203,7 +212,7 @@ TEST(Ingest, AStopWorksOffTheQueueAndAcknowledgesIt) {
 
 TEST(Ingest, ASenderWithoutADaemonSaysSo) {
   const TempDir folder;
-  EXPECT_THAT([&] { Sender("ipc://" + (folder.path() / "nobody").string(), "mill", 1s); },
+  EXPECT_THAT([&] { Sender("ipc://" + (folder.path() / "nobody").string(), "mill", {.patience = 1s}); },
               testing::ThrowsMessage<std::runtime_error>(HasSubstr("no answer")));
 }
 

@@ -1,6 +1,7 @@
 #include "tests/support/program.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <google/protobuf/util/json_util.h>
 #include <httplib.h>
 #include <spawn.h>
@@ -64,6 +65,11 @@ Process::Process(std::vector<std::string> words, const std::filesystem::path& in
 Process::~Process() {
   signal(SIGKILL);
   wait();
+  // A child that is killed, or is expected to fail, would not show this in its exit status.
+  if (const std::string log = err();
+      log.find("Sanitizer") != std::string::npos || log.find("runtime error:") != std::string::npos) {
+    ADD_FAILURE() << log;
+  }
 }
 
 void Process::reap(int options) {
@@ -92,24 +98,61 @@ Finished millwatch(std::vector<std::string> arguments) {
   return {process.wait(), process.out(), process.err()};
 }
 
-LiveDaemon::LiveDaemon(const std::string& yaml)
-    : config_(folder_.write("plant.yaml", yaml + "\n" + kFreePorts)), process_({"millwatch", "run", config_}) {
-  const auto ready = [&] { return process_.err().find("info: ready") != std::string::npos; };
-  eventually([&] { return ready() || !process_.running(); });
-  const std::string log = process_.err();
+LiveDaemon::LiveDaemon(const std::string& yaml, Sockets sockets, std::filesystem::path state_dir)
+    : config_(folder_.path() / "plant.yaml"),
+      state_dir_(state_dir.empty() ? folder_.path() / "state" : std::move(state_dir)),
+      listen_(sockets == kPorts ? kFreePorts
+                                : fmt::format("listen: {{ingest: 'ipc://{0}/i', events: 'ipc://{0}/e', "
+                                              "control: 'ipc://{0}/c', http: '127.0.0.1:0'}}\n",
+                                              folder_.path().string())) {
+  rewrite(yaml);
+  start();
+}
+
+void LiveDaemon::rewrite(const std::string& yaml) const {
+  folder_.write("plant.yaml", fmt::format("{}\n{}state_dir: '{}'\n", yaml, listen_, state_dir_.string()));
+}
+
+void LiveDaemon::launch(std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"millwatch", "run", config_});
+  process_.emplace(std::move(flags));
+}
+
+int LiveDaemon::stop(int signal) {
+  process_->signal(signal);
+  return process_->wait();
+}
+
+void LiveDaemon::start(std::vector<std::string> flags) {
+  launch(std::move(flags));
+  const auto ready = [&] { return process_->err().find("info: ready") != std::string::npos; };
+  eventually([&] { return ready() || !process_->running(); });
+  const std::string log = process_->err();
   if (!ready()) throw std::runtime_error("the daemon did not start:\n" + log);
   ingest_ = between(log, "ingest ", ',');
   events_ = between(log, "events ", ',');
   control_ = between(log, "control ", ',');
-  http_ = between(log, "http://", '/');
+  http_ = between(log, log.find(", https://") == std::string::npos ? ", http://" : ", https://", '/');
 }
 
 Finished LiveDaemon::send(const std::string& stream, const std::filesystem::path& file) const {
   return millwatch({"send", stream, file, "--to", ingest_});
 }
 
+Finished LiveDaemon::ask(std::vector<std::string> arguments) const {
+  arguments.insert(arguments.end(), {"--from", control_});
+  return millwatch(std::move(arguments));
+}
+
+std::map<std::string, v1::Alarm> LiveDaemon::alarms() const {
+  std::map<std::string, v1::Alarm> alarms;
+  for (const v1::Event& event : parse_events(ask({"alarms", "list", "--json"}).out))
+    alarms[event.alarm().id()] = event.alarm();
+  return alarms;
+}
+
 std::vector<v1::Event> LiveDaemon::events() const {
-  return parse_events(millwatch({"watch", "--from", control_, "--since", "0", "--json", "--once"}).out);
+  return parse_events(ask({"watch", "--since", "0", "--json", "--once", "--shadow"}).out);
 }
 
 std::pair<int, std::string> LiveDaemon::get(const std::string& path) const {

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,7 @@ class Process {
   int wait();
   bool running();
   void signal(int number) const;
+  pid_t pid() const { return pid_; }
   std::string out() const { return read_file(folder_.path() / "out"); }
   std::string err() const { return read_file(folder_.path() / "err"); }
 
@@ -47,13 +49,25 @@ struct Finished {
 };
 Finished millwatch(std::vector<std::string> arguments);
 
-/// `millwatch run` on free loopback ports, ready for data.
+/// `millwatch run` with a state_dir of its own, ready for data.
 class LiveDaemon {
  public:
-  /// The settings file without `listen`.
-  explicit LiveDaemon(const std::string& yaml);
+  /// Free loopback ports, or socket files that the next run can have again.
+  enum Sockets { kPorts, kFiles };
 
-  Process& process() { return process_; }
+  /// The settings file without `listen` and `state_dir`.
+  explicit LiveDaemon(const std::string& yaml, Sockets sockets = kPorts, std::filesystem::path state_dir = {});
+
+  /// Writes the settings file anew, for a reload or the next start.
+  void rewrite(const std::string& yaml) const;
+  void launch(std::vector<std::string> flags = {});
+  /// The same, and returns when it is ready.
+  void start(std::vector<std::string> flags = {});
+  /// Returns the exit status.
+  int stop(int signal);
+
+  Process& process() { return *process_; }
+  const std::filesystem::path& state_dir() const { return state_dir_; }
   const std::filesystem::path& config() const { return config_; }
   const std::string& ingest() const { return ingest_; }
   const std::string& events_endpoint() const { return events_; }
@@ -61,6 +75,10 @@ class LiveDaemon {
   const std::string& http() const { return http_; }
 
   Finished send(const std::string& stream, const std::filesystem::path& file) const;
+  /// A command of millwatch that talks to the control socket.
+  Finished ask(std::vector<std::string> arguments) const;
+  /// The last event of each current alarm, by id.
+  std::map<std::string, v1::Alarm> alarms() const;
   /// All that `watch --since 0 --json` shows.
   std::vector<v1::Event> events() const;
   /// The status and the body.
@@ -71,7 +89,9 @@ class LiveDaemon {
  private:
   TempDir folder_;
   std::filesystem::path config_;
-  Process process_;
+  std::filesystem::path state_dir_;
+  std::string listen_;
+  std::optional<Process> process_;
   std::string ingest_;
   std::string events_;
   std::string control_;

@@ -103,7 +103,7 @@ TEST_F(GridTest, CountsEveryRowWhateverItsTime) {
     if (random() % 500 == 0) grid.flush();
   }
   grid.flush();
-  grid.restart();
+  add((*grid.newest() + 1) * 1min, 1);  // shows up what still waits as strays
   EXPECT_EQ(counts.waiting(), 0);
   EXPECT_GT(counts.processed, 10000);
 }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "pipeline/core/text.hpp"
+
 namespace millwatch::sensors::drift {
 namespace {
 
@@ -49,8 +51,11 @@ void DriftAlarms::report(TimePoint time, const LastingJump& jump) {
     alarms.recover(time, standing->second.alarm, {name}, "now in an alarm for a jump");
   }
   const double size = std::abs(jump.size) / model_.factors.sd()[jump.tag] * model_.factors.root()[jump.tag];
-  tags_[jump.tag] = {
-      .alarm = alarms.raise(time, "drift/" + name, wording_.describe(jump)), .size = size, .told = time, .jump = jump};
+  tags_[jump.tag] = {.alarm = alarms.raise(time, "drift/" + name, wording_.describe(jump)),
+                     .since = jump.time,
+                     .size = size,
+                     .told = time,
+                     .jump = jump};
 }
 
 void DriftAlarms::set_aside(TimePoint time, Index tag, std::string_view why) {
@@ -60,16 +65,25 @@ void DriftAlarms::set_aside(TimePoint time, Index tag, std::string_view why) {
   }
 }
 
-void DriftAlarms::accept_state(TimePoint time) {
-  context_.results.alarms.clear(time, kNewStateKey, "The state has been accepted");
-  outgrowth_.forgive_new_states(time);
+void DriftAlarms::accept_state(Period accepted) {
+  context_.results.alarms.clear(accepted.end, kNewStateKey, "The state has been accepted");
+  outgrowth_.forgive_new_states(accepted.end);
+  release(accepted.end, [&](const Standing& standing) {
+    return standing.since > accepted.start ? "put down to the state that has been accepted" : nullptr;
+  });
 }
 
-std::vector<std::string> DriftAlarms::alarmed_tags() const {
-  std::vector<std::string> names;
-  names.reserve(tags_.size());
-  for (const auto& [tag, standing] : tags_) names.push_back(context_.scaling.tags[tag].name);
-  return names;
+std::string DriftAlarms::effect_of_accepting(TimePoint start) const {
+  std::vector<std::string> newer;
+  std::vector<std::string> older;
+  for (const auto& [tag, standing] : tags_)
+    (standing.since > start ? newer : older).push_back(context_.scaling.tags[tag].name);
+  std::string text;
+  if (!newer.empty()) text += "\nThe drift alarms that have come since then would clear: " + list_some(newer, 12) + ".";
+  if (!older.empty())
+    text +=
+        "\nOlder ones would stay, but in this state their faults would count as healthy: " + list_some(older, 12) + ".";
+  return text;
 }
 
 void DriftAlarms::judge_new_state(TimePoint time, const Judged& window) {
@@ -117,7 +131,7 @@ void DriftAlarms::raise_for(std::vector<Suspect> suspects, TimePoint time, const
   if (!alarm) return;
   alarm->message += other_causes(*alarm);
   const std::string key = context_.results.alarms.raise(time, "drift/" + alarm->causes[0].name, *alarm);
-  for (const Suspect& suspect : named) tags_[suspect.tag] = {key, suspect, size_of(suspect)};
+  for (const Suspect& suspect : named) tags_[suspect.tag] = {key, time, suspect, size_of(suspect)};
   tags_[named[0].tag].told = time;
 }
 
@@ -157,15 +171,20 @@ double DriftAlarms::size_of(const Suspect& suspect) const {
 }
 
 void DriftAlarms::release_quiet(TimePoint time) {
-  const auto quiet = [&](const auto& entry) { return entry.second.quiet >= context_.config.panes; };
+  release(time, [&](const Standing& standing) -> const char* {
+    if (standing.quiet < context_.config.panes) return nullptr;
+    return standing.jump ? "still at the new level, but within the baseline's limits" : "back to normal";
+  });
+}
+
+void DriftAlarms::release(TimePoint time, const std::function<const char*(const Standing&)>& recovery_of) {
   std::map<std::pair<std::string, std::string_view>, std::vector<std::string>> by_alarm;
-  for (const auto& entry : tags_) {
-    if (!quiet(entry)) continue;
-    const char* recovery =
-        entry.second.jump ? "still at the new level, but within the baseline's limits" : "back to normal";
-    by_alarm[{entry.second.alarm, recovery}].push_back(context_.scaling.tags[entry.first].name);
-  }
-  std::erase_if(tags_, quiet);
+  std::erase_if(tags_, [&](const auto& entry) {
+    const char* recovery = recovery_of(entry.second);
+    if (recovery != nullptr)
+      by_alarm[{entry.second.alarm, recovery}].push_back(context_.scaling.tags[entry.first].name);
+    return recovery != nullptr;
+  });
   for (const auto& [news, names] : by_alarm) context_.results.alarms.recover(time, news.first, names, news.second);
 }
 

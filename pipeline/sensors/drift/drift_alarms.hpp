@@ -18,10 +18,11 @@ class DriftAlarms {
   /// Follows judge(), if the window was judged.
   void report(TimePoint time, const LastingJump& jump);
   void set_aside(TimePoint time, Index tag, std::string_view why);
-  /// The state that the plant is in, or was in lately, has become known.
-  void accept_state(TimePoint time);
-  /// Those that are in an alarm.
-  std::vector<std::string> alarmed_tags() const;
+  /// The state of this period has become known. Until then its rows may have passed for faults in another.
+  void accept_state(Period accepted);
+  /// What that would do to the alarms that stand, a line each.
+  std::string effect_of_accepting(TimePoint start) const;
+  bool any() const { return !tags_.empty(); }
   bool outgrown() const { return outgrowth_.active(); }
 
   template <class Archive>
@@ -32,6 +33,7 @@ class DriftAlarms {
  private:
   struct Standing {
     std::string alarm;
+    TimePoint since;
     /// None while only a jump speaks for the alarm.
     std::optional<Suspect> found;
     /// What the operators were last told, by size_of().
@@ -43,7 +45,7 @@ class DriftAlarms {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(alarm, found, size, told, jump, quiet);
+      archive(alarm, since, found, size, told, jump, quiet);
     }
   };
 
@@ -55,6 +57,8 @@ class DriftAlarms {
   bool is_return(const Standing& standing, const LastingJump& jump) const;
   double size_of(const Suspect& suspect) const;
   void release_quiet(TimePoint time);
+  /// Those for which there is a recovery to tell.
+  void release(TimePoint time, const std::function<const char*(const Standing&)>& recovery_of);
 
   const StageContext& context_;
   const DriftModel& model_;

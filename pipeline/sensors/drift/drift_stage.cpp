@@ -38,17 +38,19 @@ class DriftStage final : public Stage {
     add_to_report(report, model_, jumps_.limits(), context_.scaling, drift_);
   }
 
-  void refit(TimePoint time, const Training& training, v1::Baseline& report) override {
+  void refit(Period accepted, const Training& training, v1::Baseline& report) override {
     model_ = DriftModel(training, context_.config, drift_);
     dissimilarity_.fit(training, context_.scaling);
     report_limits(report, model_, context_.scaling, drift_);
     window_.examine_again();
     sightings_.clear();
-    alarms_.accept_state(time);
+    alarms_.accept_state(accepted);
   }
 
   std::optional<Proposal> propose(std::optional<Index> state) const override {
-    return sightings_.propose(state, alarms_.alarmed_tags());
+    std::optional<Proposal> proposal = sightings_.propose(state);
+    if (proposal) proposal->description += alarms_.effect_of_accepting(proposal->start);
+    return proposal;
   }
 
   void set_aside(TimePoint time, const std::string& name, std::string_view why) override {
@@ -71,7 +73,7 @@ class DriftStage final : public Stage {
     dissimilarity_.slide(pane.clusters, context_.config.panes);
     window_.slide(pane);
     zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
-    sightings_.add(pane.end, window_.newest());
+    if (context_.operated) sightings_.add(pane.end, window_.newest(), alarms_.any());
     const std::optional<LastingJump> jump = jumps_.slide(pane);
     if (!window_.full()) return;
 

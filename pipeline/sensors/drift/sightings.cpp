@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "pipeline/core/text.hpp"
 
@@ -13,6 +12,8 @@ namespace {
 
 constexpr Index kUnknown = -1;
 constexpr Index kKeptWindows = 8;
+/// Of gathering micro-clusters and moving the centre to their mean.
+constexpr int kRounds = 3;
 /// Fewer of a pane's rows are spikes, or a ramp between two states.
 constexpr double kLeastShare = 0.1;
 /// In standard deviations.
@@ -32,61 +33,57 @@ Row mean_of(const std::vector<Pane>& panes) {
 
 }  // namespace
 
-void Sightings::add(TimePoint end, const ExaminedPane& pane) {
-  const auto keep = [&](Index state, const Indices& which) {
-    if (pane.clusters.count(which).sum() <= kLeastShare * pane.evidence.rows) return;
-    seen_.push_back({end, state, pane.clusters.pick(which), pane.stale});
-    if (std::ssize(seen_) > kKeptWindows * context_.config.panes) seen_.pop_front();
-  };
+void Sightings::add(TimePoint end, const ExaminedPane& pane, bool under_alarm) {
+  std::map<Index, Indices> unjudged;
   Mask outside = Mask::Constant(pane.clusters.size(), true);
   for (Index s = 0; s < model_.states(); ++s) {
     outside(pane.members[s]) = false;
-    if (!model_.limits[s].ready.any()) keep(s, pane.members[s]);
+    if (!model_.limits[s].ready.any()) unjudged[s] = pane.members[s];
   }
-  keep(kUnknown, indices_of(outside));
+  unjudged[kUnknown] = indices_of(outside);
+  std::erase_if(unjudged, [&](const auto& entry) {
+    return pane.clusters.count(entry.second).sum() <= kLeastShare * pane.evidence.rows;
+  });
+  if (unjudged.empty() && (!under_alarm || pane.evidence.rows == 0)) return;
+  seen_.push_back({end, pane.clusters, pane.stale, std::move(unjudged)});
+  if (std::ssize(seen_) > kKeptWindows * context_.config.panes) seen_.pop_front();
 }
 
-std::optional<Proposal> Sightings::propose(std::optional<Index> state, const std::vector<std::string>& alarmed) const {
+std::optional<Proposal> Sightings::propose(std::optional<Index> state) const {
   std::vector<Pane> panes;
   for (const Sighting& seen : seen_) {
-    if (seen.state == state.value_or(kUnknown)) panes.push_back({seen.end, seen.clusters, seen.stale});
+    const auto found = seen.unjudged.find(state.value_or(kUnknown));
+    if (found != seen.unjudged.end()) panes.push_back({seen.end, seen.clusters.pick(found->second), seen.stale});
   }
-  if (!state && !panes.empty()) {
-    // The plant may have been in several unknown states. The last one is meant.
-    Indices all(panes.back().clusters.size());
-    std::iota(all.begin(), all.end(), 0);
-    const std::vector<Pane> first = near(median_of(panes.back().clusters, all), panes);
-    panes = first.empty() ? first : near(mean_of(first), panes);
-  }
+  // The plant may have been in several unknown states. The last one is meant.
+  if (!state && !panes.empty()) panes = {panes.back()};
+  for (int round = 0; round < kRounds && !state && !panes.empty(); ++round) panes = gather_around(mean_of(panes));
   if (panes.empty()) return std::nullopt;
 
-  const SensorConfig& config = context_.config;
+  const TimePoint start = panes.front().end - context_.config.hop * context_.config.interval;
   double rows = 0;
   for (const Pane& pane : panes) rows += pane.rows();
   std::string text = fmt::format("This would add {} to the baseline as healthy, from {} to {}.\n{}",
-                                 count_of(static_cast<std::uint64_t>(rows), "row"),
-                                 format_time(panes.front().end - config.hop * config.interval),
+                                 count_of(static_cast<std::uint64_t>(rows), "row"), format_time(start),
                                  format_time(panes.back().end), differences(panes));
-  if (!alarmed.empty()) {
-    text += fmt::format("\nA drift alarm stands for {}. In this state, that fault would count as healthy too.",
-                        list_some(alarmed));
-  }
-  return Proposal{std::move(panes), std::move(text)};
+  return Proposal{std::move(panes), start, std::move(text)};
 }
 
-/// The micro-clusters that would be inside a state with this centre.
-std::vector<Pane> Sightings::near(const Row& centre, const std::vector<Pane>& panes) const {
-  std::vector<Pane> kept;
-  for (const Pane& pane : panes) {
-    const FactorModel model = model_.factors.without(pane.stale || centre.isNaN());
-    const Positions positions{model.locate(pane.clusters.mean).clusters,
-                              model.locate(centre.isNaN().select(0, centre)).clusters};
-    const Distance distance = model.distance(positions.from(0));
-    const Indices inside =
-        indices_of((distance.rest <= distance.load.unaryExpr(&stretch) * model_.gates.maxCoeff()).transpose());
-    if (!inside.empty()) kept.push_back({pane.end, pane.clusters.pick(inside), pane.stale});
+/// The micro-clusters that would be in a state with this centre.
+std::vector<Pane> Sightings::gather_around(const Row& centre) const {
+  std::vector<Pane> panes;
+  for (const Sighting& seen : seen_) {
+    const FactorModel model = model_.factors.without(seen.stale || centre.isNaN());
+    const Positions known = model.locate(seen.clusters.mean);
+    const Distance distance =
+        model.distance(Positions{known.clusters, model.locate(centre.isNaN().select(0, centre)).clusters}.from(0));
+    Mask inside = (distance.rest <= distance.load.unaryExpr(&stretch) * model_.gates.maxCoeff()).transpose();
+    for (Index s = 0; s < model_.states(); ++s)
+      inside = inside && (distance.cost < model.distance(known.from(s)).cost).transpose();
+    const Pane pane{seen.end, seen.clusters.pick(indices_of(inside)), seen.stale};
+    if (pane.rows() > kLeastShare * seen.clusters.count.sum()) panes.push_back(pane);
   }
-  return kept;
+  return panes;
 }
 
 std::string Sightings::differences(const std::vector<Pane>& panes) const {

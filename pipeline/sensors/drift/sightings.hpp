@@ -1,21 +1,22 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "pipeline/sensors/drift/drift_model.hpp"
 #include "pipeline/sensors/stage.hpp"
 
 namespace millwatch::sensors::drift {
 
-/// Keeps the latest micro-clusters that could not be judged, as they were in no known state or in one that the
-/// baseline saw too rarely. An engineer may accept them. Memory: the panes of eight windows at most.
+/// Keeps the latest panes that an engineer may want to accept: those with rows in no known state or in one that the
+/// baseline saw too rarely, and those under an alarm, as a new state that lies near an old one passes for faults in
+/// it. Memory: the panes of eight windows at most.
 class Sightings {
  public:
   Sightings(const StageContext& context, const DriftModel& model) : context_(context), model_(model) {}
 
-  void add(TimePoint end, const ExaminedPane& pane);
-  /// `alarmed` are the tags that are in a drift alarm.
-  std::optional<Proposal> propose(std::optional<Index> state, const std::vector<std::string>& alarmed) const;
+  void add(TimePoint end, const ExaminedPane& pane, bool under_alarm);
+  std::optional<Proposal> propose(std::optional<Index> state) const;
   /// They are in the baseline now, or were placed by a model that is gone.
   void clear() { seen_.clear(); }
 
@@ -27,17 +28,18 @@ class Sightings {
  private:
   struct Sighting {
     TimePoint end;
-    Index state = 0;
     Clusters clusters;
     Mask stale;
+    /// The micro-clusters that could not be judged, by state.
+    std::map<Index, Indices> unjudged;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(end, state, clusters, stale);
+      archive(end, clusters, stale, unjudged);
     }
   };
 
-  std::vector<Pane> near(const Row& centre, const std::vector<Pane>& panes) const;
+  std::vector<Pane> gather_around(const Row& centre) const;
   std::string differences(const std::vector<Pane>& panes) const;
 
   const StageContext& context_;

@@ -1,0 +1,41 @@
+"""Writes well-formed inputs for the message fuzzer. Usage: message_seeds.py FOLDER, with the contracts on the path."""
+
+import random
+import struct
+import sys
+from pathlib import Path
+
+from millwatch.v1 import commands_pb2, events_pb2, ingest_pb2
+
+SECOND = 10**9
+
+
+def part(message, frame=b"", flag=0):
+    body = message.SerializeToString()
+    return struct.pack("<H", len(body) + flag) + body + frame
+
+
+def dense(start, rows, shift=0):
+    body = ingest_pb2.DenseRows(
+        rows=rows, columns=3, type=ingest_pb2.FLOAT32, tags=list("abc"), start_ns=start * SECOND, step_ns=SECOND
+    )
+    values = [random.gauss(shift, 1) for _ in range(3 * rows)]
+    return part(ingest_pb2.Header(dense=body, flush=True), struct.pack(f"<{len(values)}f", *values))
+
+
+def command(verb, target=""):
+    action = events_pb2.Action(verb=verb, who="w", why="y", target=target)
+    return part(commands_pb2.Command(action=action), flag=0x8000)
+
+
+samples = ingest_pb2.SparseSamples(
+    type=ingest_pb2.FLOAT64, tags=["a", "d"], units=["m", "s"], tag=[0, 1], times_ns=[131 * SECOND] * 2, quality=[0, 2]
+)
+seeds = {
+    "learn": b"\0" + dense(0, 110),
+    "sparse": b"\1" + part(ingest_pb2.Header(sparse=samples), struct.pack("<2d", 1, 2)),
+    "accept": b"\1" + dense(130, 50, 20) + command("ACK", "mill/new-state") + command("ACCEPT", "x") + dense(180, 20),
+    "rezero": b"\1" + command("REZERO", "a") + dense(130, 40) + command("ROLLBACK") + command("RELEARN"),
+}
+for name, content in seeds.items():
+    (Path(sys.argv[1]) / name).write_bytes(content)

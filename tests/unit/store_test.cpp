@@ -1,0 +1,196 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "daemon/store/errors.hpp"
+#include "daemon/store/stream_store.hpp"
+#include "tests/support/program.hpp"
+
+namespace millwatch::test {
+namespace {
+
+using namespace std::chrono_literals;
+using store::StreamStore;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string random_bytes(std::size_t size, int seed) {
+  std::string bytes(size, '\0');
+  std::ranges::generate(bytes, [random = std::mt19937(seed)]() mutable { return static_cast<char>(random()); });
+  return bytes;
+}
+
+class Store : public testing::Test {
+ protected:
+  void append(const std::string& frame) {
+    v1::stored::Input input;
+    input.mutable_message()->set_run(7);
+    input.mutable_message()->set_sequence(++sequence);
+    store->append(input, std::as_bytes(std::span(frame)));
+  }
+  void commit(int trends = 0, std::optional<std::string> state = {}, store::HistoryLimits limits = {}) {
+    std::vector<v1::Event> events(trends);
+    for (v1::Event& event : events) {
+      event.set_stream("mill");
+      event.mutable_trend()->set_name("a trend");
+      event.set_sequence(++latest["trend/mill"]);
+    }
+    store->commit({.events = events, .latest = latest, .state = std::move(state), .limits = limits});
+  }
+  /// Closing writes nothing, so this is what a kill leaves.
+  void reopen() {
+    store.reset();
+    store.emplace(folder.path());
+  }
+  std::vector<std::string> frames() const {
+    std::vector<std::string> all;
+    store->replay([&](auto, const auto&, auto frame) {
+      all.emplace_back(reinterpret_cast<const char*>(frame.data()), frame.size());
+    });
+    return all;
+  }
+  std::vector<store::StoredEvent> history() const { return store->database().events_after("trend/mill", 0, 100'000); }
+
+  TempDir folder;
+  std::optional<StreamStore> store{folder.path()};
+  std::uint64_t sequence = 0;
+  Cursor latest;
+};
+
+TEST_F(Store, AWriteThatACrashCutShortIsDroppedButAnAcknowledgedOneIsMissed) {
+  append("first");
+  commit();
+  const auto journal = folder.path() / "journal";
+  const std::size_t committed = std::filesystem::file_size(journal);
+  append("second");
+  const std::string whole = read_file(journal);
+  for (std::size_t size = 0; size <= whole.size(); ++size) {
+    folder.write("journal", whole.substr(0, size));
+    if (size < committed) {
+      EXPECT_THAT([&] { reopen(); }, testing::ThrowsMessage<store::Damaged>(HasSubstr(journal.string())));
+      continue;
+    }
+    reopen();
+    EXPECT_EQ(frames().size(), size == whole.size() ? 2 : 1);
+    EXPECT_EQ(store->senders().at(0).sequence(), frames().size());
+  }
+}
+
+TEST_F(Store, RewindingForgetsWhatWasNotCommitted) {
+  const SpoolId spool = store->spools().put("kept");
+  commit(0, "state");
+  append("first");
+  commit();
+  append("lost");
+  store->spools().append(spool, "lost");
+  store->spools().drop(spool);
+  store->spools().put("lost too");
+  store->rewind();
+  append("second");
+  commit();
+  for (int i = 0; i < 2; ++i, reopen()) {
+    EXPECT_THAT(frames(), ElementsAre("first", "second"));
+    EXPECT_EQ(store->spools().get(spool), "kept");
+    EXPECT_FALSE(std::filesystem::exists(folder.path() / "spool-2"));
+  }
+}
+
+TEST_F(Store, NoFlippedBitOrCutIsEverMisread) {
+  const std::string state = random_bytes(100'000, 1);
+  const SpoolId spool = store->spools().put(random_bytes(3000, 2));
+  append("before");
+  commit(300, state);
+  std::vector<std::string> sent;
+  for (int i = 0; i < 4; ++i) {
+    append(sent.emplace_back(random_bytes(200, i)));
+    commit(5);
+  }
+  store.reset();
+  std::map<std::string, std::string> files;
+  for (const auto& file : std::filesystem::directory_iterator(folder.path()))
+    files[file.path().filename()] = read_file(file);
+  ASSERT_EQ(files.size(), 4);
+
+  std::mt19937 random(1);
+  std::map<std::string, int> reported;
+  for (int round = 0; round < 600; ++round) {
+    store.reset();
+    for (const auto& [name, bytes] : files) folder.write(name, bytes);
+    auto [name, bytes] = *std::next(files.begin(), round % 4);
+    // Headers, and the tops of pages, are where a flip does most.
+    const std::size_t at = (random() % 3 == 0 ? random() % 40 * 4096 + random() % 100 : random()) % bytes.size();
+    if (random() % 5 == 0) {
+      bytes.resize(at);
+    } else {
+      bytes[at] = static_cast<char>(bytes[at] ^ (1 << random() % 8));
+    }
+    folder.write(name, bytes);
+    try {
+      reopen();
+    } catch (const std::runtime_error& error) {
+      EXPECT_THAT(error.what(),
+                  HasSubstr((folder.path() / name).string().substr(0, folder.path().string().size() + 8)));
+      EXPECT_TRUE(read_file(folder.path() / name) == bytes) << name << " at " << at;
+      ++reported[name];
+      continue;
+    }
+    // A damaged log loses its last commits, whose inputs the journal still has.
+    const std::uint64_t position = store->database().head().position();
+    EXPECT_TRUE(position == 5 || name == "state.db-wal") << name << " at " << at;
+    EXPECT_EQ(history().size(), 300 + 5 * (position - 1)) << name << " at " << at;
+    EXPECT_TRUE(store->database().state() == state && frames() == sent &&
+                store->spools().get(spool) == random_bytes(3000, 2));
+  }
+  EXPECT_EQ(reported["journal"], 150);
+  EXPECT_EQ(reported["spool-1"], 150);
+  EXPECT_GT(reported["state.db"], 100);
+}
+
+TEST_F(Store, ADatabaseThatIsMissingOrOlderThanItsJournalIsReported) {
+  append("first");
+  commit(0, "one");
+  const std::string old = read_file(folder.path() / "state.db");
+  append("second");
+  commit(0, "two");
+  append("third");
+  store.reset();
+  folder.write("state.db", old);
+  EXPECT_THAT([&] { reopen(); }, testing::ThrowsMessage<store::Damaged>(HasSubstr("older than the journal")));
+  std::filesystem::remove(folder.path() / "state.db");
+  EXPECT_THAT([&] { reopen(); },
+              testing::ThrowsMessage<store::Damaged>(HasSubstr("state.db is damaged: it is missing")));
+}
+
+TEST_F(Store, ACheckpointEmptiesTheJournalAndWritesLittleMoreThanWhatChanged) {
+  std::string state = random_bytes(8 << 20, 1);
+  commit(0, state);
+  const auto before = store->database().checkpoint().chunks();
+  state.insert(1000, "moves all the rest");
+  state.replace(5 << 20, 100'000, random_bytes(100'000, 2));
+  append("input");
+  commit(0, state);
+  const auto is_new = [&](const std::string& key) { return std::ranges::count(before, key) == 0; };
+  EXPECT_GT(before.size(), 80);
+  EXPECT_LE(std::ranges::count_if(store->database().checkpoint().chunks(), is_new), 6);
+  EXPECT_EQ(std::filesystem::file_size(folder.path() / "journal"), 0);
+  reopen();
+  EXPECT_TRUE(store->database().state() == state);
+  EXPECT_EQ(store->senders().at(0).sequence(), 1);
+
+  commit(0, std::string(1 << 20, '\0'));
+  EXPECT_LT(std::filesystem::file_size(folder.path() / "state.db"), 1 << 20);
+  EXPECT_TRUE(store->database().state() == std::string(1 << 20, '\0')) << "one chunk many times";
+}
+
+TEST_F(Store, TheHistoryKeepsWithinItsSizeAndAgeAndItsNumbersGoOn) {
+  commit(1000, "", {.bytes = 10'000});
+  EXPECT_THAT(history().size(), testing::AllOf(testing::Gt(100), testing::Lt(200)));
+  EXPECT_EQ(history().back().event.sequence(), 1000);
+  commit(0, "", {.age = 0s});
+  reopen();
+  ASSERT_EQ(history().size(), 1);
+  EXPECT_EQ(store->database().head().latest().at("trend/mill"), 1000);
+}
+
+}  // namespace
+}  // namespace millwatch::test
