@@ -1,5 +1,7 @@
 # Try it: millwatch run config/plant.yaml. docs/settings.md lists every key.
+state_dir: state                     # beside this file; a plant would use /var/lib/millwatch
 device: auto
+# alertmanager: http://127.0.0.1:9093
 listen:                              # these are the defaults
   ingest: tcp://127.0.0.1:5570
   events: tcp://127.0.0.1:5571
