@@ -114,7 +114,7 @@ std::vector<std::string> alarm_report(const v1::Status& status, const std::strin
     if (alarm.active() && age_of(alarm) > kStale) {
       lines.push_back(fmt::format("  Standing for {} days: {}, {}.", rough_amount(days(age_of(alarm))), alarm.id(),
                                   state_text(alarm)));
-    } else if (alarm.state() == Alarm::SHELVED || alarm.state() == Alarm::OUT_OF_SERVICE) {
+    } else if (is_kept_quiet(alarm)) {
       lines.push_back(fmt::format("  Kept quiet: {}, {}.", alarm.id(), state_text(alarm)));
     }
   }

@@ -37,7 +37,7 @@ std::vector<v1::Event> current_alarms(const v1::Status& status, const std::strin
 }
 
 void print_alarm(const Alarm& alarm, const std::string& indent) {
-  const bool quiet = alarm.state() == Alarm::SHELVED || alarm.state() == Alarm::OUT_OF_SERVICE;
+  const bool quiet = is_kept_quiet(alarm);
   print_line(fmt::format("{}{}  {} {}, {}{}, raised {}", indent, alarm.id(), Alarm::Priority_Name(alarm.priority()),
                          Alarm::Kind_Name(alarm.kind()), state_text(alarm), quiet && !alarm.active() ? ", cleared" : "",
                          format_time(std::chrono::floor<std::chrono::seconds>(time_of(alarm.since())))));

@@ -12,18 +12,23 @@ inline void add_assignments(CLI::App& command, std::vector<std::string>& assignm
   command.add_option("--set", assignments, help)->type_name("KEY=VALUE")->allow_extra_args(false);
 }
 
+/// The environment gives the default. With CLI11's envname(), the unused commands that share this value would
+/// write the variable over a flag.
+inline void add_with_variable(CLI::App& command, const char* flag, const char* variable, std::string& value,
+                              const std::string& help) {
+  if (const char* text = std::getenv(variable); text != nullptr && *text != '\0') value = text;
+  command.add_option(flag, value, help + "; or set " + variable)->capture_default_str();
+}
+
 inline void add_keys(CLI::App& command, Remote& remote) {
-  command.add_option("--key", remote.key_file, "Your secret key, if the daemon has access.key set")
-      ->envname("MILLWATCH_KEY");
-  command.add_option("--server-key", remote.server_key_file, "The daemon's public key")
-      ->envname("MILLWATCH_SERVER_KEY");
+  add_with_variable(command, "--key", "MILLWATCH_KEY", remote.key_file,
+                    "Your secret key, if the daemon has access.key set");
+  add_with_variable(command, "--server-key", "MILLWATCH_SERVER_KEY", remote.server_key_file, "The daemon's public key");
 }
 
 inline void add_control(CLI::App& command, Remote& remote) {
   remote.endpoint = kListenControl.fallback;
-  command.add_option("--from,--to", remote.endpoint, "The daemon's control endpoint")
-      ->envname("MILLWATCH_CONTROL")
-      ->capture_default_str();
+  add_with_variable(command, "--from,--to", "MILLWATCH_CONTROL", remote.endpoint, "The daemon's control endpoint");
   add_keys(command, remote);
 }
 

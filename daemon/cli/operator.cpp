@@ -41,7 +41,7 @@ void reload(const OperatorOptions& options) {
   v1::ControlRequest request;
   request.mutable_reload()->set_who(as_utf8(options.who));
   for (const std::string& stream : options.targets) request.mutable_reload()->add_discard(as_utf8(stream));
-  print_wrapped(options.remote.control().ask(request).done() + ".");
+  print_wrapped(options.remote.control().ask(request).done());
 }
 
 }  // namespace millwatch::cli

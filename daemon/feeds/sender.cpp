@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "daemon/config/config.hpp"
 #include "daemon/feeds/sockets.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "pipeline/core/drops.hpp"
@@ -92,6 +93,10 @@ void Sender::await_reply() {
   handle(reply);
 }
 
+bool Sender::journalled() const {
+  return info_.kind().empty() || StreamConfig::from_info(stream_, info_, endpoint_).settings.flag(kJournal);
+}
+
 void Sender::handle_silence() {
   const Duration patience = options_.patience.value_or(daemon_run_ == 0 ? kFirstPatience : Duration::max());
   if (uptime() - heard_at_ >= patience) {
@@ -116,6 +121,10 @@ void Sender::handle(const v1::Reply& reply) {
   }
   const bool restarted = daemon_run_ != 0 && reply.daemon_run() != daemon_run_;
   daemon_run_ = reply.daemon_run();
+  if (restarted && !journalled())
+    spdlog::warn(
+        "the daemon has restarted, and {} has no journal; after a crash, the data since its last checkpoint is lost",
+        stream_);
   if (reply.missed() > 0 || (restarted && reply.acknowledged() < sequence_ - pending_.size())) {
     throw std::runtime_error(
         "the daemon has restarted without what it had acknowledged; check that it has a "

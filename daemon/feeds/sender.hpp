@@ -46,6 +46,7 @@ class Sender {
   void transmit();
   void probe();
   void await_reply();
+  bool journalled() const;
   void handle_silence();
   void handle(const v1::Reply& reply);
 

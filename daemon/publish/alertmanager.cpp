@@ -30,10 +30,14 @@ std::map<std::string, std::string> labels_of(const v1::Event& event) {
 }  // namespace
 
 AlertPusher::AlertPusher(Url url, Duration repeat, const Publisher& publisher)
-    : url_(std::move(url)),
-      repeat_(repeat),
-      publisher_(publisher),
-      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+    : url_(std::move(url)), repeat_(repeat), publisher_(publisher) {
+  // An earlier run may have pushed these, or have crashed between the end of one and its push.
+  for (const v1::Event& event : publisher_.alarms()) {
+    if (event.alarm().state() != v1::Alarm::SHADOW)
+      set_time(*alerts_[labels_of(event)].mutable_startsat(), wall_time());
+  }
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
 
 std::string AlertPusher::trouble() const {
   const std::lock_guard lock(mutex_);
@@ -41,9 +45,6 @@ std::string AlertPusher::trouble() const {
 }
 
 void AlertPusher::run(const std::stop_token& stop) {
-  // A crash may have come between the end of an alarm and its push.
-  for (const v1::Event& event : publisher_.alarms())
-    set_time(*alerts_[labels_of(event)].mutable_startsat(), wall_time());
   std::uint64_t revision = 0;
   bool delivered = true;
   for (Duration last = uptime() - repeat_.load(); !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {

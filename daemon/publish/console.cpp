@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "daemon/feeds/sockets.hpp"
+#include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr std::chrono::seconds kDeadAfter{3};
 constexpr std::chrono::milliseconds kShortWait{500};
+/// A cursor may say which store its numbers are of.
+constexpr std::string_view kStorePrefix = "store/";
 constexpr int kMostPerPoll = 10000;
 
 /// A daemon that listens on all its addresses is reached at the host that answered.
@@ -47,6 +50,10 @@ Console::Console(ControlClient client, const std::optional<Cursor>& since) : cli
   const v1::Status status = client_.status();
   subscribe(status);
   seen_ = since.value_or(Cursor(status.heartbeat().latest().begin(), status.heartbeat().latest().end()));
+  std::erase_if(seen_, [&](const auto& entry) {
+    if (entry.first.starts_with(kStorePrefix)) stores_[stream_of(entry.first)] = entry.second;
+    return entry.first.starts_with(kStorePrefix);
+  });
   for (const v1::Event& event : status.alarms()) {
     if (!since && event.sequence() != 0) ready_.push_back(event);
   }
@@ -94,6 +101,7 @@ std::string Console::cursor() const {
   for (const auto& [topic, sequence] : seen_) {
     if (sequence > 0) parts.push_back(fmt::format("{}={}", topic, sequence));
   }
+  for (const auto& [stream, store] : stores_) parts.push_back(fmt::format("{}{}={}", kStorePrefix, stream, store));
   return parts.empty() ? "0" : fmt::to_string(fmt::join(parts, ","));
 }
 
@@ -108,10 +116,14 @@ void Console::on_heartbeat(const v1::Heartbeat& heartbeat) {
   for (const auto& [stream, store] : heartbeat.stores()) {
     if (const auto known = std::exchange(stores_[stream], store); known == 0 || known == store) continue;
     spdlog::warn("{} has started with a new store; its earlier alarms no longer stand", stream);
-    std::erase_if(seen_, [&](const auto& entry) { return entry.first.ends_with("/" + stream); });
+    std::erase_if(seen_, [&](const auto& entry) { return stream_of(entry.first) == stream; });
   }
   if (std::exchange(run_, heartbeat.run()) != heartbeat.run()) {
     for (auto& [topic, sequence] : seen_) {
+      if (!heartbeat.stores().contains(stream_of(topic))) {
+        spdlog::warn("the daemon has no stream for {}", printable(topic));
+        continue;
+      }
       if (sequence <= (heartbeat.latest().contains(topic) ? heartbeat.latest().at(topic) : 0)) continue;
       spdlog::warn("the daemon has not reached {}={}; showing that topic from its start", printable(topic), sequence);
       sequence = 0;

@@ -12,6 +12,8 @@ std::string to_json(const google::protobuf::Message& message);
 /// For people: one line, which a baseline follows with its tags.
 std::string to_text(const v1::Event& event);
 
+inline std::string stream_of(const std::string& topic) { return topic.substr(topic.find('/') + 1); }
+
 /// For a message field, which a file's name could otherwise make unreadable.
 std::string as_utf8(std::string_view text);
 

@@ -91,6 +91,20 @@ void Publisher::drop_trends(const std::string& stream) {
   std::erase_if(trends_, [&](const auto& entry) { return std::get<0>(entry.first) == stream; });
 }
 
+void Publisher::drop_stream(const std::string& stream) {
+  drop_trends(stream);
+  const std::scoped_lock lock(reading_, mutex_);
+  if (databases_.erase(stream) == 0) return;
+  for (const auto& [topic, sequence] : Cursor(heartbeat_.latest().begin(), heartbeat_.latest().end())) {
+    if (stream_of(topic) == stream) heartbeat_.mutable_latest()->erase(topic);
+  }
+  heartbeat_.mutable_stores()->erase(stream);
+  first_trends_.erase(stream);
+  unstored_.erase(stream);
+  std::erase_if(alarms_, [&](const auto& entry) { return entry.second.stream() == stream; });
+  ++alarm_revision_;
+}
+
 void Publisher::publish(const std::vector<v1::Event>& events) {
   {
     const std::lock_guard lock(mutex_);
@@ -180,6 +194,7 @@ v1::History Publisher::history(const v1::HistoryRequest& request) const {
     std::uint64_t seen;
     std::uint64_t latest;
   };
+  const std::lock_guard reading(reading_);
   std::vector<Lag> lags;
   {
     const std::lock_guard lock(mutex_);
@@ -187,7 +202,7 @@ v1::History Publisher::history(const v1::HistoryRequest& request) const {
       const std::uint64_t seen = request.after().contains(topic) ? request.after().at(topic) : 0;
       const auto fits = [&](const std::string& prefix) { return topic.starts_with(prefix); };
       if (seen >= latest || (!request.prefixes().empty() && std::ranges::none_of(request.prefixes(), fits))) continue;
-      lags.push_back({topic, databases_.at(topic.substr(topic.find('/') + 1)), seen, latest});
+      lags.push_back({topic, databases_.at(stream_of(topic)), seen, latest});
     }
   }
   // The page ends where the first topic's share runs out, so that the topics stay in step.

@@ -25,10 +25,12 @@ class Publisher {
   /// Cuts every subscriber off, so that each has to show its key again. Consoles then fetch what they missed.
   void hang_up();
 
-  /// Takes up a stream where its store has got to. Nothing may write to that meanwhile, and it must outlive this.
+  /// Takes up a stream where its store has got to. Nothing may write to that meanwhile.
   void add_stream(const std::string& stream, const store::Database& database);
   /// Of a stream that is removed. Consoles can still catch up on it.
   void drop_trends(const std::string& stream);
+  /// Forgets all of it, and lets go of its database.
+  void drop_stream(const std::string& stream);
   /// They have been committed.
   void publish(const std::vector<v1::Event>& events);
   /// The one alarm of a stream that could not be, while it stands. It has no number, so each heartbeat repeats it.
@@ -53,6 +55,8 @@ class Publisher {
 
   zmq::context_t& context_;
   const Gate& gate_;
+  /// Held while a database is read, and taken before the other.
+  mutable std::mutex reading_;
   mutable std::mutex mutex_;
   zmq::socket_t socket_;
   std::string endpoint_;

@@ -18,6 +18,12 @@ std::shared_ptr<StreamWorker> find(const std::vector<std::shared_ptr<StreamWorke
   return found == workers.end() ? nullptr : *found;
 }
 
+std::vector<std::string> names_of(const std::vector<std::shared_ptr<StreamWorker>>& workers) {
+  std::vector<std::string> names(workers.size());
+  std::ranges::transform(workers, names.begin(), &StreamWorker::name);
+  return names;
+}
+
 }  // namespace
 
 Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::string>& may_discard)
@@ -53,9 +59,7 @@ Daemon::Workers Daemon::workers() const {
 std::shared_ptr<StreamWorker> Daemon::worker_of(const std::string& stream) const {
   const Workers all = workers();
   if (auto worker = find(all, stream)) return worker;
-  std::vector<std::string> names(all.size());
-  std::ranges::transform(all, names.begin(), &StreamWorker::name);
-  throw InputError(no_such_stream(stream, names));
+  throw InputError(no_such_stream(stream, names_of(all)));
 }
 
 /// Finds all that could keep a stream from starting, before any is touched.
@@ -74,8 +78,12 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
         expect_model_kept(stream, shape, may_discard, command);
       }
       needs_baseline = status.progress.learned < 1 || shape != stream.kind->shape(stream.settings);
-    } else if (const store::StreamStore& store = state_dir_.of(stream.name); store.fed()) {
-      expect_model_kept(stream, store.database().checkpoint().shape(), may_discard, command);
+    } else {
+      // Its folder may have been removed or replaced since it was last open.
+      publisher_.drop_stream(stream.name);
+      state_dir_.close(stream.name);
+      const store::StreamStore& store = state_dir_.of(stream.name);
+      if (store.fed()) expect_model_kept(stream, store.database().checkpoint().shape(), may_discard, command);
     }
     // At the start, a baseline file that will not do stops the daemon. Later it must not stop a stream.
     if (needs_baseline && !running.empty()) Engine(stream, *cpu_).load_baseline();
@@ -85,43 +93,68 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
 /// Says what has changed.
 std::string Daemon::take_on(Config config, Access access, const std::string& who) {
   const Workers before = workers();
+  std::vector<std::string> removed = before.empty() ? state_dir_.streams() : names_of(before);
+  for (const StreamConfig& stream : config.streams) std::erase(removed, stream.name);
+  // Alertmanagers are to hear of every alarm that ends from here on.
+  for (const StreamConfig& stream : config.streams) {
+    if (!find(before, stream.name)) publisher_.add_stream(stream.name, state_dir_.of(stream.name).database());
+  }
+  if (before.empty())
+    std::erase_if(removed, [&](const std::string& name) {
+      return !try_on_removed(name, [&](auto& store) { publisher_.add_stream(name, store.database()); });
+    });
+  start_pushers(config.settings);
+
   Workers after;
   std::vector<std::string> changes;
-  std::vector<std::future<void>> reconfigured;
+  std::vector<std::future<std::string>> warnings;
   for (const StreamConfig& stream : config.streams) {
     std::shared_ptr<StreamWorker> worker = find(before, stream.name);
     if (!worker) {
-      store::StreamStore& store = state_dir_.of(stream.name);
-      publisher_.add_stream(stream.name, store.database());
-      worker = std::make_shared<StreamWorker>(stream, StreamWorker::Backends{backend_, *cpu_}, store, publisher_);
+      worker = std::make_shared<StreamWorker>(stream, StreamWorker::Backends{backend_, *cpu_},
+                                              state_dir_.of(stream.name), publisher_);
       changes.push_back(stream.name + " is new");
     } else if (const auto keys = stream.differences(worker->config()); !keys.empty()) {
-      const auto taken = std::make_shared<std::promise<void>>();
-      reconfigured.push_back(taken->get_future());
-      worker->reconfigure(stream, who, [taken](const auto&) { taken->set_value(); });
+      const auto taken = std::make_shared<std::promise<std::string>>();
+      warnings.push_back(taken->get_future());
+      worker->reconfigure(stream, who, [taken](const v1::ControlReply& reply) { taken->set_value(reply.done()); });
       changes.push_back(fmt::format("{} has another {}", stream.name, list_some(keys, 12)));
     }
     after.push_back(std::move(worker));
   }
-  for (const auto& taken : reconfigured) taken.wait();
+  for (const auto& taken : warnings) taken.wait();
   if (gate_.replace(std::move(access))) publisher_.hang_up();
   ingest_.serve(after);
   {
     const std::lock_guard lock(mutex_);
     workers_ = after;
   }
-  for (const auto& worker : before) {
-    if (find(after, worker->name())) continue;
-    worker->stop(true);
-    publisher_.drop_trends(worker->name());
-    changes.push_back(worker->name() + " is removed, and its folder stays in state_dir");
+  for (const std::string& name : removed) {
+    if (const auto worker = find(before, name)) worker->stop();
+    publisher_.drop_trends(name);
+    publisher_.set_unstored(name, std::nullopt);
+    try_on_removed(name, [&](auto& store) { publisher_.publish(retire(name, store)); });
+    changes.push_back(name + " is removed, and its folder stays in state_dir");
   }
-  start_pushers(config.settings);
   if (const auto keys = config.settings.differences(config_.settings); !keys.empty()) {
     changes.push_back("the daemon has another " + list_some(keys, 12));
   }
   config_ = std::move(config);
-  return changes.empty() ? "no setting has changed" : fmt::to_string(fmt::join(changes, "; "));
+  std::string outcome = changes.empty() ? "no setting has changed." : fmt::format("{}.", fmt::join(changes, "; "));
+  for (auto& taken : warnings) {
+    if (const std::string warning = taken.get(); !warning.empty()) outcome += " Warning: " + warning;
+  }
+  return outcome;
+}
+
+/// The store of a stream that is no longer wanted must not hold up the others.
+bool Daemon::try_on_removed(const std::string& stream, const std::function<void(store::StreamStore&)>& work) try {
+  work(state_dir_.of(stream));
+  return true;
+} catch (const std::runtime_error& error) {
+  spdlog::warn("{} is not in the settings, and its alarms are dropped without an event: {}", stream, error.what());
+  publisher_.drop_stream(stream);
+  return false;
 }
 
 void Daemon::start_pushers(const Settings& settings) {

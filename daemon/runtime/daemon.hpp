@@ -35,6 +35,7 @@ class Daemon {
   std::shared_ptr<StreamWorker> worker_of(const std::string& stream) const;
   void check_streams(const Config& config, const std::vector<std::string>& may_discard, std::string_view command);
   std::string take_on(Config config, Access access, const std::string& who);
+  bool try_on_removed(const std::string& stream, const std::function<void(store::StreamStore&)>& work);
   void start_pushers(const Settings& settings);
   void serve(v1::ControlRequest request, const Answer& answer);
   v1::Status status() const;

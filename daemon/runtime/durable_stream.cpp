@@ -41,6 +41,15 @@ Input input_at(const Tick& time) {
   return input;
 }
 
+std::vector<v1::Event> retire(const std::string& stream, store::StreamStore& store) {
+  AlarmDesk desk(stream, Settings(Stream::alarm_schema()));
+  desk.restore(store.database().desk(), store.database().latest());
+  desk.close(wall_time(), "The stream has been removed from the settings");
+  std::vector<v1::Event> events = desk.take();
+  if (!events.empty()) store.commit({.events = events, .latest = desk.latest(), .desk = desk.state()});
+  return events;
+}
+
 void DurableStream::open(const std::stop_token& stop) {
   engine_.emplace(config_, *backend_, &store_.spools());
   recover();
@@ -53,6 +62,7 @@ void DurableStream::open(const std::stop_token& stop) {
                  config_.name);
   }
   start();
+  for (const std::string& warning : engine_->stream().unmatched_names()) spdlog::warn("{}: {}", config_.name, warning);
 }
 
 void DurableStream::recover() {
@@ -60,7 +70,7 @@ void DurableStream::recover() {
   const store::Database& database = store_.database();
   const auto resume_desk = [&] {
     stream.take_events();
-    stream.desk().restore(database.desk(), {database.head().latest().begin(), database.head().latest().end()});
+    stream.desk().restore(database.desk(), database.latest());
   };
   const std::string& shape = database.checkpoint().shape();
   if (shape != config_.kind->shape(config_.settings)) {
@@ -116,11 +126,6 @@ void DurableStream::close() {
   uncommitted_ = must_checkpoint_ = true;
   commit();
   engine_.reset();
-}
-
-void DurableStream::retire() {
-  engine_->stream().desk().close(wall_time(), "The stream has been removed from the settings");
-  close();
 }
 
 void DurableStream::reconfigure(StreamConfig config, std::string who) {

@@ -42,8 +42,6 @@ class DurableStream {
   void end_trouble(v1::Alarm::Kind kind, std::string message);
   /// Stores and then publishes what the inputs so far have brought, with a checkpoint if one is due.
   void commit();
-  /// Ends its alarms, as the stream is no longer wanted, and closes it.
-  void retire();
 
   const StreamConfig& config() const { return config_; }
   Engine& engine() { return *engine_; }
@@ -80,6 +78,9 @@ class DurableStream {
   Duration checkpoint_cost_{};
   Duration work_at_checkpoint_{};
 };
+
+/// Ends the stored alarms of a stream that is no longer in the settings, and returns the committed events.
+std::vector<v1::Event> retire(const std::string& stream, store::StreamStore& store);
 
 /// An input without a body.
 v1::stored::Input input_at(const Tick& time);

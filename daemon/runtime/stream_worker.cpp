@@ -97,6 +97,8 @@ void StreamWorker::describe_model(Answer answer) {
     v1::ControlReply reply;
     *reply.mutable_model() = stream_.engine().stream().pipeline().model();
     reply.mutable_model()->set_stream(name_);
+    for (const std::string& warning : stream_.engine().stream().unmatched_names())
+      reply.mutable_model()->mutable_baseline()->add_warnings(warning);
     return reply;
   };
   give({describe, std::move(answer)});
@@ -125,11 +127,7 @@ void StreamWorker::give(Order order) {
   arrived_.notify_one();
 }
 
-void StreamWorker::stop(bool for_good) {
-  {
-    const std::lock_guard lock(mutex_);
-    for_good_ = for_good;
-  }
+void StreamWorker::stop() {
   thread_.request_stop();
   if (thread_.joinable()) thread_.join();
 }
@@ -171,7 +169,6 @@ bool StreamWorker::step(const std::stop_token& stop) {
   arrived_.wait_for(lock, stop, kTickPeriod, [&] { return !queue_.empty() || !orders_.empty(); });
   const bool has_order = !orders_.empty();
   const bool has_data = !queue_.empty();
-  const bool for_good = for_good_;
   lock.unlock();
 
   if (has_order) carry_out_order(stop);
@@ -179,7 +176,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
   if (has_order || has_data) return true;
   if (given_up_) return !stop.stop_requested();
   if (stop.stop_requested()) {
-    for_good ? stream_.retire() : stream_.close();
+    stream_.close();
     return false;
   }
   stream_.tick();
@@ -207,7 +204,11 @@ void StreamWorker::carry_out_order(const std::stop_token& stop) {
   const Order& order = orders_.front();
   lock.unlock();
   v1::ControlReply reply = order.carry_out();
-  stream_.is_open() ? stream_.commit() : open(stop);
+  if (stream_.is_open()) {
+    stream_.commit();
+  } else if (open(stop); stream_.is_open()) {
+    reply.set_done(fmt::to_string(fmt::join(stream_.engine().stream().unmatched_names(), " ")));
+  }
   lock.lock();
   const Answer answer = order.answer;
   orders_.pop_front();

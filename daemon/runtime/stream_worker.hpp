@@ -62,11 +62,12 @@ class StreamWorker {
   /// These go ahead of the messages that wait, and are answered on the worker's thread.
   void operate(v1::Command command, Answer answer);
   void describe_model(Answer answer);
+  /// The answer has any warnings on the new settings.
   void reconfigure(StreamConfig config, std::string who, Answer answer);
 
   void request_stop() { thread_.request_stop(); }
-  /// Returns when the queue has been worked off, unless the disk is full. With `for_good`, its alarms end too.
-  void stop(bool for_good = false);
+  /// Returns when the queue has been worked off, unless the disk is full.
+  void stop();
 
  private:
   struct Queued {
@@ -119,7 +120,6 @@ class StreamWorker {
   std::deque<Order> orders_;
   /// Only the worker's thread writes its texts, and so may read them without the lock.
   StreamStatus status_;
-  bool for_good_ = false;
   bool ended_ = false;
 
   std::jthread thread_;

@@ -109,7 +109,7 @@ void Database::verify() {
   load("head", head_);
   load("desk", desk_);
   load("checkpoint", checkpoint_);
-  events_.emplace(*database_, Cursor(head_.latest().begin(), head_.latest().end()));
+  events_.emplace(*database_, latest());
   state();
 }
 

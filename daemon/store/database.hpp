@@ -32,6 +32,7 @@ class Database {
   ~Database();
 
   const v1::stored::Head& head() const { return head_; }
+  Cursor latest() const { return {head_.latest().begin(), head_.latest().end()}; }
   const v1::stored::Desk& desk() const { return desk_; }
   const v1::stored::Checkpoint& checkpoint() const { return checkpoint_; }
   std::string state() const;

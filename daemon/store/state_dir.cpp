@@ -29,6 +29,15 @@ StateDir::~StateDir() {
   if (std::error_code ignored; temporary_) std::filesystem::remove_all(path_, ignored);
 }
 
+std::vector<std::string> StateDir::streams() const {
+  std::vector<std::string> names;
+  for (const auto& folder : std::filesystem::directory_iterator(path_ / "streams")) {
+    if (std::error_code none; std::filesystem::exists(folder.path() / "state.db", none))
+      names.push_back(folder.path().filename());
+  }
+  return names;
+}
+
 StreamStore& StateDir::of(const std::string& stream) {
   if (!stores_.contains(stream)) stores_.emplace(stream, std::make_unique<StreamStore>(path_ / "streams" / stream));
   return *stores_.at(stream);

@@ -14,8 +14,11 @@ class StateDir {
   explicit StateDir(const std::filesystem::path& path);
   ~StateDir();
 
-  /// Opened at the first call. It lasts as long as this object.
+  /// Opened at the first call, and kept until close().
   StreamStore& of(const std::string& stream);
+  void close(const std::string& stream) { stores_.erase(stream); }
+  /// Those that have a store, open or not.
+  std::vector<std::string> streams() const;
 
  private:
   std::filesystem::path path_;

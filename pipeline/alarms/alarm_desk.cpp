@@ -25,6 +25,13 @@ bool is_news(const Alarm& finding, const Alarm& shown) {
          finding.guidance() != shown.guidance() || tags_of(finding) != tags_of(shown);
 }
 
+/// An id names only the first tag. Keeping that one quiet must not hide others that fail with it later.
+bool stays_quiet(const Alarm& finding, const v1::stored::Desk::Entry& entry) {
+  const bool of_whole_plant = finding.kind() == Alarm::NEW_STATE || finding.kind() == Alarm::BASELINE_OUTGROWN;
+  const std::set<std::string> quiet(entry.quiet_tags().begin(), entry.quiet_tags().end());
+  return is_kept_quiet(entry.shown().alarm()) && (of_whole_plant || std::ranges::includes(quiet, tags_of(finding)));
+}
+
 /// What the desk has added to an alarm goes on to its next event.
 void carry_over(Alarm& finding, const Alarm& shown) {
   finding.set_state(shown.state());
@@ -36,9 +43,12 @@ void carry_over(Alarm& finding, const Alarm& shown) {
 
 }  // namespace
 
+bool is_kept_quiet(const Alarm& alarm) {
+  return alarm.state() == Alarm::SHELVED || alarm.state() == Alarm::OUT_OF_SERVICE;
+}
+
 bool is_current(const Alarm& alarm) {
-  return alarm.active() || alarm.state() == Alarm::RETURNED_UNACKNOWLEDGED || alarm.state() == Alarm::SHELVED ||
-         alarm.state() == Alarm::OUT_OF_SERVICE;
+  return alarm.active() || alarm.state() == Alarm::RETURNED_UNACKNOWLEDGED || is_kept_quiet(alarm);
 }
 
 bool is_lit(const Alarm& alarm) {
@@ -49,11 +59,11 @@ void AlarmDesk::hear(v1::Event event) {
   const TimePoint time = time_of(event.time());
   if (!event.has_action() && !runs_by_clock(event.alarm().kind())) release_due(time - Duration{1}, false);
   if (!event.has_alarm()) return emit(std::move(event));
-  follow(event.alarm(), time, rules_.delay(event.alarm()));
+  follow(event.alarm(), time, false);
   tidy();
 }
 
-void AlarmDesk::follow(Alarm finding, TimePoint time, Duration delay) {
+void AlarmDesk::follow(Alarm finding, TimePoint time, bool at_once) {
   ++revision_;
   rules_.dress(finding);
   Entry& entry = entries_[finding.id()];
@@ -65,28 +75,29 @@ void AlarmDesk::follow(Alarm finding, TimePoint time, Duration delay) {
     if (finding.active() && (!returned || is_news(finding, shown))) change(entry, std::move(finding), time);
     return;
   }
-  entry.set_due_ns(std::min(to_ns(time + delay), entry.has_waiting() ? entry.due_ns() : INT64_MAX));
+  if (!entry.has_waiting()) entry.set_waiting_since_ns(to_ns(time));
   *entry.mutable_waiting() = std::move(finding);
-  if (delay > Duration{0}) return;
-  entry.set_due_ns(to_ns(time));
-  release(entry);
+  if (at_once || due(entry) <= time) release(entry, time);
+}
+
+/// By today's settings, so that a delay that was set wrong can be put right.
+TimePoint AlarmDesk::due(const Entry& entry) const {
+  return from_ns(entry.waiting_since_ns()) + rules_.delay(entry.waiting());
 }
 
 void AlarmDesk::release_due(TimePoint until, bool by_clock) {
-  std::vector<Entry*> due;
+  std::multimap<TimePoint, Entry*> ready;
   for (auto& [id, entry] : entries_) {
     if (!entry.has_waiting() || runs_by_clock(entry.waiting().kind()) != by_clock) continue;
-    if (entry.due_ns() <= to_ns(until)) due.push_back(&entry);
+    if (const TimePoint time = due(entry); time <= until) ready.emplace(time, &entry);
   }
-  std::ranges::stable_sort(due, {}, &Entry::due_ns);
-  for (Entry* entry : due) release(*entry);
-  if (!due.empty()) tidy();
+  for (const auto& [time, entry] : ready) release(*entry, time);
+  if (!ready.empty()) tidy();
 }
 
-void AlarmDesk::release(Entry& entry) {
+void AlarmDesk::release(Entry& entry, TimePoint time) {
   Alarm alarm = entry.waiting();
   entry.clear_waiting();
-  const TimePoint time = from_ns(entry.due_ns());
   if (alarm.active()) return raise(entry, std::move(alarm), time);
   carry_over(alarm, entry.shown().alarm());
   if (alarm.state() == Alarm::UNACKNOWLEDGED) alarm.set_state(Alarm::RETURNED_UNACKNOWLEDGED);
@@ -96,7 +107,7 @@ void AlarmDesk::release(Entry& entry) {
 
 void AlarmDesk::raise(Entry& entry, Alarm alarm, TimePoint time) {
   const Alarm& earlier = entry.shown().alarm();
-  if (earlier.state() == Alarm::SHELVED || earlier.state() == Alarm::OUT_OF_SERVICE) {
+  if (stays_quiet(alarm, entry)) {
     alarm.set_state(earlier.state());
     if (earlier.has_shelved_until()) *alarm.mutable_shelved_until() = earlier.shelved_until();
   } else {
@@ -115,7 +126,10 @@ void AlarmDesk::change(Entry& entry, Alarm alarm, TimePoint time) {
   carry_over(alarm, shown);
   alarm.set_worse(alarm.worse() || alarm.priority() > shown.priority() ||
                   !std::ranges::includes(tags_of(shown), tags_of(alarm)));
-  if (alarm.worse() && alarm.state() == Alarm::ACKNOWLEDGED) alarm.set_state(Alarm::UNACKNOWLEDGED);
+  if (is_kept_quiet(alarm) ? !stays_quiet(alarm, entry) : alarm.worse() && alarm.state() == Alarm::ACKNOWLEDGED) {
+    alarm.set_state(Alarm::UNACKNOWLEDGED);
+    alarm.clear_shelved_until();
+  }
   show(entry, std::move(alarm), Alarm::CHANGED, time);
 }
 
@@ -163,6 +177,10 @@ std::string AlarmDesk::operate(const v1::Command& command, TimePoint now) {
 
 void AlarmDesk::handle(Entry& entry, Alarm alarm, const v1::Action& action, TimePoint time) {
   alarm.set_worse(false);
+  if (!is_kept_quiet(entry.shown().alarm())) {
+    const std::set<std::string> tags = tags_of(alarm);
+    entry.mutable_quiet_tags()->Assign(tags.begin(), tags.end());
+  }
   *alarm.mutable_action() = action;
   alarm.mutable_action()->set_target(alarm.id());
   alarm.mutable_action()->set_number(alarm.number());
@@ -178,7 +196,7 @@ void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now) {
     alarm.clear_action();
     alarm.set_active(false);
     alarm.set_message(message);
-    follow(std::move(alarm), now, {});
+    follow(std::move(alarm), now, true);
   };
   for (auto& [id, entry] : entries_) {
     if (stands(entry) && !ids.contains(id)) end(entry, "The stream has started anew, and does not find this now");
@@ -187,7 +205,7 @@ void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now) {
   for (Alarm finding : findings) {
     const Entry& entry = entries_[finding.id()];
     rules_.dress(finding);
-    if (!stands(entry) || (!entry.has_waiting() && is_news(finding, entry.shown().alarm()))) follow(finding, now, {});
+    if (!stands(entry) || (!entry.has_waiting() && is_news(finding, entry.shown().alarm()))) follow(finding, now, true);
   }
   tidy();
 }

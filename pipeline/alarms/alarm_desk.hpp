@@ -9,6 +9,8 @@
 
 namespace millwatch {
 
+/// Shelved, or out of service.
+bool is_kept_quiet(const v1::Alarm& alarm);
 /// Whether an operator still has to know of it: it is neither back to normal nor a shadow that has cleared.
 bool is_current(const v1::Alarm& alarm);
 /// Active, and not kept quiet.
@@ -46,9 +48,10 @@ class AlarmDesk {
  private:
   using Entry = v1::stored::Desk::Entry;
 
-  void follow(v1::Alarm finding, TimePoint time, Duration delay);
+  void follow(v1::Alarm finding, TimePoint time, bool at_once);
+  TimePoint due(const Entry& entry) const;
   void release_due(TimePoint until, bool by_clock);
-  void release(Entry& entry);
+  void release(Entry& entry, TimePoint time);
   void raise(Entry& entry, v1::Alarm alarm, TimePoint time);
   void change(Entry& entry, v1::Alarm alarm, TimePoint time);
   void handle(Entry& entry, v1::Alarm alarm, const v1::Action& action, TimePoint time);

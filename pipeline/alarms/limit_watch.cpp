@@ -13,6 +13,10 @@ namespace {
 /// An alarm speaks again when it is this many times as far beyond its bound, and by half of the bound at least.
 constexpr double kWorse = 4;
 
+bool has_state(const v1::Baseline& baseline, const std::string& name) {
+  return std::ranges::any_of(baseline.states(), [&](const auto& state) { return state.name() == name; });
+}
+
 }  // namespace
 
 LimitWatch::LimitWatch(const Settings& settings, const std::vector<std::string>& trends, AlarmBoard& board)
@@ -58,14 +62,23 @@ void LimitWatch::hear(const v1::Event& event) {
   if (event.has_trend()) judge(time_of(event.time()), event.trend());
   if (!event.has_baseline()) return;
   clear_if(time_of(event.time()), "The model no longer has this state", [&](const Standing& alarm) {
-    const auto is_it = [&](const auto& state) { return state.name() == alarm.subject; };
-    return !alarm.subject.empty() && std::ranges::none_of(event.baseline().states(), is_it);
+    return !alarm.subject.empty() && !has_state(event.baseline(), alarm.subject);
   });
 }
 
 void LimitWatch::follow_settings(TimePoint time) {
   clear_if(time, "The limit has been removed",
            [&](const Standing& alarm) { return bounds_of(alarm.trend, alarm.subject).empty(); });
+}
+
+std::vector<std::string> LimitWatch::unmatched(const v1::Baseline& baseline) const {
+  std::vector<std::string> problems;
+  for (const auto& [name, bounds] : bounds_) {
+    const std::size_t slash = name.find('/');
+    if (slash == std::string::npos || has_state(baseline, name.substr(slash + 1))) continue;
+    problems.push_back(fmt::format("limits names '{}', and the model has no such state.", printable(name)));
+  }
+  return problems;
 }
 
 void LimitWatch::judge(TimePoint time, const v1::Trend& trend) {

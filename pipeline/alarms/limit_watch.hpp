@@ -29,6 +29,8 @@ class LimitWatch {
   void hear(const v1::Event& event);
   /// Clears the alarms whose bounds are no longer set.
   void follow_settings(TimePoint time);
+  /// A sentence on each subject in the settings that is none of these states.
+  std::vector<std::string> unmatched(const v1::Baseline& baseline) const;
 
   template <class Archive>
   void serialize(Archive& archive) {

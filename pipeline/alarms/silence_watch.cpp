@@ -24,11 +24,13 @@ void SilenceWatch::tick(const Tick& now) {
   const bool heard =
       rows_.processed + rows_.waiting() > heard_.processed + heard_.waiting() || rows_.processed > heard_.processed;
   if (heard || !heard_at_) {
-    heard_at_ = now.uptime;
+    // A message that has waited out a full disk arrived before the restart that followed it.
+    heard_at_ = std::max(now.uptime, heard_at_.value_or(now.uptime));
     heard_ = rows_;
   }
   const std::uint64_t steps = pipeline_.progress().steps;
-  if (std::exchange(steps_, steps) != steps || !moved_at_) moved_at_ = now.uptime;
+  if (std::exchange(steps_, steps) != steps || !moved_at_)
+    moved_at_ = std::max(now.uptime, moved_at_.value_or(now.uptime));
 
   const std::string message = trouble(now.uptime);
   if (message.empty() && heard) board_.clear(now.wall, kKey, "Data is arriving again");

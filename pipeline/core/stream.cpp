@@ -105,14 +105,25 @@ void Stream::settle() {
   for (v1::Event& event : results_.events.take()) {
     limits_.hear(event);
     if (event.has_baseline()) {
-      std::vector<std::string> names = trends_;
-      for (const v1::LearnedTag& tag : event.baseline().tags()) names.push_back(tag.name());
-      for (const std::string& problem : desk_.rules().unmatched(names)) event.mutable_baseline()->add_warnings(problem);
+      for (const std::string& problem : unmatched_in(event.baseline())) event.mutable_baseline()->add_warnings(problem);
     }
     desk_.hear(std::move(event));
     for (v1::Event& limit : results_.events.take()) desk_.hear(std::move(limit));
   }
   if (const auto judged = pipeline_->progress().judged) desk_.advance_data(*judged);
+}
+
+std::vector<std::string> Stream::unmatched_in(const v1::Baseline& baseline) const {
+  std::vector<std::string> names = trends_;
+  for (const v1::LearnedTag& tag : baseline.tags()) names.push_back(tag.name());
+  std::vector<std::string> problems = desk_.rules().unmatched(names);
+  std::ranges::move(limits_.unmatched(baseline), std::back_inserter(problems));
+  return problems;
+}
+
+std::vector<std::string> Stream::unmatched_names() const {
+  const v1::ModelStatus model = pipeline_->model();
+  return model.has_baseline() ? unmatched_in(model.baseline()) : std::vector<std::string>();
 }
 
 std::vector<v1::Event> Stream::take_events() {

@@ -32,6 +32,8 @@ class Stream {
   void record(const v1::Action& action, TimePoint time);
 
   std::vector<v1::Event> take_events();
+  /// A sentence on each name in the alarm settings that the model does not know.
+  std::vector<std::string> unmatched_names() const;
   const RowCounts& rows() const { return results_.rows; }
   Pipeline& pipeline() { return *pipeline_; }
   AlarmDesk& desk() { return desk_; }
@@ -44,6 +46,7 @@ class Stream {
  private:
   /// Passes what has been found on to the desk.
   void settle();
+  std::vector<std::string> unmatched_in(const v1::Baseline& baseline) const;
 
   std::vector<std::string> trends_;
   Results results_;

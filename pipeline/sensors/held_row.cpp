@@ -19,8 +19,7 @@ double good_value(const ScaledTag& tag, std::span<const double> row) {
 
 HeldRow::HeldRow(const std::vector<ScaledTag>& tags) : tags_(tags), incoming_(tags.size()) {
   for (const ScaledTag& tag : tags) {
-    if (!tag.sentinels.empty()) with_sentinels_.push_back(column_.size());
-    column_.push_back(tag.column);
+    if (!tag.sentinels.empty()) with_sentinels_.push_back(median_.size());
     median_.push_back(tag.median);
     scale_.push_back(tag.scale);
     hold_.push_back(tag.hold);
@@ -73,6 +72,8 @@ void HeldRow::report_frozen(Pane& pane) const {
 }
 
 void HeldRow::forget() {
+  column_.resize(tags_.size());
+  std::ranges::transform(tags_, column_.begin(), &ScaledTag::column);
   value_.assign(tags_.size(), NAN);
   age_.assign(tags_.size(), 0);
   repeats_.assign(tags_.size(), 0);

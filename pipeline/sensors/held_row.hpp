@@ -22,6 +22,7 @@ class HeldRow {
   /// Of the last row, scaled, with NaN for those that are stale.
   void sample(std::span<float> scaled) const;
   void report_frozen(Pane& pane) const;
+  /// It looks up the tags' columns anew too.
   void forget();
 
   template <class Archive>

@@ -77,6 +77,13 @@ void Monitor::end_at(std::int64_t slot) {
   drain();
 }
 
+void Monitor::restart(const TagIndex& tags) {
+  for (auto* list : {&scaling_.tags, &scaling_.flat, &scaling_.unwatched}) {
+    for (ScaledTag& tag : *list) tag.column = tags.column_of(tag.name);
+  }
+  panes_.restart();
+}
+
 std::optional<Index> Monitor::find_state(const std::string& name) const {
   const auto found = std::ranges::find(states_, lower_case(name), lower_case);
   return found == states_.end() ? std::nullopt : std::optional(found - states_.begin());

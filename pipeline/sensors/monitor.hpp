@@ -32,8 +32,8 @@ class Monitor final : private PaneListener {
   void drain() { panes_.drain(*this); }
   /// Judges what it can of the rows before the slot, as no more will come.
   void end_at(std::int64_t slot);
-  /// The next row does not follow on from the baseline.
-  void restart() { panes_.restart(); }
+  /// The next row does not follow on from the baseline, and has these columns.
+  void restart(const TagIndex& tags);
 
   /// What accept() would absorb. These three throw InputError, having changed nothing.
   std::string preview(const std::string& state) const { return propose(state).description; }

@@ -147,7 +147,9 @@ class SensorPipeline final : public Pipeline {
     const auto end = learning_ ? lesson_.end_before(next_slot) : std::nullopt;
     if (!end) return;
     try {
-      std::unique_ptr<Monitor> monitor = fit(lesson_, *end, live_.screen());
+      const InStage timed(services_.observer, "fit");
+      auto monitor = Monitor::fit(surroundings(), fit_scaling(lesson_.rows(), tags_, config_), lesson_.rows(), *end);
+      lesson_.add_warnings(monitor->report(), *end, tags_, live_.screen());
       if (monitor_) monitor_->end_at(*end);
       install(std::move(monitor), config_.time_of(*end), relearner_);
     } catch (const InputError& error) {
@@ -167,15 +169,6 @@ class SensorPipeline final : public Pipeline {
     results_.alarms.raise(config_.time_of(slot), kUnlearnedKey, std::move(finding));
   }
 
-  std::unique_ptr<Monitor> fit(const Lesson& lesson, std::int64_t end, const RowScreen& screen) {
-    const InStage timed(services_.observer, "fit");
-    Scaling scaling = fit_scaling(lesson.rows(), tags_, config_);
-    if (monitor_ && &lesson != &lesson_) monitor_->expect_same_plant(scaling);
-    auto monitor = Monitor::fit(surroundings(), std::move(scaling), lesson.rows(), end);
-    lesson.add_warnings(monitor->report(), end, tags_, screen);
-    return monitor;
-  }
-
   void install(std::unique_ptr<Monitor> monitor, TimePoint time, const std::string& who) {
     if (monitor_) history_.push("the relearning by " + who, monitor_->model(), monitor_->training());
     monitor_ = std::move(monitor);
@@ -188,6 +181,7 @@ class SensorPipeline final : public Pipeline {
 
   void stop_learning() {
     learning_ = false;
+    tags_.set_open(false);
     lesson_.clear();
     end_given();
   }
@@ -195,13 +189,11 @@ class SensorPipeline final : public Pipeline {
   void begin_given() {
     end_given();
     given_.emplace(settings_, config_, tags_, services_.spools);
-    tags_.set_open(true);
   }
 
   void end_given() {
     if (given_) given_->lesson.clear();
     given_.reset();
-    tags_.set_open(learning_);
   }
 
   void learn_given(const std::string& who) {
@@ -210,8 +202,18 @@ class SensorPipeline final : public Pipeline {
     if (lesson.over_limit()) throw settings_.error(kBaselineLimit, lesson.over_limit_text());
     if (!lesson.enough_rows()) throw InputError(lesson.shortfall());
     const std::int64_t end = lesson.rows().last() + 1;
-    std::unique_ptr<Monitor> monitor = fit(lesson, end, given_->intake.screen());
-    monitor->restart();
+    const InStage timed(services_.observer, "fit");
+    Scaling scaling = fit_scaling(lesson.rows(), given_->tags, config_);
+    if (monitor_) monitor_->expect_same_plant(scaling);
+    auto monitor = Monitor::fit(surroundings(), std::move(scaling), lesson.rows(), end);
+    try {
+      tags_.take_in(given_->tags);
+    } catch (const InputError&) {
+      if (services_.operated) services_.spools.drop(monitor->training());
+      throw;
+    }
+    monitor->restart(tags_);
+    lesson.add_warnings(monitor->report(), end, given_->tags, given_->intake.screen());
     const RowCounts& rows = given_->counts;
     if (const auto strays = rows.received - rows.processed - rows.dropped_for(Reason::kUnknownTag); strays > 0) {
       monitor->report().add_warnings(
@@ -223,6 +225,7 @@ class SensorPipeline final : public Pipeline {
   std::string relearn(const v1::Action& action) {
     lesson_.clear();
     learning_ = true;
+    tags_.set_open(true);
     relearner_ = action.who();
     end_given();
     return fmt::format("Learning from the next {} of data, which must be healthy{}", config_.span_of(config_.baseline),

@@ -188,6 +188,14 @@ TEST(Consoles, OneThatIsStalledStallsNothingAndThenGetsEveryEventOnce) {
   EXPECT_EQ(daemon.ask({"watch", "--once", "--json", "--since", cursor}).out, "");
 }
 
+TEST(Consoles, ACursorOfAnotherStoreSkipsNothing) {
+  const LiveDaemon daemon(mill());
+  feed(daemon.ingest(), History({.tags = 12, .fault = demo::Fault::kStep}, 20).rows);
+  const Finished watched = daemon.ask({"watch", "--once", "--since", "alarm/mill=1,store/mill=5"});
+  EXPECT_THAT(watched.err, HasSubstr("new store"));
+  EXPECT_THAT(watched.out, HasSubstr("ABRUPT_CHANGE raised"));
+}
+
 TEST(Consoles, AreToldOfEventsThatTheHistoryNoLongerHas) {
   LiveDaemon daemon(mill("history_limit: 2KiB"), LiveDaemon::kFiles);
   feed(daemon.ingest(), History({.tags = 12, .fault = demo::Fault::kStep}, 20).rows);

@@ -87,6 +87,20 @@ TEST_F(FullDisk, SoDoesALimitOnTheSizeOfFiles) {
   expect_recovery(daemon, 10, [&] { limit_to(100'000); }, [&] { limit_to(RLIM_INFINITY); });
 }
 
+TEST_F(FullDisk, AStreamThatIsRemovedMeanwhileLeavesNoAlarmStanding) {
+  LiveDaemon daemon(mill());
+  feed(daemon.ingest(), history.rows);
+  const rlimit limit{8000, RLIM_INFINITY};
+  ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  EXPECT_EQ(daemon.ask({"alarms", "ack", "--all"}).status, 1);
+  daemon.rewrite("device: cpu\nstreams: {other: {kind: sensors}}");
+  EXPECT_THAT(daemon.ask({"reload"}).err, HasSubstr("nothing has changed")) << "there is no room for a new store";
+  const rlimit more{100'000, RLIM_INFINITY};
+  ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &more, nullptr), 0);
+  EXPECT_EQ(daemon.ask({"reload"}).status, 0);
+  EXPECT_EQ(daemon.ask({"watch", "--once"}).out.find("mill "), std::string::npos);
+}
+
 std::map<std::string, std::string> contents(const std::filesystem::path& folder) {
   std::map<std::string, std::string> files;
   for (const auto& file : std::filesystem::recursive_directory_iterator(folder)) {

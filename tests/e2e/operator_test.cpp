@@ -116,7 +116,54 @@ TEST_F(Operators, RelearnFromAFile) {
   EXPECT_THAT(told(daemon, {"baseline", "show", "--json"}), HasSubstr("\"end\":\"2025-03-21T00:00:00Z\""));
 }
 
+TEST_F(Operators, AFlagBeatsTheEnvironment) {
+  const LiveDaemon meant(mill());
+  const LiveDaemon other("device: cpu\nstreams: {other: {kind: sensors}}");
+  setenv("MILLWATCH_CONTROL", other.control().c_str(), 1);
+  EXPECT_THAT(told(meant, {"baseline", "show"}), HasSubstr("mill: learning"));
+  EXPECT_THAT(millwatch({"baseline", "show"}).out, HasSubstr("other: learning"));
+  unsetenv("MILLWATCH_CONTROL");
+}
+
 using Reload = Operators;
+
+TEST_F(Reload, AStreamThatComesBackHasWhatItsFolderHoldsByThen) {
+  LiveDaemon daemon(mill(), LiveDaemon::kFiles);
+  const auto put_away_and_back = [&](const std::function<void()>& meanwhile) {
+    daemon.rewrite("device: cpu\nstreams: {other: {kind: sensors}}");
+    told(daemon, {"reload"});
+    EXPECT_TRUE(daemon.alarms().empty());
+    meanwhile();
+    daemon.rewrite(mill());
+    told(daemon, {"reload"});
+  };
+  feed(daemon.ingest(), history.rows);
+  put_away_and_back([] {});
+  EXPECT_TRUE(eventually([&] { return daemon.alarms().contains(id); }));
+  put_away_and_back([&] { std::filesystem::remove_all(daemon.state_dir() / "streams/mill"); });
+  feed(daemon.ingest(), row(0));
+  daemon.stop(SIGKILL);
+  daemon.start();
+  EXPECT_EQ(daemon.metric("rows_received_total"), 1);
+}
+
+TEST_F(Reload, AStreamThatIsRemovedWhileTheDaemonIsDownHasItsAlarmsEnded) {
+  LiveDaemon daemon(mill(), LiveDaemon::kFiles);
+  feed(daemon.ingest(), history.rows);
+  daemon.stop(SIGKILL);
+  daemon.rewrite("device: cpu\nstreams: {other: {kind: sensors}}");
+  daemon.start();
+  EXPECT_THAT(alarm_outline(daemon.events()).back(), HasSubstr(id + " ABRUPT_CHANGE CLEARED"));
+}
+
+TEST_F(Reload, WarnsOfNamesThatMatchNothing) {
+  const LiveDaemon daemon(mill());
+  feed(daemon.ingest(), days(history, 0, 15));
+  daemon.rewrite(mill("priority: {FT-2O1: high}, limits: {drift_score/stat-2: above 1}"));
+  const auto both = AllOf(HasSubstr("'FT-2O1'"), HasSubstr("'drift_score/stat-2'"));
+  EXPECT_THAT(told(daemon, {"reload"}), both);
+  EXPECT_THAT(told(daemon, {"baseline", "show"}), both);
+}
 
 TEST_F(Reload, KeepsEachStreamsStateAndTakesOnNewOnes) {
   LiveDaemon daemon(mill() + "  old: {kind: sensors, silent_after: 100ms}\n");

@@ -114,6 +114,44 @@ TEST(AlarmDesk, AShelveOutlastsAClearAndEndsByItself) {
   EXPECT_THAT(d.story(), ElementsAre("HANDLED OUT_OF_SERVICE", "HANDLED UNACKNOWLEDGED"));
 }
 
+TEST(AlarmDesk, KeepingOneTagQuietHidesNoOther) {
+  for (const auto verb : {Action::SHELVE, Action::TAKE_OUT_OF_SERVICE}) {
+    Desk d;
+    for (const char* key : {"a", "b"}) {
+      d.raise(key, Alarm::STALE_TAG);
+      d.operate(verb, key);
+    }
+    d.clear("a");
+    d.story();
+    d.board.raise(d.now, "a", {.kind = Alarm::STALE_TAG, .causes = {{"a"}, {"c"}}});
+    d.board.extend(d.now, "b", {.causes = {{"d"}}});
+    EXPECT_THAT(d.story(), ElementsAre("RAISED UNACKNOWLEDGED", "CHANGED UNACKNOWLEDGED"));
+    EXPECT_FALSE(d.events[1].alarm().has_shelved_until());
+  }
+}
+
+TEST(AlarmDesk, ADelayThatIsShortenedFreesWhatWaitsForIt) {
+  Desk wrong({"on_delay=30d"});
+  wrong.raise("a");
+  wrong.wait(1h);
+  Desk right({"on_delay=30m"});
+  right.desk().restore(wrong.desk().state(), {});
+  right.wait(1h);
+  EXPECT_THAT(right.story(), ElementsAre("RAISED UNACKNOWLEDGED"));
+}
+
+TEST(Silence, IsNotTimedFromMessagesThatWaitedOutAnOutage) {
+  const auto kernels = cpu_backend()->open();
+  Rig rig(*kernels);
+  rig.stream().start({demo::Plant::kStart + 1h, 1h});
+  rig.push(noise(2, 100));
+  rig.tick(1min);
+  rig.tick(65min);
+  EXPECT_THAT(rig.events(), IsEmpty());
+  rig.tick(70min);
+  EXPECT_EQ(alarms_in(rig.events()).size(), 1);
+}
+
 TEST(AlarmDesk, DelaysHideAFindingThatChatters) {
   Desk d({"on_delay=10m", "off_delay={GRADUAL_DRIFT: 1h}"});
   d.raise("a");

@@ -118,6 +118,7 @@ TEST_P(ModelCommands, AFileComesInPartsBetweenTheLiveRows) {
   upload(0, noise(3, 8000));
   EXPECT_THAT([&] { upload(1, std::nullopt); },
               ThrowsMessage<InputError>(HasSubstr("none of the stream's measurements")));
+  EXPECT_THAT(model().new_tags(), IsEmpty());
   for (int i = 0; i < 4; ++i) {
     upload(i, days(history, 20 + 5 * i, 25 + 5 * i));
     run(days(history, 40 + i, 41 + i));
@@ -128,6 +129,22 @@ TEST_P(ModelCommands, AFileComesInPartsBetweenTheLiveRows) {
   EXPECT_THAT(active(), IsEmpty());
   EXPECT_THAT(run(days(history, 44, 60)), IsEmpty());
   EXPECT_EQ(rig->stream().rows().processed, history.rows.header.dense().rows());
+}
+
+TEST_P(ModelCommands, AFileNeedNotHaveTheLiveColumns) {
+  const History history({.tags = 16, .fault = Fault::kStep}, 22);
+  v1::Command part = command(Action::RELEARN);
+  const DenseMessage file = days(history, 0, 14);
+  *part.mutable_upload()->mutable_header() = file.header;
+  part.mutable_upload()->set_frame(file.frame().data(), file.frame().size());
+  restart();
+  rig->operate(part);
+  run(rows_from(to_ns(demo::Plant::kStart) / 60'000'000'000, {"takes the first column"}, {1}));
+  part.mutable_upload()->Clear();
+  part.mutable_upload()->set_part(1);
+  part.mutable_upload()->set_last(true);
+  rig->operate(part);
+  EXPECT_THAT(run(days(history, 14, 22)), ElementsAre(history.plant.guilty_tag()));
 }
 
 TEST_P(ModelCommands, AnAcceptedStateIsQuietAndIsWatched) {

@@ -43,13 +43,19 @@ class Lesson {
   BaselineRows rows_;
 };
 
-/// A baseline that comes whole, from a file, whatever its length and times.
+/// A baseline that comes whole, from a file, whatever its length and times. It has a copy of the stream's tags,
+/// so that a file that is refused leaves none of its own behind.
 struct GivenLesson {
-  GivenLesson(const Settings& settings, const SensorConfig& config, TagIndex& tags, Spools& spools)
-      : lesson(settings, config, spools), intake(config, tags, counts, [this](auto slot, const auto& row) {
+  GivenLesson(const Settings& settings, const SensorConfig& config, TagIndex live_tags, Spools& spools)
+      : tags(std::move(live_tags)),
+        lesson(settings, config, spools),
+        intake(config, tags, counts, [this](auto slot, const auto& row) {
           if (!lesson.over_limit()) lesson.add(slot, row);
-        }) {}
+        }) {
+    tags.set_open(true);
+  }
 
+  TagIndex tags;
   Lesson lesson;
   RowCounts counts;
   Intake intake;
@@ -59,7 +65,7 @@ struct GivenLesson {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(lesson, counts, intake, id, parts);
+    archive(tags, lesson, counts, intake, id, parts);
   }
 };
 

@@ -33,15 +33,15 @@ void judge_length(v1::Baseline& report, std::int64_t rows, std::int64_t span, co
   const std::string advice = "Learn from a healthy year out of the historian";
   report.set_provisional(true);
   if (rows < advised) {
-    report.set_verdict(
-        fmt::format("Provisional: too short. It has {} of data, and under {} ({} windows) false alarms "
-                    "are likelier. {}, or shorten the window.",
-                    config.span_of(rows), config.span_of(advised), 2 * kLeastBaselineWindows, advice));
+    report.set_verdict(fmt::format(
+        "Provisional: too short. It has {} of data, and under {} ({} windows) false alarms "
+        "are likelier. {}, or shorten the window.",
+        config.span_of(rows / config.hop * config.hop), config.span_of(advised), 2 * kLeastBaselineWindows, advice));
   } else if (span * config.interval < kSeasons || rows * config.interval < kLeastOfSeasons) {
     const std::int64_t length = span * config.interval < kSeasons ? span : rows;
     report.set_verdict(
         fmt::format("Provisional: {} is too short to have seen every season, so the plant may outgrow it. {}.",
-                    config.span_of(length), advice));
+                    config.span_of(length / config.hop * config.hop), advice));
   } else {
     report.set_provisional(false);
     report.set_verdict("Long enough: it spans the seasons of a year.");

@@ -116,6 +116,19 @@ void TagIndex::set_open(bool open) {
   last_ = {};
 }
 
+void TagIndex::take_in(const TagIndex& copy) {
+  const auto is_new = [&](const Tag& tag) { return !column_of_.contains(tag.name); };
+  if (const auto total = std::ssize(tags_) + std::ranges::count_if(copy.tags_, is_new); total > kMaxTags) {
+    throw InputError(
+        fmt::format("with the live ones that makes {} tags, and a stream takes up to {}", total, kMaxTags));
+  }
+  for (const Tag& tag : copy.tags_) {
+    if (column_of_.try_emplace(tag.name, tags_.size()).second) tags_.push_back(tag);
+  }
+  if (order_.empty()) order_ = copy.order_;
+  last_ = {};
+}
+
 std::vector<std::string> TagIndex::names() const {
   std::vector<std::string> names(excluded_seen_.begin(), excluded_seen_.end());
   for (const Tag& tag : tags_) names.push_back(tag.name);

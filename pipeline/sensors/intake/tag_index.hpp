@@ -33,6 +33,10 @@ class TagIndex {
   /// The column of each of the message's tags. Throws Refused, having changed nothing.
   const std::vector<int>& columns(const Readings& readings);
   void set_open(bool open);
+  /// Gives a column to each tag of a copy of this index that has taken in more. Throws InputError, having changed
+  /// nothing, if that makes too many.
+  void take_in(const TagIndex& copy);
+  int column_of(const std::string& name) const { return column_of_.at(name); }
 
   /// By column.
   const std::vector<Tag>& tags() const { return tags_; }
