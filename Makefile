@@ -34,25 +34,22 @@ test-full: build-tests
 	@MILLWATCH_KILLS=200 $(BUILD)/millwatch-tests --gtest_filter='Crash.Kills*'
 	@$(MAKE) test-sanitizers fuzz
 
-# $(1) is the folder, $(2) the sanitizers, and $(3) chooses the tests.
-define sanitized
-	@cmake -S . -B $(1) -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF -DMILLWATCH_TESTS=ON -DMILLWATCH_SANITIZE=$(2)
-	@cmake --build $(1) -j $(JOBS) --target millwatch-tests
-	@TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/tsan.supp ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error $(3)
-endef
-COMMA := ,
-RUNTIME_TESTS := Consoles|Crash|DamagedStore|DeviceFailure|FullDisk|Ingest|Keys|LiveRun|Operators|Paging|Reload|SecondDaemon
+SANITIZED = cmake -S . -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF -DMILLWATCH_TESTS=ON
 
 test-sanitizers:
 	@deploy/install-packages build test
-	$(call sanitized,$(BUILD)-asan,address$(COMMA)undefined,)
-	$(call sanitized,$(BUILD)-tsan,thread,-R '^($(RUNTIME_TESTS))\.')
+	@$(SANITIZED) -B $(BUILD)-asan -DMILLWATCH_SANITIZE=address,undefined
+	@cmake --build $(BUILD)-asan -j $(JOBS) --target millwatch-tests
+	@ctest --test-dir $(BUILD)-asan -j $(JOBS) --output-on-failure --no-tests=error
+	@$(SANITIZED) -B $(BUILD)-tsan -DMILLWATCH_SANITIZE=thread
+	@cmake --build $(BUILD)-tsan -j $(JOBS) --target millwatch-e2e-tests
+	@TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/tsan.supp $(BUILD)-tsan/millwatch-e2e-tests
 
 fuzz:
 	@deploy/install-packages build test fuzz
 	@CC=clang-19 CXX=clang++-19 cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF \
 	  -DMILLWATCH_FUZZ=ON -DMILLWATCH_SANITIZE=address,undefined
-	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target message-fuzzer settings-fuzzer table-fuzzer
+	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target message-fuzzer model-fuzzer settings-fuzzer table-fuzzer
 	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 bench: build-tests

@@ -15,6 +15,11 @@ target_link_libraries(millwatch-tests PRIVATE millwatch_test_support GTest::gmoc
 target_compile_options(millwatch-tests PRIVATE -O1)
 add_dependencies(millwatch-tests millwatch)
 
+# The same without those that start no thread, which ThreadSanitizer would take long to build for nothing.
+add_executable(millwatch-e2e-tests EXCLUDE_FROM_ALL ${e2e})
+target_link_libraries(millwatch-e2e-tests PRIVATE millwatch_test_support GTest::gmock_main)
+add_dependencies(millwatch-e2e-tests millwatch)
+
 include(GoogleTest)
 gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <openssl/ssl.h>
 
+#include <algorithm>
 #include <fstream>
 
 #include "daemon/config/addresses.hpp"
@@ -27,11 +28,12 @@ std::string read_token(const std::string& file) {
   std::string text(kLongestToken + 1, '\0');
   text.resize(in.read(text.data(), std::ssize(text)).gcount());
   std::string token(trim(text));
-  if (token.size() >= kShortestToken && text.size() <= kLongestToken && printable(token, kLongestToken) == token)
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~'; };
+  if (token.size() >= kShortestToken && text.size() <= kLongestToken && std::ranges::all_of(token, is_plain))
     return token;
-  throw InputError(fmt::format("{} {}; it must hold one line of {} to {} characters, as `openssl rand -hex 32` makes",
-                               file, in.is_open() ? "has no usable token" : "cannot be read", kShortestToken,
-                               kLongestToken));
+  throw InputError(
+      fmt::format("{} {}; it must hold one line of {} to {} plain ASCII characters, as `openssl rand -hex 32` makes",
+                  file, in.is_open() ? "has no usable token" : "cannot be read", kShortestToken, kLongestToken));
 }
 
 void expect_together(const Settings& settings, const Setting& one, const Setting& other) {

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 #include <utf8.h>
+#include <yaml-cpp/eventhandler.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
 #include <map>
+#include <sstream>
+#include <utility>
 
 #include "pipeline/core/text.hpp"
 
@@ -14,6 +18,33 @@ namespace millwatch {
 namespace {
 
 constexpr std::streamsize kLargestFile = 8 << 20;
+
+/// At a stray comma between documents, yaml-cpp 0.7 finds empty ones for ever.
+class StallCheck final : public YAML::EventHandler {
+ public:
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (std::exchange(start_, mark.pos) == mark.pos) throw YAML::ParserException(mark, "a stray character");
+  }
+  void OnDocumentEnd() override {}
+  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
+  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
+  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnSequenceEnd() override {}
+  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
+  void OnMapEnd() override {}
+
+ private:
+  int start_ = -1;
+};
+
+std::vector<YAML::Node> load_all(const std::string& text) {
+  std::istringstream in(text);
+  YAML::Parser parser(in);
+  for (StallCheck check; parser.HandleNextDocument(check);) {
+  }
+  return YAML::LoadAll(text);
+}
 
 bool is_pair(const YAML::Node& node) {
   return node.IsSequence() && node.size() == 2 && node[0].IsScalar() && node[1].IsScalar();
@@ -52,14 +83,15 @@ std::vector<std::string> words_of(const YamlEntry& entry, const Setting& setting
 
 YamlSource YamlSource::from_file(const std::filesystem::path& file) {
   std::ifstream in(file, std::ios::binary);
-  std::string text(kLargestFile + 1, '\0');
-  in.read(text.data(), kLargestFile + 1);
+  std::string text;
+  for (std::array<char, 4096> block{}; in && std::ssize(text) <= kLargestFile;) {
+    text.append(block.data(), in.read(block.data(), block.size()).gcount());
+  }
   if (!in.is_open() || in.bad())
     throw InputError(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));
-  if (in.gcount() > kLargestFile) {
+  if (std::ssize(text) > kLargestFile) {
     throw InputError(fmt::format("{}: a settings file may take up to {}", file.string(), format_bytes(kLargestFile)));
   }
-  text.resize(in.gcount());
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');  // yaml-cpp ignores a lone CR
   return {text, file.string(), true};
 }
@@ -70,7 +102,7 @@ YamlSource::YamlSource(const std::string& text, std::string name, bool is_file)
     : name_(std::move(name)), is_file_(is_file) {
   std::vector<YAML::Node> documents;
   try {
-    documents = YAML::LoadAll(text);
+    documents = load_all(text);
   } catch (const YAML::Exception& error) {
     throw InputError(
         fmt::format("{}: this is not valid YAML ({}); write 'key: value' with plain spaces, indent with "

@@ -138,8 +138,10 @@ TEST_F(Keys, AnAddressBeyondTheMachineNeedsProtectionOrTheWordInsecure) {
   EXPECT_EQ(check(settings() + "\nlisten: {ingest: 'tcp://*:5570'}").status, 0);
   EXPECT_THAT(check(mill() + "access: {key: daemon.pub}").err,
               HasSubstr("plant.yaml:4: " + path("daemon.pub") + " holds no secret key"));
-  folder.write("token", "short");
-  EXPECT_THAT(check(mill() + "access: {token_file: token}").err, HasSubstr("16 to 1024 characters"));
+  for (const char* token : {"short", "\xEF\xBB\xBFstarts-with-a-byte-order-mark"}) {
+    folder.write("token", token);
+    EXPECT_THAT(check(mill() + "access: {token_file: token}").err, HasSubstr("16 to 1024 plain ASCII characters"));
+  }
   EXPECT_THAT(check(mill() + "access: {tls_certificate: token, tls_key: token}").err, HasSubstr("PEM"));
 }
 

@@ -1,4 +1,4 @@
-"""Writes well-formed inputs for the message fuzzer. Usage: message_seeds.py FOLDER, with the contracts on the path."""
+"""Writes well-formed inputs for two fuzzers. Usage: message_seeds.py FOLDER, with the contracts on the path."""
 
 import random
 import struct
@@ -32,10 +32,10 @@ samples = ingest_pb2.SparseSamples(
     type=ingest_pb2.FLOAT64, tags=["a", "d"], units=["m", "s"], tag=[0, 1], times_ns=[131 * SECOND] * 2, quality=[0, 2]
 )
 seeds = {
-    "learn": b"\0" + dense(0, 110),
-    "sparse": b"\1" + part(ingest_pb2.Header(sparse=samples), struct.pack("<2d", 1, 2)),
-    "accept": b"\1" + dense(130, 50, 20) + command("ACK", "mill/new-state") + command("ACCEPT", "x") + dense(180, 20),
-    "rezero": b"\1" + command("REZERO", "a") + dense(130, 40) + command("ROLLBACK") + command("RELEARN"),
+    "dense": dense(130, 20),
+    "sparse": part(ingest_pb2.Header(sparse=samples), struct.pack("<2d", 1, 2)),
+    "accept": dense(130, 50, 20) + command("ACK", "mill/new-state") + command("ACCEPT", "x") + dense(180, 20),
+    "rezero": command("REZERO", "a") + dense(130, 40) + command("ROLLBACK") + command("RELEARN"),
 }
 for name, content in seeds.items():
     (Path(sys.argv[1]) / name).write_bytes(content)

@@ -62,6 +62,8 @@ TEST(Config, FaultsOfFormAreNamed) {
   EXPECT_THAT(complaint("streams:\n  a/b: {kind: sensors}\n"), HasSubstr("cannot name a stream"));
   EXPECT_THAT(complaint("streams: &a {mill: {kind: sensors, drift: *a}}\n"), HasSubstr("no setting"));
   EXPECT_THAT(complaint(std::string(100000, '[')), HasSubstr("not valid YAML"));
+  EXPECT_THAT(complaint("{streams: {mill: {kind: sensors}}},\n"), HasSubstr(":1: this is not valid YAML"));
+  EXPECT_THAT(complaint("streams:\n  ..: {kind: sensors}\n"), HasSubstr("cannot name a stream"));
   EXPECT_THAT(complaint(""), HasSubstr("no streams"));
 }
 

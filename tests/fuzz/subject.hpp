@@ -1,0 +1,56 @@
+#pragma once
+
+#include "daemon/publish/event_text.hpp"
+#include "daemon/runtime/engine.hpp"
+#include "tests/support/memory_spools.hpp"
+
+namespace millwatch::fuzz {
+
+inline StreamConfig small_stream(const std::string& baseline) {
+  google::protobuf::SetLogHandler(nullptr);
+  StreamConfig config("mill", find_kind("sensors", ""));
+  for (const char* setting : {"interval=1s", "window=12s", "hop=6s", "on_delay=3s"}) config.assign(setting);
+  config.assign("baseline=" + baseline);
+  return config;
+}
+
+struct Subject {
+  explicit Subject(const StreamConfig& config) : engine(config, *cpu_backend(), &spools) {}
+
+  test::MemorySpools spools;
+  Engine engine;
+};
+
+inline std::size_t frame_size(const v1::Header& header) {
+  if (header.has_sparse()) return header.sparse().tag().size() * (header.sparse().type() == v1::FLOAT32 ? 4 : 8);
+  return std::size_t{header.dense().rows()} * header.dense().columns() * (header.dense().type() == v1::FLOAT32 ? 4 : 8);
+}
+
+/// Each part of the input is two bytes of length and type, a Header or a Command, and as many more bytes as the
+/// header's frame takes. A message must be taken or Refused, and each event must be fit to print.
+inline void feed(Stream& stream, std::span<const std::uint8_t> input) {
+  const auto take = [&](std::size_t size) {
+    const auto part = input.first(std::min(size, input.size()));
+    input = input.subspan(part.size());
+    return part;
+  };
+  while (input.size() > 2) {
+    const auto prefix = take(2);
+    const auto bytes = take(prefix[0] + 256 * (prefix[1] % 2));
+    try {
+      if (prefix[1] >= 128) {
+        v1::Command command;
+        if (command.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) stream.operate(command, {});
+      } else if (v1::Header header; header.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+        stream.push({header, std::as_bytes(take(frame_size(header)))});
+      }
+    } catch (const InputError& error) {
+      if (prefix[1] < 128 && dynamic_cast<const Refused*>(&error) == nullptr) std::abort();
+    }
+    stream.tick({});
+    for (const v1::Event& event : stream.take_events()) to_json(event);
+    if (stream.rows().waiting() > stream.rows().received) std::abort();
+  }
+}
+
+}  // namespace millwatch::fuzz
