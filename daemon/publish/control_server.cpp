@@ -67,7 +67,7 @@ void ControlServer::take_request(const Handler& handler) {
     who = fmt::format("{} (key {})", who, as_utf8(*key));
   }
   try {
-    handler(std::move(request), answer);
+    handler(request, answer);
   } catch (const std::exception& error) {
     answer(error_reply(error.what(), dynamic_cast<const InputError*>(&error) == nullptr));
   }

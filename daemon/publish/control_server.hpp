@@ -16,7 +16,7 @@ v1::ControlReply error_reply(std::string_view message, bool failed = false);
 class ControlServer {
  public:
   /// Must not take long. It answers now or later, or else throws.
-  using Handler = std::function<void(v1::ControlRequest, const Answer&)>;
+  using Handler = std::function<void(const v1::ControlRequest&, const Answer&)>;
 
   /// Binds the socket. Nothing is read before start().
   ControlServer(zmq::context_t& context, const Settings& settings, const Gate& gate);

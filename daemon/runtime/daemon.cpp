@@ -39,7 +39,7 @@ Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::str
       http_(config_.settings, gate_, [this] { return snapshot(); }) {
   check_streams(config_, may_discard, "run CONFIG");
   take_on(config_, *gate_.access(), "the start of millwatch");
-  control_.start([this](v1::ControlRequest request, const Answer& answer) { serve(std::move(request), answer); });
+  control_.start([this](const v1::ControlRequest& request, const Answer& answer) { serve(request, answer); });
   http_.start();
   spdlog::info("listening: ingest {}, events {}, control {}, {}://{}/metrics", ingest_endpoint(), events_endpoint(),
                control_endpoint(), config_.settings.has(kTlsKey) ? "https" : "http", http_address());
@@ -193,7 +193,7 @@ v1::ControlReply Daemon::reload(const v1::ReloadRequest& request) {
   return reply;
 }
 
-void Daemon::serve(v1::ControlRequest request, const Answer& answer) {
+void Daemon::serve(const v1::ControlRequest& request, const Answer& answer) {
   v1::ControlReply reply;
   switch (request.body_case()) {
     case v1::ControlRequest::kStatus:

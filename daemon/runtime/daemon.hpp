@@ -37,7 +37,7 @@ class Daemon {
   std::string take_on(Config config, Access access, const std::string& who);
   bool try_on_removed(const std::string& stream, const std::function<void(store::StreamStore&)>& work);
   void start_pushers(const Settings& settings);
-  void serve(v1::ControlRequest request, const Answer& answer);
+  void serve(const v1::ControlRequest& request, const Answer& answer);
   v1::Status status() const;
 
   const Backend& backend_;
