@@ -131,8 +131,8 @@ std::string Monitor::rezero(TimePoint time, const std::string& tag) {
   const auto measurement = std::ranges::find(scaling_.tags, tag, &Tag::name);
   const auto flat = std::ranges::find(scaling_.flat, tag, &Tag::name);
   if (!config_.watches(tag) || (measurement == scaling_.tags.end() && flat == scaling_.flat.end())) {
-    std::vector<std::string> names;
-    for (const ScaledTag& known : scaling_.tags) names.push_back(known.name);
+    std::vector<std::string> names(scaling_.tags.size());
+    std::ranges::transform(scaling_.tags, names.begin(), &Tag::name);
     throw InputError(fmt::format("the model watches no measurement or flat tag '{}'; the nearest measurement is '{}'",
                                  printable(tag), nearest(tag, names)));
   }

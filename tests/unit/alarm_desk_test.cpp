@@ -197,6 +197,7 @@ TEST(AlarmDesk, AlarmsWithOneCauseAreOneIncident) {
   d.raise("c", Alarm::STALE_TAG);
   d.story();
   std::vector<std::string> incidents;
+  incidents.reserve(d.events.size());
   for (const v1::Event& event : d.events) incidents.push_back(event.alarm().incident());
   EXPECT_THAT(incidents, ElementsAre("mill/incident-1", "mill/incident-1", "mill/incident-1", "mill/incident-1",
                                      "mill/incident-5"));
