@@ -19,8 +19,9 @@ using testing::HasSubstr;
 
 class FullDisk : public testing::Test {
  protected:
-  /// `fill` is called between two stretches of the feed, and `free` once the daemon has said so.
-  void expect_recovery(LiveDaemon& daemon, double day, const std::function<void()>& fill,
+  /// `fill` is called between two stretches of the feed, and `free` once the daemon has said so. Unless the disk
+  /// is `airtight`, a checkpoint may win back enough room for some progress meanwhile.
+  void expect_recovery(LiveDaemon& daemon, double day, bool airtight, const std::function<void()>& fill,
                        const std::function<void()>& free) {
     Process console({"millwatch", "watch", "--from", daemon.control()});
     Sender sender(daemon.ingest(), "mill");
@@ -33,12 +34,14 @@ class FullDisk : public testing::Test {
     });
     EXPECT_TRUE(eventually([&] { return daemon.alarms().contains("mill/storage"); }));
     EXPECT_TRUE(eventually([&] { return console.out().find("STORAGE_FAILED raised") != std::string::npos; }));
-    EXPECT_THAT(daemon.get("/healthz"), testing::Pair(503, HasSubstr(daemon.state_dir().string())));
-    EXPECT_EQ(daemon.metric("stream_up"), 0);
-    EXPECT_THAT(daemon.ask({"alarms", "ack", "--all"}).err, HasSubstr("nothing can be done or stored now"));
-    const double processed = daemon.metric("messages_processed_total");
-    EXPECT_EQ(feeding.wait_for(1s), std::future_status::timeout);
-    EXPECT_EQ(daemon.metric("messages_processed_total"), processed);
+    if (airtight) {
+      EXPECT_THAT(daemon.get("/healthz"), testing::Pair(503, HasSubstr(daemon.state_dir().string())));
+      EXPECT_EQ(daemon.metric("stream_up"), 0);
+      EXPECT_THAT(daemon.ask({"alarms", "ack", "--all"}).err, HasSubstr("nothing can be done or stored now"));
+      const double processed = daemon.metric("messages_processed_total");
+      EXPECT_EQ(feeding.wait_for(1s), std::future_status::timeout);
+      EXPECT_EQ(daemon.metric("messages_processed_total"), processed);
+    }
     free();
     feeding.get();
 
@@ -69,7 +72,7 @@ TEST_F(FullDisk, StopsAcknowledgementsRaisesAnAlarmAndRecovers) {
     LiveDaemon daemon(mill("silent_after: 0s, journal_limit: 700KiB"), LiveDaemon::kFiles, disk.path() / "state");
     const auto ballast = disk.path() / "ballast";
     expect_recovery(
-        daemon, day,
+        daemon, day, left == 0,
         [&] { disk.write("ballast", std::string(std::filesystem::space(disk.path()).available - left, 'x')); },
         [&] { std::filesystem::remove(ballast); });
     daemon.stop(SIGKILL);
@@ -84,7 +87,7 @@ TEST_F(FullDisk, SoDoesALimitOnTheSizeOfFiles) {
     const rlimit limit{bytes, RLIM_INFINITY};
     ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
   };
-  expect_recovery(daemon, 10, [&] { limit_to(100'000); }, [&] { limit_to(RLIM_INFINITY); });
+  expect_recovery(daemon, 10, true, [&] { limit_to(100'000); }, [&] { limit_to(RLIM_INFINITY); });
 }
 
 TEST_F(FullDisk, AStreamThatIsRemovedMeanwhileLeavesNoAlarmStanding) {
