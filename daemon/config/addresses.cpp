@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <sys/un.h>
 
 #include <charconv>
 #include <optional>
@@ -29,6 +30,18 @@ std::optional<HostPort> split(std::string_view address) {
   return HostPort{std::string(host), port};
 }
 
+/// What ZeroMQ would refuse to connect to must be found here, before a reload has begun to apply it.
+bool is_usable(std::string_view endpoint, bool connects) {
+  if (endpoint.starts_with(kIpc)) {
+    const std::string_view path = endpoint.substr(kIpc.size());
+    return !path.empty() && path != "@" && path.size() < sizeof(sockaddr_un::sun_path);
+  }
+  if (!endpoint.starts_with(kTcp) || !split(endpoint.substr(kTcp.size()))) return false;
+  static const std::regex peer(R"([a-zA-Z\d\[:][\w.:%;*\[\]-]*\d)");
+  return !connects ||
+         (endpoint.size() <= kLongestUrl && std::regex_match(endpoint.begin() + kTcp.size(), endpoint.end(), peer));
+}
+
 }  // namespace
 
 HostPort http_address(const Settings& settings) {
@@ -40,7 +53,7 @@ HostPort http_address(const Settings& settings) {
 
 void check_endpoint(const Settings& settings, const Setting& setting) {
   const std::string endpoint = settings.text(setting);
-  if (endpoint.starts_with(kIpc) || (endpoint.starts_with(kTcp) && split(endpoint.substr(kTcp.size())))) return;
+  if (is_usable(endpoint, &setting == &kSubscribe || &setting == &kPull)) return;
   throw settings.error(setting,
                        fmt::format("{} is '{}'; use tcp://HOST:PORT or ipc://PATH", setting.key, printable(endpoint)));
 }

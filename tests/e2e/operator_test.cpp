@@ -190,6 +190,8 @@ TEST_F(Reload, ABadFileChangesNothing) {
   const std::map<std::string, std::string> bad{
       {good + "  b: {kind: sensors, windwo: 1d}", "plant.yaml:4: there is no setting 'windwo'"},
       {good + "  b: {kind: sensors, baseline_file: none.csv}", "none.csv"},
+      {good + "  b: {kind: sensors, pull: 'tcp://127.0.0.1:*'}", "use tcp://HOST:PORT"},
+      {good + "  b: {kind: sensors, subscribe: 'ipc://'}", "use tcp://HOST:PORT"},
       {good + "max_message: 1MiB", "only with a restart"},
       {good + "access: {feed: [a.pub]}", "needs access.key"},
       {"streams: [", "not valid YAML"}};
