@@ -110,8 +110,7 @@ void DurableStream::start() {
   for (const auto kind : {v1::Alarm::STORAGE_FAILED, v1::Alarm::GPU_FAILED, v1::Alarm::STREAM_FAILED}) {
     take(troubles_.contains(kind) ? troubles_.at(kind) : notice_of(kind, false, "millwatch has been restarted"));
   }
-  must_checkpoint_ = true;
-  commit();
+  commit(true);
 }
 
 void DurableStream::abandon() {
@@ -123,8 +122,7 @@ void DurableStream::abandon() {
 
 void DurableStream::close() {
   if (!is_open()) return;
-  uncommitted_ = must_checkpoint_ = true;
-  commit();
+  commit(true);
   engine_.reset();
 }
 
@@ -165,14 +163,9 @@ void DurableStream::tick() {
   const Input input = input_at(tick_now());
   AlarmDesk& desk = engine_->stream().desk();
   const std::uint64_t before = desk.revision();
-  const bool was_uncommitted = uncommitted_;
   apply(input, {});
   // Most have no effect, and an idle stream then leaves the disk alone.
-  if (desk.revision() == before) {
-    uncommitted_ = was_uncommitted;
-  } else {
-    store_.append(input);
-  }
+  if (desk.revision() != before) store_.append(input);
 }
 
 void DurableStream::take(const Input& input) {
@@ -183,7 +176,6 @@ void DurableStream::take(const Input& input) {
 std::string DurableStream::apply(const Input& input, std::span<const std::byte> frame) {
   Stream& stream = engine_->stream();
   const Tick time{from_ns(input.wall_ns()), Duration{input.uptime_ns()}};
-  uncommitted_ = true;
   switch (input.body_case()) {
     case Input::kMessage:
       // The time of its arrival, so that a backlog is not taken for silence.
@@ -228,10 +220,10 @@ bool DurableStream::checkpoint_due() const {
   return engine_->stream().desk().revision() != desk_revision_ || !std::ranges::all_of(events_, &v1::Event::has_trend);
 }
 
-void DurableStream::commit() {
+void DurableStream::commit(bool must_checkpoint) {
   collect();
-  const bool checkpoint = must_checkpoint_ || checkpoint_due();
-  if (!uncommitted_ && !checkpoint) return;
+  const bool checkpoint = must_checkpoint || checkpoint_due();
+  if (!store_.has_uncommitted() && !checkpoint) return;
   const Duration begun = uptime();
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
@@ -248,7 +240,6 @@ void DurableStream::commit() {
     checkpoint_cost_ = checkpoint_at_ - begun;
     work_at_checkpoint_ = work();
   }
-  uncommitted_ = must_checkpoint_ = false;
   desk_revision_ = desk.revision();
   if (!events_.empty()) publish_(std::exchange(events_, {}));
 }

@@ -41,7 +41,7 @@ class DurableStream {
   /// Commits too.
   void end_trouble(v1::Alarm::Kind kind, std::string message);
   /// Stores and then publishes what the inputs so far have brought, with a checkpoint if one is due.
-  void commit();
+  void commit(bool must_checkpoint = false);
 
   const StreamConfig& config() const { return config_; }
   Engine& engine() { return *engine_; }
@@ -70,10 +70,8 @@ class DurableStream {
 
   /// Since the last commit.
   std::vector<v1::Event> events_;
-  bool uncommitted_ = false;
   std::uint64_t desk_revision_ = 0;
 
-  bool must_checkpoint_ = false;
   Duration checkpoint_at_{};
   Duration checkpoint_cost_{};
   Duration work_at_checkpoint_{};

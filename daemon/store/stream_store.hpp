@@ -47,6 +47,7 @@ class StreamStore {
   /// These two throw StorageError. Call rewind() then.
   void append(const v1::stored::Input& input, std::span<const std::byte> frame = {});
   void commit(const Commit& commit);
+  bool has_uncommitted() const { return position_ != committed_position_; }
   /// Forgets the inputs since the last commit, and takes the spools back to the checkpoint.
   void rewind();
   /// The inputs after the checkpoint.
