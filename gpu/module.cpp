@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "gpu/core/buffers.hpp"
+#include "gpu/images/sizer.hpp"
 #include "gpu/sensors/birch.hpp"
 #include "pipeline/core/backend.hpp"
 
@@ -14,6 +15,7 @@ class GpuKernels final : public Kernels {
   std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return pinned_buffer<std::byte>(bytes); }
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return gpu_birch(stream_, shape); }
+  std::unique_ptr<images::Sizer> sizer() override { return gpu_sizer(stream_); }
 
  private:
   Stream stream_;

@@ -1,12 +1,13 @@
 #include <array>
 
 #include "pipeline/core/pipeline.hpp"
+#include "pipeline/images/image_pipeline.hpp"
 #include "pipeline/sensors/sensor_pipeline.hpp"
 
 namespace millwatch {
 
 std::span<const StreamKind> stream_kinds() {
-  static const std::array kinds{sensors::stream_kind()};
+  static const std::array kinds{sensors::stream_kind(), images::stream_kind()};
   return kinds;
 }
 

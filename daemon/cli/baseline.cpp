@@ -8,8 +8,9 @@
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/terminal.hpp"
 #include "daemon/config/config.hpp"
-#include "daemon/feeds/sensor_files.hpp"
+#include "daemon/feeds/file_feed.hpp"
 #include "daemon/publish/baseline_text.hpp"
+#include "daemon/publish/control_server.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "pipeline/alarms/alarm_rules.hpp"
@@ -19,6 +20,8 @@ namespace millwatch::cli {
 namespace {
 
 using v1::Action;
+
+constexpr std::size_t kRoomForCommand = 4096;
 
 /// The stream that a command is for. `after` arguments follow its name.
 std::string stream_of(const OperatorOptions& options, const v1::Status& status, std::size_t after) {
@@ -61,17 +64,19 @@ void print_model(const v1::ModelStatus& model, bool all) {
 
 std::string upload(const OperatorOptions& options, ControlClient& client, StreamConfig stream) {
   for (const std::string& assignment : options.assignments) stream.assign(assignment);
-  SensorFiles files(options.files, stream.settings);
+  const auto files = open_files(stream, options.files);
+  files->limit(kLargestRequest - kRoomForCommand);
   v1::Command command = options.command(stream.name, Action::RELEARN);
   v1::Upload& part = *command.mutable_upload();
   part.set_id(new_run_id());
-  for (ProgressBar bar; files.next(); bar.show(files.share_read())) {
-    *part.mutable_header() = files.header();
-    part.set_frame(files.frame().data(), files.frame().size());
+  for (ProgressBar bar; files->next(); bar.show(files->share_read())) {
+    *part.mutable_header() = files->header();
+    part.set_frame(files->frame().data(), files->frame().size());
     client.command(command);
     part.set_part(part.part() + 1);
   }
-  for (const std::string& note : files.notes()) spdlog::info("{}", note);
+  for (const std::string& note : files->notes()) spdlog::info("{}", note);
+  files->expect_all_read();
   part.clear_header();
   part.clear_frame();
   part.set_last(true);

@@ -16,7 +16,7 @@ void check(const std::filesystem::path& config_file, bool all) {
   for (const StreamConfig& stream : config.streams) {
     Engine engine(stream, *backend);
     const std::vector<std::string> notes = engine.load_baseline();
-    print_line(fmt::format("{}: {}", stream.name, describe_times(stream.settings)));
+    print_line(fmt::format("{}: {}", stream.name, describe_settings(stream)));
     for (const std::string& note : notes) print_line("  " + note);
     for (const v1::Event& event : engine.stream().take_events()) {
       for (const std::string& line : describe_baseline(event.baseline())) print_wrapped("  " + line);

@@ -35,6 +35,9 @@ struct AnalyzeOptions {
   std::string baseline;
   std::vector<std::string> assignments;
   std::string device;
+  /// Where to write a camera's frames with their outlines, and their particles.
+  std::string outlines;
+  std::string table;
   bool json = false;
   bool all = false;
 };
@@ -100,11 +103,14 @@ std::vector<std::string> streams_named(const v1::Status& status, const std::stri
 Duration duration_of(std::string_view flag, const std::string& text);
 
 struct DemoOptions {
+  /// "separator" or "crystalliser", or "" for one after the other.
+  std::string only;
   std::string fault = "drift";
   std::uint64_t seed = 1;
   int tags = 40;
   int days = 28;
   bool rough = false;
+  int frames = 900;
   double speed = 86400;
   std::string device = "auto";
   std::string export_file;

@@ -1,129 +1,42 @@
+#include "daemon/cli/demo.hpp"
+
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
-#include "daemon/cli/commands.hpp"
-#include "daemon/cli/terminal.hpp"
-#include "daemon/demo/plant_feed.hpp"
-#include "daemon/feeds/sender.hpp"
-#include "daemon/publish/baseline_text.hpp"
-#include "daemon/publish/console.hpp"
-#include "daemon/publish/event_text.hpp"
-#include "daemon/runtime/daemon.hpp"
 #include "daemon/runtime/devices.hpp"
-#include "pipeline/core/text.hpp"
 
 namespace millwatch::cli {
 namespace {
 
-using namespace std::chrono_literals;
-using demo::Plant;
-
-const std::string kStreamName = "separator";
-constexpr Duration kDay = 24h;
-constexpr Duration kMessageSpan = 1h;
-
-/// Every stream setting is at its default but for silence, which is judged by a clock that is not sped up.
-/// Free ports keep the demo out of a real daemon's way.
-Config demo_config(bool rough) {
+Config config_of(StreamConfig stream) {
   Config config;
   for (const Setting* socket : {&kListenIngest, &kListenEvents, &kListenControl}) {
     config.settings.set(*socket, {"tcp://127.0.0.1:*"}, "demo");
   }
   config.settings.set(kListenHttp, {"127.0.0.1:0"}, "demo");
-  StreamConfig& stream = config.streams.emplace_back(kStreamName, find_kind("sensors", "demo"));
+  // Silence is judged by a clock that is not sped up.
   stream.assign("silent_after=0s");
-  if (rough) {
-    stream.assign(fmt::format("suppress_when={} == 0", demo::Roughness::kRunning));
-    stream.assign("settling_time=3h");
-  }
+  config.streams.push_back(std::move(stream));
   return config;
-}
-
-/// Tells the story from the events, as any console would get them.
-class Narrator {
- public:
-  void hear(const std::vector<v1::Event>& events) {
-    for (const v1::Event& event : events) {
-      if (event.trend().name() == "drift_score") scores_.push_back(event.trend().value());
-      if (event.has_baseline()) {
-        learned_ = true;
-        for (const std::string& line : describe_baseline(event.baseline())) print_wrapped(line);
-        for (const std::string& line : describe_tags(event.baseline(), false)) print_wrapped(line);
-        print_line(
-            "\nEach day's highest drift score follows. Past the mark, at 1, a tag has left its healthy range.\n");
-      }
-      if (event.has_alarm()) print_line("\n  " + to_text(event) + "\n");
-      if (event.alarm().transition() == v1::Alarm::RAISED && !first_alarm_) first_alarm_ = time_of(event.time());
-    }
-  }
-
-  void end_day(std::int64_t day) {
-    if (scores_.empty()) return;
-    const double worst = std::ranges::max(std::exchange(scores_, {}));
-    const auto bar = [](double length) {
-      return std::string(static_cast<int>(20 * std::clamp(length, 0.0, 1.5)), '#');
-    };
-    print_line(fmt::format("  day {:>2}  {:>5.2f}  {:<20}|{}", day, worst, bar(std::min(worst, 1.0)), bar(worst - 1)));
-  }
-
-  bool learned() const { return learned_; }
-  std::optional<TimePoint> first_alarm() const { return first_alarm_; }
-
- private:
-  bool learned_ = false;
-  /// Of the day so far.
-  std::vector<double> scores_;
-  std::optional<TimePoint> first_alarm_;
-};
-
-std::string verdict(const Narrator& narrator, TimePoint fault_start) {
-  if (!narrator.first_alarm()) return "No alarm was raised.";
-  const double days = to_seconds(*narrator.first_alarm() - fault_start) / to_seconds(kDay);
-  return fmt::format("The first alarm came {:.2f} days {} the change began.", std::abs(days),
-                     days > 0 ? "after" : "before");
-}
-
-void play(const DemoOptions& options, Plant& plant, TimePoint fault_start, const std::string& story) {
-  const StopSignal stop;
-  const auto backend = choose_backend(options.device);
-  spdlog::set_level(spdlog::level::warn);
-  const Daemon daemon(demo_config(options.rough), *backend);
-  Sender sender(daemon.ingest_endpoint(), kStreamName);
-  Console console(ControlClient(daemon.control_endpoint()), Cursor{});
-  print_line(fmt::format("A simulated plant sends {} tags, once a minute, to a daemon at {}.", plant.names().size(),
-                         daemon.ingest_endpoint()));
-  print_line(
-      fmt::format("Metrics are at http://{}/metrics. The first 14 days are the baseline.\n", daemon.http_address()));
-
-  Narrator narrator;
-  for (Duration done = kMessageSpan; done <= options.days * kDay; done += kMessageSpan) {
-    if (stop.requested(narrator.learned() ? std::chrono::round<Duration>(kMessageSpan / options.speed) : 0s)) return;
-    const demo::DenseMessage message = demo::run_until(plant, Plant::kStart + done);
-    sender.send(message.header, message.frame());
-    if (done % kDay != 0s) continue;
-    sender.finish();
-    console.catch_up([&](const auto& events) { narrator.hear(events); });
-    narrator.end_day(done / kDay);
-    if (Plant::kStart + done == fault_start) print_line(fmt::format("\n  Now, unknown to millwatch, {}.\n", story));
-  }
-  print_line(fmt::format("\n{}\nTry your own history next: millwatch analyze sensors export.csv",
-                         verdict(narrator, fault_start)));
 }
 
 }  // namespace
 
+LiveStream::LiveStream(const StreamConfig& stream, const Backend& backend)
+    : daemon(config_of(stream), backend),
+      sender(daemon.ingest_endpoint(), stream.name),
+      console(ControlClient(daemon.control_endpoint()), Cursor{}) {}
+
 void run_demo(const DemoOptions& options) {
-  const demo::FaultInfo& fault = *std::ranges::find(demo::kFaults, options.fault, &demo::FaultInfo::name);
-  const demo::PlantOptions setup{
-      .tags = options.tags, .seed = options.seed, .fault = fault.fault, .rough = options.rough};
-  Plant plant(setup);
-  const TimePoint fault_start = Plant::kStart + setup.fault_after;
-  const std::string story = fmt::format(fmt::runtime(fault.story), plant.guilty_tag());
-  if (options.export_file.empty()) return play(options, plant, fault_start, story);
-  demo::export_until(plant, Plant::kStart + options.days * kDay, options.export_file);
-  print_line(fmt::format("Wrote {} to {}. From {}, {}.", count_of(options.days, "day"), options.export_file,
-                         format_time(fault_start), story));
+  if (!options.export_file.empty())
+    return options.only == "crystalliser" ? export_crystalliser(options) : export_separator(options);
+  const StopSignal stop;
+  const auto backend = choose_backend(options.device);
+  spdlog::set_level(spdlog::level::warn);
+  const Stage stage{stop, *backend};
+  const bool finished = options.only == "crystalliser" || play_separator(options, stage);
+  if (!finished || options.only == "separator") return;
+  if (options.only.empty()) print_line();
+  play_crystalliser(options, stage);
 }
 
 }  // namespace millwatch::cli

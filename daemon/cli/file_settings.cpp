@@ -7,6 +7,7 @@
 
 #include "daemon/config/daemon_settings.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/images/image_settings.hpp"
 #include "pipeline/sensors/sensor_settings.hpp"
 
 namespace millwatch::cli {
@@ -48,6 +49,20 @@ std::int64_t choose_window(std::int64_t baseline_rows, Duration interval) {
   return std::max(rows, least);
 }
 
+std::string describe_camera(const Settings& settings) {
+  const images::ImageConfig config(settings);
+  const images::Recipe& recipe = config.recipe;
+  std::string text = "method " + settings.text(images::kMethod);
+  if (recipe.method == images::Method::kClassic) text += fmt::format(", threshold {:.4g}", recipe.threshold);
+  if (recipe.blank_range > 0) text += fmt::format(", blank_range {}", recipe.blank_range);
+  text += settings.has(images::kPixelSize) ? fmt::format(", pixel_size {}{}", config.scale.pixel, config.scale.unit)
+                                           : ", no pixel_size";
+  return fmt::format("{}, interval {}, window {}, hop {}, baseline {}", text, format_duration(config.interval),
+                     format_duration(config.window()), format_duration(config.hop),
+                     settings.has(kBaselineFile) ? settings.text(kBaselineFile)
+                                                 : format_duration(config.span_of(config.baseline_panes)));
+}
+
 }  // namespace
 
 void fit_settings_to(const files::TableSurvey& table, Settings& settings) {
@@ -75,6 +90,23 @@ void fit_settings_to(const files::TableSurvey& table, Settings& settings) {
   choose(kBaseline, std::clamp<std::int64_t>(windows, kLeastBaselineWindows, 28) * window * interval);
 }
 
+void fit_settings_to_frames(std::uint64_t frames, Settings& settings) {
+  const bool all_baseline = settings.has(kBaselineFile);
+  const auto baseline = static_cast<std::int64_t>(all_baseline ? frames : frames / 3);
+  const Duration interval = settings.duration(images::kInterval);
+  if (!settings.has(images::kWindow) && !settings.has(images::kHop)) {
+    // Eight windows of five hops, if there are the frames for that.
+    int hop = 1;
+    for (const int round : {2, 3, 4, 6, 12, 24, 36, 60}) hop = 40 * round <= baseline ? round : hop;
+    settings.set(images::kHop, {format_duration(hop * interval)}, kChosen);
+  }
+  if (all_baseline || settings.has(images::kBaseline)) return;
+  const Duration window = images::ImageConfig(settings).window();
+  const auto windows =
+      static_cast<std::int64_t>(static_cast<double>(baseline) * to_seconds(interval) / to_seconds(window));
+  if (windows >= 4 && windows < 12) settings.set(images::kBaseline, {format_duration(windows * window)}, kChosen);
+}
+
 void check_tag_names(const files::TableSurvey& table, const Settings& settings) {
   for (const Setting* list : {&kTags, &kExclude}) {
     for (const std::string& name : settings.list(*list)) {
@@ -89,7 +121,9 @@ void check_tag_names(const files::TableSurvey& table, const Settings& settings) 
   }
 }
 
-std::string describe_times(const Settings& settings) {
+std::string describe_settings(const StreamConfig& stream) {
+  const Settings& settings = stream.settings;
+  if (stream.is_camera()) return describe_camera(settings);
   const SensorConfig config(settings);
   return fmt::format("interval {}, window {}, hop {}, baseline {}", config.span_of(1), config.span_of(config.window()),
                      config.span_of(config.hop),

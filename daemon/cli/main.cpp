@@ -41,18 +41,21 @@ void add_run_and_check(CLI::App& app) {
 
 void add_analyze(CLI::App& app) {
   static AnalyzeOptions options;
-  CLI::App& command = *app.add_subcommand("analyze", "Find alarms in exported history");
+  CLI::App& command = *app.add_subcommand("analyze", "Find alarms in exported history, or particles in images");
   command
       .add_option("KIND_AND_FILES", options.arguments,
-                  "sensors FILE..., or with --config just FILE...; a FILE may be a folder")
+                  "sensors or images, and FILE...; with --config just FILE...; a FILE may be a folder")
       ->required();
   command.add_option("--baseline", options.baseline, "Learn from this healthy file, and judge FILE from its first row");
   add_assignments(command, options.assignments, "A setting of the stream; see `millwatch settings`");
   auto* config = command.add_option("--config", options.config, "Use the settings of a live stream in this file");
   command.add_option("--stream", options.stream, "That stream's name, if there are several")->needs(config);
   add_device(command, options.device);
+  command.add_option("--outlines", options.outlines, "Write each image to this folder, with its particles outlined")
+      ->type_name("FOLDER");
+  command.add_option("--table", options.table, "Write each particle's sizes to this CSV file")->type_name("FILE");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
-  command.add_flag("--all", options.all, "List every tag and alarm, however long that gets");
+  command.add_flag("--all", options.all, "List every tag, frame and alarm, however long that gets");
   command.callback([] { analyze(options); });
 }
 
@@ -60,7 +63,7 @@ void add_send(CLI::App& app) {
   static SendOptions options{.remote = {std::string(kListenIngest.fallback)}};
   CLI::App& command = *app.add_subcommand("send", "Feed files to a running daemon");
   command.add_option("STREAM", options.stream, "The stream's name")->required();
-  command.add_option("FILE", options.files, "Exports or folders of them, read as one table")->required();
+  command.add_option("FILE", options.files, "Exports or images, or folders of them")->required();
   command.add_option("--to", options.remote.endpoint, "The daemon's ingest endpoint")->capture_default_str();
   add_keys(command, options.remote);
   command.add_option("--patience", options.patience, "Give up after this long without an answer, such as 5m");
@@ -77,7 +80,7 @@ void add_watch(CLI::App& app) {
   command.add_option("--since", options.since,
                      "0 for every stored event first, or TOPIC=NUMBER,... to go on from there");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
-  command.add_flag("--trends", options.trends, "Print trends too, as --json does");
+  command.add_flag("--trends", options.trends, "Print trends, frames and distributions too, as --json does");
   command.add_flag("--shadow", options.shadow, "Print the alarms of streams in shadow mode too");
   command.add_flag("--once", options.once, "Print what there is now, and stop");
   command.callback([] { watch(options); });
@@ -100,13 +103,18 @@ void add_demo(CLI::App& app) {
   for (const demo::FaultInfo& fault : demo::kFaults) faults.emplace_back(fault.name);
   CLI::App& command = *app.add_subcommand("demo", "Watch a simulated plant, sped up, through real sockets");
   command.option_defaults()->always_capture_default();
+  command.add_option("--only", options.only, "Show one part of it")
+      ->check(CLI::IsMember({"separator", "crystalliser"}));
   command.add_option("--fault", options.fault, "What goes wrong after 18 days")->check(CLI::IsMember(faults));
   command.add_option("--seed", options.seed, "Another number gives another plant");
   command.add_option("--tags", options.tags, "The size of the plant")->check(CLI::Range(2, 2048));
   command.add_option("--days", options.days, "How long it runs")->check(CLI::Range(1, 36500));
   command.add_flag("--rough", options.rough, "Add counters, relays, a sentinel, shutdowns and seasons");
+  command.add_option("--frames", options.frames, "How long the crystalliser runs, at a frame a minute")
+      ->check(CLI::Range(300, 1000000));
   command.add_option("--speed", options.speed, "Times real time, after the baseline")->check(CLI::Range(1.0, 1e12));
-  command.add_option("--export", options.export_file, "Only write the plant's history to this CSV file");
+  command.add_option("--export", options.export_file,
+                     "Only write the history to this CSV file, or the crystalliser's frames to this folder");
   add_device(command, options.device);
   command.callback([] { run_demo(options); });
 }

@@ -78,8 +78,9 @@ class OperatorFlags {
     CLI::App& learn = order(
         baseline, "relearn", "Learn anew from the data to come, or from a file",
         [this](const auto& options) { cancel_ ? change_model(options, Action::CANCEL_RELEARN) : relearn(options); });
-    auto* file = learn.add_option("--file", options_.files, "A healthy export, or a folder of them; may be repeated")
-                     ->allow_extra_args(false);
+    auto* file =
+        learn.add_option("--file", options_.files, "A healthy export or image, or a folder of them; may be repeated")
+            ->allow_extra_args(false);
     add_assignments(learn, options_.assignments, "How to read that, where it differs from the stream's settings");
     learn.add_flag("--cancel", cancel_, "Call off a relearn that is under way")->excludes(file);
     CLI::App& accept = order(baseline, "accept", "Make the new state that the plant is in a known one", accept_state);

@@ -10,15 +10,10 @@
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::cli {
-namespace {
-
-constexpr std::size_t kMostListed = 8;
-
-}  // namespace
 
 void Summary::add(const v1::Event& event) {
   if (event.has_baseline()) baseline_ = event.baseline();
-  if (event.has_alarm()) add_alarm(event);
+  if (event.has_alarm()) alarms_.add(event);
   const v1::Trend& trend = event.trend();
   if (trend.name() == "coverage") add_window(event);
   if (trend.name() == "suppressed_share") suppressed_rows_ += trend.value() * static_cast<double>(trend.rows());
@@ -30,36 +25,6 @@ void Summary::add_window(const v1::Event& coverage) {
   const TimePoint end = time_of(coverage.time());
   longest_pause_ = std::max(longest_pause_, {end - last_window_.value_or(end), end});
   last_window_ = end;
-}
-
-void Summary::add_alarm(const v1::Event& event) {
-  const v1::Alarm& alarm = event.alarm();
-  if (alarm.transition() == v1::Alarm::RAISED) {
-    ++alarms_;
-    open_[alarm.id()] = event.sequence();
-    episodes_[event.sequence()] = {event};
-    if (!all_ && episodes_.size() > kMostListed) drop_least_telling();
-    return;
-  }
-  const auto episode = episodes_.find(open_[alarm.id()]);
-  if (!alarm.active()) open_.erase(alarm.id());
-  if (episode == episodes_.end()) return;
-  if (alarm.active()) {
-    episode->second.change = event;
-  } else {
-    episode->second.cleared = time_of(event.time());
-  }
-}
-
-/// The briefest that has cleared, or else the newest. The first alarm stays, since it is often the cause of the rest.
-void Summary::drop_least_telling() {
-  const auto least = std::ranges::min_element(std::next(episodes_.begin()), episodes_.end(), {}, [](const auto& entry) {
-    const Episode& episode = entry.second;
-    const Duration length = episode.cleared ? *episode.cleared - time_of(episode.raised.time()) : Duration::max();
-    return std::tuple(episode.raised.alarm().kind() == v1::Alarm::BASELINE_OUTGROWN, length, ~entry.first);
-  });
-  ++unlisted_[v1::Alarm::Kind_Name(least->second.raised.alarm().kind())];
-  episodes_.erase(least);
 }
 
 std::vector<std::string> Summary::unjudged(const files::TableSurvey& table, const sensors::SensorConfig& config) const {
@@ -94,8 +59,8 @@ std::string Summary::headline() const {
   const std::string blind = blind_windows_ == 0
                                 ? "all of which were checked for drift"
                                 : fmt::format("of which {} could not be checked for drift", blind_windows_);
-  return fmt::format("{} in {}, {}{}", alarms_ == 0 ? "No alarms" : count_of(alarms_, "alarm"),
-                     count_of(windows_, "window"), blind, alarms_ == 0 ? "." : ":");
+  return fmt::format("{} in {}, {}{}", alarms_.count() == 0 ? "No alarms" : count_of(alarms_.count(), "alarm"),
+                     count_of(windows_, "window"), blind, alarms_.count() == 0 ? "." : ":");
 }
 
 std::vector<std::string> Summary::lines() const {
@@ -105,21 +70,7 @@ std::vector<std::string> Summary::lines() const {
     lines.insert(lines.end(), part.begin(), part.end());
   }
   lines.insert(lines.end(), {"", headline()});
-  for (const auto& [sequence, episode] : episodes_) {
-    const auto& [raised, change, cleared] = episode;
-    const v1::Alarm& alarm = raised.alarm();
-    const bool name_state = baseline_.states_size() > 1 && !alarm.subject().empty();
-    lines.push_back(fmt::format("  {}  {}{}, {}", format_time(time_of(raised.time())),
-                                v1::Alarm::Kind_Name(alarm.kind()), name_state ? " in " + alarm.subject() : "",
-                                cleared ? "cleared " + format_time(*cleared) : "still active at the end"));
-    lines.push_back("    " + alarm.message());
-    if (change)
-      lines.push_back(fmt::format("    {}  {}", format_time(time_of(change->time())), change->alarm().message()));
-  }
-  std::vector<std::string> unlisted;
-  unlisted.reserve(unlisted_.size());
-  for (const auto& [kind, count] : unlisted_) unlisted.push_back(fmt::format("{} {}", count, kind));
-  if (!unlisted.empty()) lines.push_back(fmt::format("  Not listed: {}. --all shows each.", list_some(unlisted, 8)));
+  std::ranges::move(alarms_.lines(baseline_.states_size() > 1), std::back_inserter(lines));
   return lines;
 }
 

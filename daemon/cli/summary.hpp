@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "daemon/cli/alarm_list.hpp"
 #include "daemon/files/sensor_table.hpp"
 #include "millwatch/v1/events.pb.h"
 #include "pipeline/sensors/sensor_settings.hpp"
@@ -15,7 +15,7 @@ namespace millwatch::cli {
 class Summary {
  public:
   /// Unless `all` is set, lists are cut to about a screen.
-  explicit Summary(bool all) : all_(all) {}
+  explicit Summary(bool all) : all_(all), alarms_(all) {}
 
   void add(const v1::Event& event);
   /// The tags and times of the table that no window covered.
@@ -23,27 +23,12 @@ class Summary {
   std::vector<std::string> lines() const;
 
  private:
-  struct Episode {
-    v1::Event raised;
-    /// The last one.
-    std::optional<v1::Event> change;
-    std::optional<TimePoint> cleared;
-  };
-
-  void add_alarm(const v1::Event& event);
   void add_window(const v1::Event& coverage);
-  void drop_least_telling();
   std::string headline() const;
 
   bool all_;
   v1::Baseline baseline_;
-  /// By the number of the event that raised them.
-  std::map<std::uint64_t, Episode> episodes_;
-  /// That number, by alarm id.
-  std::map<std::string, std::uint64_t> open_;
-  /// By kind.
-  std::map<std::string, std::size_t> unlisted_;
-  std::size_t alarms_ = 0;
+  AlarmList alarms_;
   std::size_t windows_ = 0;
   std::size_t blind_windows_ = 0;
   double suppressed_rows_ = 0;

@@ -4,13 +4,14 @@
 #include "daemon/cli/terminal.hpp"
 #include "daemon/publish/console.hpp"
 #include "daemon/publish/event_text.hpp"
+#include "pipeline/core/event_log.hpp"
 
 namespace millwatch::cli {
 
 void watch(const WatchOptions& options) {
   const auto show = [&](const std::vector<v1::Event>& events) {
     for (const v1::Event& event : events) {
-      if ((event.has_trend() && !options.json && !options.trends) ||
+      if ((is_routine(event) && !options.json && !options.trends) ||
           (event.alarm().state() == v1::Alarm::SHADOW && !options.shadow))
         continue;
       print_line(options.json ? to_json(event) : to_text(event));

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "daemon/config/addresses.hpp"
+#include "daemon/config/background.hpp"
 #include "daemon/config/periods.hpp"
 #include "daemon/config/yaml_source.hpp"
 #include "daemon/files/sensor_table.hpp"
@@ -18,8 +19,10 @@ namespace {
 constexpr std::size_t kLongestName = 64;
 
 Schema stream_schema(const StreamKind& kind) {
+  // Commands take times too.
+  const Schema reading = kind.name == "images" ? Schema{&kZone, &kDateOrder} : file_schema();
   Schema all;
-  for (const Schema& part : {common_stream_schema(), Stream::alarm_schema(), kind.schema(), file_schema()}) {
+  for (const Schema& part : {common_stream_schema(), Stream::alarm_schema(), kind.schema(), reading}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -41,9 +44,12 @@ StreamConfig read_stream(const YamlSource& source, const YamlEntry& stream) {
   check_stream_name(stream);
   const std::vector<YamlEntry> entries = source.entries(stream);
   const auto kind = std::ranges::find(entries, kKind.key, &YamlEntry::key);
-  // Without a kind, go on as the first one: a misspelt `kind` is then reported as such.
-  StreamConfig config(stream.key,
-                      kind != entries.end() ? find_kind(kind->value.Scalar(), kind->where) : stream_kinds()[0],
+  // Without a kind, go on as the one that knows the most keys: a misspelt `kind` is then reported as such.
+  const StreamKind& likeliest = *std::ranges::max_element(stream_kinds(), {}, [&](const StreamKind& each) {
+    return std::ranges::count_if(
+        entries, [schema = each.schema()](const YamlEntry& entry) { return has_key(schema, entry.key); });
+  });
+  StreamConfig config(stream.key, kind != entries.end() ? find_kind(kind->value.Scalar(), kind->where) : likeliest,
                       stream.where);
   for (const YamlEntry& entry : entries) {
     if (has_key(daemon_schema(), entry.key)) {
@@ -52,7 +58,8 @@ StreamConfig read_stream(const YamlSource& source, const YamlEntry& stream) {
     source.apply(entry, config.settings);
   }
   if (kind == entries.end()) {
-    throw InputError(fmt::format("{}: stream '{}' needs a kind, as in 'kind: sensors'", stream.where, stream.key));
+    throw InputError(
+        fmt::format("{}: stream '{}' needs a kind, as in 'kind: {}'", stream.where, stream.key, likeliest.name));
   }
   config.check();
   return config;
@@ -90,6 +97,7 @@ void StreamConfig::check() {
   check_file_setting(kZone, {.zone = settings.text(kZone)});
   check_file_setting(kEncoding, {.encoding = settings.text(kEncoding)});
   resolve_periods(settings);
+  resolve_background(settings);
 }
 
 v1::StreamInfo StreamConfig::info() const {
@@ -129,7 +137,8 @@ Config load_config(const std::filesystem::path& file) {
   for (const YamlEntry& entry : source.entries(source.root())) {
     if (entry.key == kStreams.key) {
       for (const YamlEntry& stream : source.entries(entry)) config.streams.push_back(read_stream(source, stream));
-    } else if (has_key(stream_schema(stream_kinds()[0]), entry.key)) {
+    } else if (std::ranges::any_of(stream_kinds(),
+                                   [&](const auto& kind) { return has_key(stream_schema(kind), entry.key); })) {
       throw InputError(
           fmt::format("{}: {} belongs in a stream; indent it below the stream's name", entry.where, entry.key));
     } else {

@@ -17,6 +17,7 @@ struct StreamConfig {
   void assign(const std::string& assignment);
   /// Comes after the last setting and before their use. Throws InputError if they do not fit together.
   void check();
+  bool is_camera() const { return kind->name == "images"; }
   /// The keys that are not set alike in both.
   std::vector<std::string> differences(const StreamConfig& other) const {
     return kind == other.kind ? settings.differences(other.settings) : std::vector<std::string>{"kind"};

@@ -70,11 +70,11 @@ inline constexpr Setting kStreams{
 
 // Every stream.
 
-inline constexpr Setting kKind{.key = "kind", .help = "What the stream carries: `sensors`. Required."};
+inline constexpr Setting kKind{.key = "kind", .help = "What the stream carries: `sensors` or `images`. Required."};
 inline constexpr Setting kBaselineFile{
     .key = "baseline_file",
     .type = Setting::kPath,
-    .help = "Learn from all of this healthy export, in place of `baseline`, if the stream has no model yet."};
+    .help = "Learn from all of this healthy file or folder, in place of `baseline`, if the stream has no model yet."};
 inline constexpr Setting kQueue{.key = "queue",
                                 .type = Setting::kBytes,
                                 .fallback = "64MiB",
@@ -116,7 +116,7 @@ inline constexpr Setting kHistoryAge{.key = "history_age",
                                      .most = "36500d",
                                      .help = "And when they have been stored for this long."};
 
-// How a stream's files are read.
+// How tables are read.
 
 inline constexpr Setting kZone{
     .key = "zone", .fallback = "UTC", .help = "The time zone of times without an offset, such as `Europe/Berlin`."};

@@ -1,6 +1,7 @@
 #include "daemon/feeds/sensor_files.hpp"
 
 #include "daemon/config/daemon_settings.hpp"
+#include "pipeline/core/text.hpp"
 #include "pipeline/sensors/sensor_settings.hpp"
 
 namespace millwatch {
@@ -29,8 +30,23 @@ std::vector<std::string> SensorFiles::notes() const {
   return table_.notes();
 }
 
-bool SensorFiles::next(std::size_t most_values) {
-  const auto read = [this, most_values] { return table_.next(ahead_, most_values); };
+void SensorFiles::limit(std::size_t bytes, Duration span) {
+  // A sparse sample's value, time and tag, and as much again to leave room for the names.
+  constexpr std::size_t kBytesPerValue = 40;
+  const std::size_t most = std::min(std::size_t{1} << 17, bytes / kBytesPerValue);
+  const double rows = to_seconds(span) / std::max(to_seconds(survey().step), 1e-9);
+  most_values_ = static_cast<std::size_t>(
+      std::clamp(rows * static_cast<double>(survey().tags.size()), 1.0, static_cast<double>(most)));
+}
+
+std::string SensorFiles::sent_to(const std::string& stream) const {
+  return fmt::format("Sent {} of {} to {}, {} to {}.", count_of(survey().rows, "line"),
+                     count_of(survey().tags.size(), "tag"), stream, format_time(survey().first),
+                     format_time(survey().last));
+}
+
+bool SensorFiles::next() {
+  const auto read = [this] { return table_.next(ahead_, most_values_); };
   if (!(reading_.valid() ? reading_.get() : read())) return false;
   std::swap(batch_, ahead_);
   reading_ = std::async(std::launch::async, read);

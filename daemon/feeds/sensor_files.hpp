@@ -4,37 +4,38 @@
 #include <future>
 #include <span>
 
+#include "daemon/feeds/file_feed.hpp"
 #include "daemon/files/sensor_table.hpp"
-#include "millwatch/v1/ingest.pb.h"
-#include "pipeline/core/settings.hpp"
 
 namespace millwatch {
 
-/// Exports as wire messages. `analyze`, `send` and `baseline_file` all read through this, and so agree.
-class SensorFiles {
+/// Exports, read as one table.
+class SensorFiles final : public FileFeed {
  public:
   SensorFiles(const std::vector<std::filesystem::path>& files, const Settings& settings);
 
   const files::TableSurvey& survey() const { return table_.survey(); }
-  std::vector<std::string> notes() const;
 
-  /// Moves on to the next message, and starts to read the one after it on another thread. False at the end.
-  bool next(std::size_t most_values = std::size_t{1} << 16);
-  const v1::Header& header() const { return header_; }
-  std::span<const std::byte> frame() const { return std::as_bytes(std::span(batch_.values)); }
-  /// Of the message's last row.
-  TimePoint time() const { return batch_.times.back(); }
-  std::uint64_t rows_read() const { return rows_read_; }
-  /// From 0 to 1.
-  double share_read() const {
-    return to_seconds(time() - survey().first) / std::max(to_seconds(survey().last - survey().first), 1e-9);
+  void limit(std::size_t bytes, Duration span) override;
+  /// It starts to read the message after it on another thread.
+  bool next() override;
+  const v1::Header& header() const override { return header_; }
+  std::span<const std::byte> frame() const override { return std::as_bytes(std::span(batch_.values)); }
+
+  Duration elapsed() const override { return batch_.times.back() - survey().first; }
+  double share_read() const override {
+    return to_seconds(elapsed()) / std::max(to_seconds(survey().last - survey().first), 1e-9);
   }
+  std::uint64_t rows_read() const override { return rows_read_; }
+  std::string sent_to(const std::string& stream) const override;
+  std::vector<std::string> notes() const override;
 
  private:
   template <class Body>
   void describe(Body& body);
 
   files::SensorTable table_;
+  std::size_t most_values_ = std::size_t{1} << 16;
   files::TableBatch batch_;
   v1::Header header_;
   std::uint64_t rows_read_ = 0;

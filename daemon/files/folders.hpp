@@ -10,5 +10,8 @@ namespace millwatch::files {
 /// The tables in a folder and in those below it, by name. Other files are noted, and hidden ones ignored.
 /// Throws InputError if there are none.
 std::vector<std::filesystem::path> tables_in(const std::filesystem::path& folder, Notes& notes);
+/// The same for images, with the numbers in their names in rising order.
+std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder, Notes& notes);
+bool is_image_name(const std::filesystem::path& file);
 
 }  // namespace millwatch::files

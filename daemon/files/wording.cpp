@@ -15,14 +15,16 @@ std::string Place::text() const { return line == 0 ? std::string(file) : fmt::fo
 
 void refuse(Place place, std::string_view problem) { throw InputError(fmt::format("{}: {}", place.text(), problem)); }
 
-std::string in_quotes(std::string_view text) {
+std::string as_valid_text(std::string_view text, std::size_t most_bytes) {
   // The blank keeps utfcpp from throwing on a character that the end of the text cuts short.
-  const std::string padded = printable(text, 60) + ' ';
-  std::string valid = "'";
+  const std::string padded = printable(text, most_bytes) + ' ';
+  std::string valid;
   utf8::replace_invalid(padded.begin(), padded.end(), std::back_inserter(valid), '?');
-  valid.back() = '\'';
+  valid.pop_back();
   return valid;
 }
+
+std::string in_quotes(std::string_view text) { return fmt::format("'{}'", as_valid_text(text, 60)); }
 
 std::string list_in_quotes(std::span<const std::string> names) {
   std::vector<std::string> quoted;

@@ -29,7 +29,9 @@ class NoRows : public InputError {
       : InputError(std::string(file).append(": ").append(problem)) {}
 };
 
-/// Users' text in quotes: short, printable and valid UTF-8.
+/// Users' text, made printable and valid UTF-8.
+std::string as_valid_text(std::string_view text, std::size_t most_bytes);
+/// The same, short and in quotes.
 std::string in_quotes(std::string_view text);
 /// "'a', 'b' and 12 more".
 std::string list_in_quotes(std::span<const std::string> names);

@@ -57,19 +57,32 @@ void add_measurements(std::vector<std::string>& lines, const v1::Baseline& basel
   if (!rest.empty()) lines.push_back(fmt::format("  and {} (--all shows each)", list_some(rest, 4)));
 }
 
-}  // namespace
-
-std::vector<std::string> describe_baseline(const v1::Baseline& baseline) {
+std::string describe_states(const v1::Baseline& baseline) {
   std::vector<std::string> states;
   for (const auto& state : baseline.states()) {
     states.push_back(fmt::format("{} ({:.0f}%{})", state.name(), 100 * state.share(),
                                  state.monitored() ? "" : "; known, but too rare to monitor"));
   }
+  return states.size() == 1 ? "One operating state" : "Operating states: " + list_some(states, 12);
+}
+
+}  // namespace
+
+std::string describe_sizes(const v1::Distribution& sizes) {
+  const std::string counts =
+      fmt::format("{} in {}", count_of(sizes.count(), "particle"), count_of(sizes.frames(), "frame"));
+  if (sizes.count() == 0) return counts;
+  const auto& number = sizes.by_number();
+  return fmt::format("{}; by number, D10 is {}, D50 {} and D90 {}", counts, rough_amount(number.d10()),
+                     rough_amount(number.d50()), rough_amount(number.d90(), sizes.unit()));
+}
+
+std::vector<std::string> describe_baseline(const v1::Baseline& baseline) {
   std::vector lines{
-      fmt::format("Learned from {}{}, {} to {}. {}", count_of(baseline.rows(), "row"),
+      fmt::format("Learned from {}{}, {} to {}. {}.", count_of(baseline.rows(), baseline.has_sizes() ? "frame" : "row"),
                   baseline.rows_left_out() > 0 ? fmt::format(" ({} more left out)", baseline.rows_left_out()) : "",
                   format_time(time_of(baseline.start())), format_time(time_of(baseline.end())),
-                  states.size() == 1 ? "One operating state." : "Operating states: " + list_some(states, 12) + "."),
+                  baseline.has_sizes() ? "It has " + describe_sizes(baseline.sizes()) : describe_states(baseline)),
       "Verdict on the baseline: " + baseline.verdict()};
   for (const std::string& warning : baseline.warnings()) lines.push_back("Warning: " + warning);
   return lines;
@@ -77,6 +90,7 @@ std::vector<std::string> describe_baseline(const v1::Baseline& baseline) {
 
 std::vector<std::string> describe_tags(const v1::Baseline& baseline, bool all) {
   std::vector<std::string> lines;
+  if (baseline.has_sizes()) return lines;
   add_measurements(lines, baseline, all);
   std::vector<std::string> sentinels;
   for (const Tag& tag : baseline.tags()) {

@@ -7,6 +7,9 @@
 
 namespace millwatch {
 
+/// "812 particles in 100 frames; by number, D10 is ...".
+std::string describe_sizes(const v1::Distribution& sizes);
+
 /// The baseline's extent and states, its verdict and any warnings, a sentence or two each.
 std::vector<std::string> describe_baseline(const v1::Baseline& baseline);
 

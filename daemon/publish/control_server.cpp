@@ -9,7 +9,6 @@ namespace millwatch {
 namespace {
 
 constexpr long kPollMilliseconds = 50;
-constexpr std::int64_t kLargestRequest = 8 << 20;
 
 }  // namespace
 

@@ -6,6 +6,8 @@
 
 namespace millwatch {
 
+inline constexpr std::int64_t kLargestRequest = 8 << 20;
+
 /// Takes the reply to one request, from any thread.
 using Answer = std::function<void(v1::ControlReply)>;
 

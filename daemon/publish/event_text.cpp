@@ -31,7 +31,17 @@ std::string alarm_text(const v1::Alarm& alarm) {
                      sounds && !alarm.guidance().empty() ? ". To do: " + alarm.guidance() : "");
 }
 
+std::string frame_text(const v1::Frame& frame) {
+  return fmt::format(
+      "frame{}{}: {}{}{}", frame.name().empty() ? "" : " ", printable(frame.name()),
+      count_of(frame.count(), "particle"), frame.has_d50() ? ", D50 " + rough_amount(frame.d50(), frame.unit()) : "",
+      frame.condition() == v1::Frame::GOOD ? ""
+                                           : " (" + lower_case(v1::Frame::Condition_Name(frame.condition())) + ")");
+}
+
 std::string body_text(const v1::Event& event) {
+  if (event.has_frame()) return frame_text(event.frame());
+  if (event.has_distribution()) return describe_sizes(event.distribution());
   if (event.has_alarm()) return alarm_text(event.alarm());
   if (event.has_action()) {
     return fmt::format("{} {} ({})", v1::Action::Verb_Name(event.action().verb()), event.action().message(),
@@ -42,8 +52,9 @@ std::string body_text(const v1::Event& event) {
     return fmt::format("{}{}{} = {:.3g}{}", trend.name(), trend.subject().empty() ? "" : " of ", trend.subject(),
                        trend.value(), trend.has_limit() ? fmt::format(" (limit {:.3g})", trend.limit()) : "");
   }
-  return fmt::format("{}\n{}", fmt::join(describe_baseline(event.baseline()), " "),
-                     fmt::join(describe_tags(event.baseline(), false), "\n"));
+  std::string text = fmt::to_string(fmt::join(describe_baseline(event.baseline()), " "));
+  for (const std::string& line : describe_tags(event.baseline(), false)) text += "\n" + line;
+  return text;
 }
 
 }  // namespace

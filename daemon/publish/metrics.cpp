@@ -53,8 +53,9 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
   out.add("messages_processed_total", "Messages that were taken.", stream, status.messages.processed);
   out.add("messages_missed_total", "Gaps in senders' sequence numbers, and messages lost without a journal.", stream,
           status.messages.missed);
-  out.add("rows_received_total", "Rows, or sparse samples, in messages that were taken.", stream, status.rows.received);
-  out.add("rows_processed_total", "Rows that were put on the grid.", stream, status.rows.processed);
+  out.add("rows_received_total", "Rows, sparse samples or frames in messages that were taken.", stream,
+          status.rows.received);
+  out.add("rows_processed_total", "Rows that were used.", stream, status.rows.processed);
   for (const Reason reason : kRowReasons) {
     out.add("rows_dropped_total", "Rows that were dropped, by reason.",
             {stream[0], {"reason", std::string(name(reason))}}, status.rows.dropped_for(reason));

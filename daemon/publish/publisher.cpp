@@ -19,7 +19,7 @@ constexpr int kLeastPerTopic = 64;
 constexpr int kRecalledTrends = 1000;
 
 void log(const v1::Event& event) {
-  const auto level = event.has_trend()                                                ? spdlog::level::debug
+  const auto level = is_routine(event)                                                ? spdlog::level::debug
                      : is_own_trouble(event.alarm().kind()) && event.alarm().active() ? spdlog::level::err
                                                                                       : spdlog::level::info;
   if (spdlog::should_log(level)) spdlog::log(level, "{}", to_text(event));

@@ -217,7 +217,7 @@ bool DurableStream::checkpoint_due() const {
     return work() - work_at_checkpoint_ >= std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
   }
   // Without the messages, no replay could bring back the model and the findings that operators have been told of.
-  return engine_->stream().desk().revision() != desk_revision_ || !std::ranges::all_of(events_, &v1::Event::has_trend);
+  return engine_->stream().desk().revision() != desk_revision_ || !std::ranges::all_of(events_, is_routine);
 }
 
 void DurableStream::commit(bool must_checkpoint) {

@@ -41,26 +41,27 @@ Engine::Engine(const StreamConfig& config, const Backend& backend, Spools* spool
               {*kernels_, spools != nullptr ? *spools : *temporary_spools_, clock_, spools != nullptr}) {}
 
 std::vector<std::string> Engine::load_baseline(const std::stop_token& stop) {
-  if (!config_.settings.has(kBaselineFile)) return {};
-  return learn_from(*open_baseline(config_.settings), stop);
+  const auto file = open_baseline(config_);
+  return file ? learn_from(*file, stop) : std::vector<std::string>();
 }
 
-std::vector<std::string> Engine::learn_from(SensorFiles& file, const std::stop_token& stop) try {
+std::vector<std::string> Engine::learn_from(FileFeed& file, const std::stop_token& stop) try {
   stream_.pipeline().begin_baseline();
   while (file.next()) {
     if (stop.stop_requested()) return {};
     stream_.push({file.header(), file.frame()});
   }
+  file.expect_all_read();
   stream_.pipeline().end_baseline();
   return file.notes();
 } catch (const InputError& error) {
   throw config_.settings.error(kBaselineFile, error.what());
 }
 
-std::unique_ptr<SensorFiles> open_baseline(const Settings& settings) try {
-  return std::make_unique<SensorFiles>(std::vector<std::filesystem::path>{settings.text(kBaselineFile)}, settings);
+std::unique_ptr<FileFeed> open_baseline(const StreamConfig& stream) try {
+  return stream.settings.has(kBaselineFile) ? open_files(stream, {stream.settings.text(kBaselineFile)}) : nullptr;
 } catch (const InputError& error) {
-  throw settings.error(kBaselineFile, error.what());
+  throw stream.settings.error(kBaselineFile, error.what());
 }
 
 }  // namespace millwatch

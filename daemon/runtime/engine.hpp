@@ -3,7 +3,7 @@
 #include <stop_token>
 
 #include "daemon/config/config.hpp"
-#include "daemon/feeds/sensor_files.hpp"
+#include "daemon/feeds/file_feed.hpp"
 #include "daemon/runtime/stage_clock.hpp"
 #include "pipeline/core/stream.hpp"
 
@@ -18,7 +18,7 @@ class Engine {
   /// Learns from `baseline_file`, if it is set, and returns the reader's notes. Throws InputError.
   std::vector<std::string> load_baseline(const std::stop_token& stop = {});
   /// The same from open_baseline()'s result.
-  std::vector<std::string> learn_from(SensorFiles& file, const std::stop_token& stop = {});
+  std::vector<std::string> learn_from(FileFeed& file, const std::stop_token& stop = {});
 
   Stream& stream() { return stream_; }
   const Stream& stream() const { return stream_; }
@@ -32,7 +32,7 @@ class Engine {
   Stream stream_;
 };
 
-/// The stream's `baseline_file`. Errors say where it is set.
-std::unique_ptr<SensorFiles> open_baseline(const Settings& settings);
+/// The stream's `baseline_file`, or null. Errors say where it is set.
+std::unique_ptr<FileFeed> open_baseline(const StreamConfig& stream);
 
 }  // namespace millwatch

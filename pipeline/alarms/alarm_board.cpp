@@ -17,6 +17,8 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
     case v1::Alarm::GRADUAL_DRIFT:
     case v1::Alarm::NEW_STATE:
     case v1::Alarm::BASELINE_OUTGROWN:
+    case v1::Alarm::DISTRIBUTION_CHANGE:
+    case v1::Alarm::FOULING:
     case v1::Alarm::LIMIT:
     case v1::Alarm::GPU_FAILED:
       return v1::Alarm::MEDIUM;

@@ -6,6 +6,10 @@
 
 namespace millwatch {
 
+namespace images {
+class Sizer;
+}
+
 namespace sensors {
 class Birch;
 struct BirchShape;
@@ -21,6 +25,7 @@ class Kernels {
   virtual std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) = 0;
 
   virtual std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) = 0;
+  virtual std::unique_ptr<images::Sizer> sizer() = 0;
 };
 
 /// A processor. Safe to share between threads.

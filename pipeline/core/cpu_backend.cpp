@@ -2,6 +2,7 @@
 #include <hwy/targets.h>
 
 #include "pipeline/core/backend.hpp"
+#include "pipeline/images/sizer.hpp"
 #include "pipeline/sensors/birch.hpp"
 
 namespace millwatch {
@@ -12,6 +13,7 @@ class CpuKernels final : public Kernels {
   std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return std::make_unique<std::byte[]>(bytes); }
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return sensors::cpu_birch(shape); }
+  std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
 };
 
 class CpuBackend final : public Backend {

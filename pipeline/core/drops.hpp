@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <array>
 #include <cstdint>
 #include <string>
@@ -48,7 +50,15 @@ class Refused : public InputError {
   Reason reason_;
 };
 
-/// received = processed + dropped + waiting. A sparse sample counts as a row.
+template <class... Args>
+void require(bool condition, Reason reason, fmt::format_string<Args...> problem, Args&&... args) {
+  if (!condition) throw Refused(reason, fmt::format(problem, std::forward<Args>(args)...));
+}
+
+/// Refuses a time in a message unless it is in range.
+void check_time(double ns);
+
+/// received = processed + dropped + waiting. A sparse sample counts as a row, and so does a camera's frame.
 struct RowCounts {
   std::uint64_t received = 0;
   std::uint64_t processed = 0;

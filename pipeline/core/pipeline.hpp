@@ -59,6 +59,9 @@ struct Message {
   std::span<const std::byte> frame;
   /// By the daemon's clock. Files have none.
   std::optional<TimePoint> arrival;
+
+  /// Data from after this has a wrong clock. A day leaves room for local times that are sent as if they were UTC.
+  TimePoint latest_credible() const { return arrival ? *arrival + std::chrono::days{1} : TimePoint::max(); }
 };
 
 struct Progress {

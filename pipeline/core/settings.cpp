@@ -126,6 +126,10 @@ void Settings::set_periods(const Setting& setting, std::vector<Period> periods) 
   given_.at(setting.key).periods = std::move(periods);
 }
 
+void Settings::set_measured(const Setting& setting, std::vector<double> figures) {
+  given_.at(setting.key).measured = std::move(figures);
+}
+
 std::string Settings::text(const Setting& setting) const {
   return has(setting) ? given_.at(setting.key).words.at(0) : std::string(setting.fallback);
 }
@@ -143,6 +147,10 @@ std::vector<Period> Settings::periods(const Setting& setting) const {
   return has(setting) ? given_.at(setting.key).periods.value() : std::vector<Period>{};
 }
 
+std::vector<double> Settings::measured(const Setting& setting) const {
+  return has(setting) ? given_.at(setting.key).measured : std::vector<double>{};
+}
+
 bool Settings::flag(const Setting& setting) const { return parse_flag(text(setting)).value(); }
 
 double Settings::number(const Setting& setting) const { return parse_amount(setting.type, text(setting)).value(); }
@@ -153,7 +161,8 @@ std::vector<std::string> Settings::differences(const Settings& other) const {
   const auto same = [](const NamedWords& a, const NamedWords& b) { return a.name == b.name && a.words == b.words; };
   std::vector<std::string> keys;
   for (const Setting* setting : schema_) {
-    if (list(*setting) == other.list(*setting) && std::ranges::equal(named(*setting), other.named(*setting), same))
+    if (list(*setting) == other.list(*setting) && std::ranges::equal(named(*setting), other.named(*setting), same) &&
+        measured(*setting) == other.measured(*setting))
       continue;
     keys.emplace_back(setting->key);
   }

@@ -75,6 +75,8 @@ class Settings {
   void set_named(const Setting& setting, NamedWords line);
   /// What the words of a kPeriods setting mean. That depends on the time zone, which only the daemon can look up.
   void set_periods(const Setting& setting, std::vector<Period> periods);
+  /// What the daemon has measured in the file that a kPath setting names, since a pipeline opens none.
+  void set_measured(const Setting& setting, std::vector<double> figures);
 
   /// Whether it was set, rather than left at its default.
   bool has(const Setting& setting) const { return given_.contains(setting.key); }
@@ -82,6 +84,7 @@ class Settings {
   std::vector<std::string> list(const Setting& setting) const;
   std::vector<NamedWords> named(const Setting& setting) const;
   std::vector<Period> periods(const Setting& setting) const;
+  std::vector<double> measured(const Setting& setting) const;
   bool flag(const Setting& setting) const;
   double number(const Setting& setting) const;
   /// Also of bytes.
@@ -100,6 +103,7 @@ class Settings {
     std::string where;
     std::vector<NamedWords> named;
     std::optional<std::vector<Period>> periods;
+    std::vector<double> measured;
   };
 
   Schema schema_;

@@ -134,11 +134,6 @@ void restart(benchmark::State& state) {
 }
 BENCHMARK(restart)->Iterations(1)->Unit(benchmark::kSecond)->UseRealTime();
 
-double megabytes_of(Process& process, const std::string& field) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", process.pid()));
-  return std::stod(status.substr(status.find(field) + field.size() + 1)) * 1024 / 1e6;
-}
-
 /// A sender that ignores its credit offers at least ten times what a slow stream can take, for ten seconds.
 void overload(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) {
@@ -148,7 +143,7 @@ void overload(benchmark::State& state) {
     EndlessPlant plant(256, 240);
     Sender polite(daemon.ingest(), "mill");
     plant.send(polite, kDay);
-    const double memory_before = megabytes_of(daemon.process(), "VmRSS");
+    const double memory_before = daemon.process().megabytes("VmRSS");
     const Duration end = uptime() + 10s;
     auto flood = std::async(std::launch::async, [&] {
       RawSender sender(daemon.ingest());
@@ -175,7 +170,7 @@ void overload(benchmark::State& state) {
     flood.get();
     state.counters = {
         {"offered_times", offered},
-        {"memory_growth_MB", megabytes_of(daemon.process(), "VmHWM") - memory_before},
+        {"memory_growth_MB", daemon.process().megabytes("VmHWM") - memory_before},
         {"longest_scrape_ms", 1e3 * to_seconds(scrape)},
         {"longest_other_ack_ms", 1e3 * to_seconds(answer)},
         {"unaccounted", daemon.metric("messages_received_total") - daemon.metric("messages_processed_total") -

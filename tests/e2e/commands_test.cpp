@@ -15,12 +15,15 @@ using testing::HasSubstr;
 class Demo : public DeviceTest {};
 ON_EACH_DEVICE(Demo);
 
-TEST_P(Demo, CatchesTheDrift) {
+TEST_P(Demo, CatchesTheDriftAndTheGrowingCrystals) {
   const Finished demo = millwatch({"demo", "--speed", "1e9", "--device", GetParam()});
   EXPECT_EQ(demo.status, 0) << demo.err;
   EXPECT_THAT(demo.err, HasSubstr("device: " + GetParam()));
   EXPECT_THAT(demo.out, AllOf(HasSubstr("GRADUAL_DRIFT raised: " + demo::Plant({}).guilty_tag() + " has crept"),
                               HasSubstr("after the change began")));
+  EXPECT_THAT(demo.out.substr(0, demo.out.find("start to grow")), testing::Not(HasSubstr("DISTRIBUTION_CHANGE")));
+  EXPECT_THAT(demo.out, AllOf(HasSubstr("DISTRIBUTION_CHANGE: The sizes"), HasSubstr("LIMIT: d50"),
+                              HasSubstr("FOULING: A particle")));
 }
 
 class Analyze : public testing::Test {

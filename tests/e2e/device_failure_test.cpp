@@ -3,6 +3,7 @@
 #include <httplib.h>
 
 #include "daemon/runtime/daemon.hpp"
+#include "pipeline/images/sizer.hpp"
 #include "pipeline/sensors/birch.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/program.hpp"
@@ -24,6 +25,7 @@ class FailingDevice final : public Backend, public Kernels {
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override {
     return std::make_unique<Birch>(sensors::cpu_birch(shape), [check = check_, shape] { check(shape.tags); });
   }
+  std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
 
  private:
   struct Birch final : sensors::Birch {

@@ -23,6 +23,12 @@ def dense(start, rows, shift=0):
     return part(ingest_pb2.Header(dense=body, flush=True), struct.pack(f"<{len(values)}f", *values))
 
 
+def image(left):
+    body = ingest_pb2.Images(width=20, height=16, channels=1, type=ingest_pb2.UINT8, names=["a"])
+    pixels = [90 + random.randrange(3) + 99 * (left <= i % 20 < left + 4 and 6 <= i // 20 < 10) for i in range(320)]
+    return part(ingest_pb2.Header(images=body), bytes(pixels))
+
+
 def command(verb, target=""):
     action = events_pb2.Action(verb=verb, who="w", why="y", target=target)
     return part(commands_pb2.Command(action=action), flag=0x8000)
@@ -32,6 +38,7 @@ samples = ingest_pb2.SparseSamples(
     type=ingest_pb2.FLOAT64, tags=["a", "d"], units=["m", "s"], tag=[0, 1], times_ns=[131 * SECOND] * 2, quality=[0, 2]
 )
 seeds = {
+    "images": b"".join(image(3 + i * 5 % 11) for i in range(8)) + command("RELEARN") + image(4) + command("ROLLBACK"),
     "dense": dense(130, 20),
     "sparse": part(ingest_pb2.Header(sparse=samples), struct.pack("<2d", 1, 2)),
     "accept": dense(130, 50, 20) + command("ACK", "mill/new-state") + command("ACCEPT", "x") + dense(180, 20),

@@ -14,6 +14,15 @@ inline StreamConfig small_stream(const std::string& baseline) {
   return config;
 }
 
+inline StreamConfig small_camera() {
+  StreamConfig config("probe", find_kind("images", ""));
+  for (const char* setting : {"hop=1s", "baseline=2s", "min_area=9", "least_particles=1", "fouling_frames=3",
+                              "camera_frames=2", "particles=outlines"}) {
+    config.assign(setting);
+  }
+  return config;
+}
+
 struct Subject {
   explicit Subject(const StreamConfig& config) : engine(config, *cpu_backend(), &spools) {}
 
@@ -22,6 +31,10 @@ struct Subject {
 };
 
 inline std::size_t frame_size(const v1::Header& header) {
+  if (const v1::Images& images = header.images(); header.has_images()) {
+    return std::size_t{images.width()} * images.height() * images.channels() * std::max(images.count(), 1U) *
+           (images.type() == v1::UINT8 ? 1 : 2);
+  }
   if (header.has_sparse()) return header.sparse().tag().size() * (header.sparse().type() == v1::FLOAT32 ? 4 : 8);
   return std::size_t{header.dense().rows()} * header.dense().columns() * (header.dense().type() == v1::FLOAT32 ? 4 : 8);
 }

@@ -88,6 +88,11 @@ bool Process::running() {
   return !status_;
 }
 
+double Process::megabytes(const std::string& field) const {
+  const std::string status = read_file("/proc/" + std::to_string(pid_) + "/status");
+  return std::stod(status.substr(status.find(field) + field.size() + 1)) * 1024 / 1e6;
+}
+
 void Process::signal(int number) const {
   if (!status_) kill(pid_, number);
 }

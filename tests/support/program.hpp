@@ -31,6 +31,8 @@ class Process {
   bool running();
   void signal(int number) const;
   pid_t pid() const { return pid_; }
+  /// "VmRSS" for its memory now, or "VmHWM" for the most so far.
+  double megabytes(const std::string& field) const;
   std::string out() const { return read_file(folder_.path() / "out"); }
   std::string err() const { return read_file(folder_.path() / "err"); }
 

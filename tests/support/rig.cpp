@@ -27,13 +27,19 @@ v1::Command command(v1::Action::Verb verb, const std::string& target, const std:
   return command;
 }
 
-Rig::Rig(Kernels& kernels, const std::vector<std::string>& assignments)
-    : config_(sensor_config(assignments)),
+Rig::Rig(Kernels& kernels, const std::vector<std::string>& assignments) : Rig(sensor_config(assignments), kernels) {}
+
+Rig::Rig(StreamConfig config, Kernels& kernels)
+    : config_(std::move(config)),
       stream_(config_.name, *config_.kind, config_.settings, {kernels, spools_, observer_}) {}
 
-void Rig::push(const DenseMessage& message, std::optional<TimePoint> arrival) {
-  stream_.push({message.header, message.frame(), arrival});
+void Rig::push(const Message& message) {
+  stream_.push(message);
   collect();
+}
+
+void Rig::push(const DenseMessage& message, std::optional<TimePoint> arrival) {
+  push(Message{message.header, message.frame(), arrival});
 }
 
 void Rig::feed(const DenseMessage& message) {

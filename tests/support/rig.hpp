@@ -21,7 +21,10 @@ StreamConfig sensor_config(const std::vector<std::string>& assignments);
 class Rig {
  public:
   explicit Rig(Kernels& kernels, const std::vector<std::string>& assignments = {});
+  /// Of any kind.
+  Rig(StreamConfig config, Kernels& kernels);
 
+  void push(const Message& message);
   void push(const DenseMessage& message, std::optional<TimePoint> arrival = std::nullopt);
   /// Pushes it, and flushes.
   void feed(const DenseMessage& message);

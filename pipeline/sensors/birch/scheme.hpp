@@ -6,13 +6,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "pipeline/core/portable.hpp"
 #include "pipeline/sensors/birch.hpp"
-
-#ifdef __CUDACC__
-#define MILLWATCH_PORTABLE __host__ __device__
-#else
-#define MILLWATCH_PORTABLE
-#endif
 
 namespace millwatch::sensors::birch {
 

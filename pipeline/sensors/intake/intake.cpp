@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace millwatch::sensors {
-namespace {
-
-/// Leaves room for local times that are sent as if they were UTC.
-constexpr Duration kMostAheadOfClock = std::chrono::days{1};
-
-}  // namespace
 
 Intake::Intake(const SensorConfig& config, TagIndex& tags, RowCounts& counts, Sink sink)
     : tags_(tags),
@@ -22,7 +16,7 @@ void Intake::push(const Message& message) {
   // A copy, since a row may end the baseline, and the index then forgets these.
   const std::vector<int> columns = tags_.columns(readings);
   const auto unknown = readings.dense() ? std::ranges::count(columns, TagIndex::kUnknown) : 0;
-  const TimePoint latest = message.arrival ? *message.arrival + kMostAheadOfClock : TimePoint::max();
+  const TimePoint latest = message.latest_credible();
   std::vector<double> values(readings.width());
   for (const std::uint32_t i : readings.order()) {
     const std::span to = std::span(columns).subspan(readings.first_column(i), values.size());

@@ -16,17 +16,6 @@ constexpr int kMostColumns = 65536;
 /// Larger values are placeholders, and their squares would overflow.
 constexpr double kLargestValue = 1e100;
 
-template <class... Args>
-void require(bool condition, Reason reason, fmt::format_string<Args...> problem, Args&&... args) {
-  if (!condition) throw Refused(reason, fmt::format(problem, std::forward<Args>(args)...));
-}
-
-void check_time(double ns) {
-  require(ns >= static_cast<double>(to_ns(kEarliestTime)) && ns <= static_cast<double>(to_ns(kLatestTime)),
-          Reason::kMalformed, "time {:.0f} is out of range; send nanoseconds since 1970, between {} and {}", ns,
-          format_time(kEarliestTime), format_time(kLatestTime));
-}
-
 void check_times(const google::protobuf::RepeatedField<std::int64_t>& times, std::size_t rows) {
   require(static_cast<std::size_t>(times.size()) == rows, Reason::kMalformed,
           "there are {} times for {} rows; send one for each", times.size(), rows);

@@ -1,0 +1,13 @@
+#include "daemon/feeds/file_feed.hpp"
+
+#include "daemon/feeds/image_files.hpp"
+#include "daemon/feeds/sensor_files.hpp"
+
+namespace millwatch {
+
+std::unique_ptr<FileFeed> open_files(const StreamConfig& stream, const std::vector<std::filesystem::path>& files) {
+  if (stream.is_camera()) return std::make_unique<ImageFiles>(files, stream.settings);
+  return std::make_unique<SensorFiles>(files, stream.settings);
+}
+
+}  // namespace millwatch
