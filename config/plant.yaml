@@ -17,3 +17,7 @@ streams:
     stages: [drift]
     # suppress_when: RUN < 1         # leave out shutdowns; docs/guide.md has more
     # settling_time: 2h
+  # crystalliser:                    # a camera; docs/cameras.md has more
+  #   kind: images
+  #   pixel_size: 2um
+  #   limits: {d50: above 80}

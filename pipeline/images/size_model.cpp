@@ -101,9 +101,9 @@ double SizeModel::dissimilarity(const SizeTally& window, double tolerance) const
 double SizeModel::limit(double particles) const {
   const auto variance = [&](double count) { return 1 / count + 1 / static_cast<double>(pool_.sizes.count()); };
   const double chance = std::log(2 / kFalseAlarmRate) / 2 * variance(particles);
-  // More particles do not calm a process that wanders.
-  const double unrest =
-      std::min(unrest_ * variance(std::min(particles, window_particles_)), kMostForUnrest * kMostForUnrest);
+  // More particles do not calm a process that wanders, while fewer make it worse if they come in groups.
+  const double unrest = std::min(unrest_, kMostForUnrest * kMostForUnrest / variance(window_particles_)) *
+                        variance(std::min(particles, window_particles_));
   return std::clamp(std::sqrt(chance + unrest), kLeastLimit, 1.0);
 }
 

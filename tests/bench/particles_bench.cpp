@@ -13,7 +13,8 @@ using namespace images;
 struct Workload {
   Recipe recipe;
   int frames = 64;
-  demo::CrystalliserOptions scene{.first_d50 = 40, .last_d50 = 40};
+  /// About 8 of them are apart, and clear of the border.
+  demo::CrystalliserOptions scene{.crystals = 11.5, .first_d50 = 40, .last_d50 = 40};
   /// As a message from a socket is not.
   bool pinned = true;
 };

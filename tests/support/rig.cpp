@@ -195,7 +195,7 @@ DenseMessage noise(int tags, int rows) {
   std::mt19937 random(7);
   std::normal_distribution<double> normal;
   std::vector<std::string> names(tags);
-  for (int j = 0; j < tags; ++j) names[j] = "T" + std::to_string(j);
+  for (int j = 0; j < tags; ++j) names[j] = fmt::format("T{}", j);
   std::vector<double> values(static_cast<std::size_t>(tags) * rows);
   for (double& value : values) value = normal(random);
   return rows_from(0, names, std::move(values));

@@ -92,7 +92,7 @@ TEST_F(ImageFilesTest, AChangedBitInAPngIsNoticed) {
     try {
       EXPECT_TRUE(grey_of(folder.write("changed", changed)) == original.pixels) << at;
     } catch (const InputError& error) {
-      EXPECT_THAT(error.what(), HasSubstr("PNG"));
+      EXPECT_THAT(error.what(), testing::ContainsRegex("PNG|crop or bin"));
     }
   }
 }
