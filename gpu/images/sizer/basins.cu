@@ -4,6 +4,9 @@ namespace millwatch::gpu::sizer {
 namespace {
 
 constexpr int kMergeThreads = 1024;
+/// A large frame has too many seams for one block. It seldom takes more rounds than these.
+constexpr int kWideRounds = 5;
+constexpr int kPixelsForABlock = 1 << 16;
 
 /// Calls `work(frame, x, y, pixel)` for each pixel of the mask.
 template <class Work>
@@ -91,33 +94,49 @@ __global__ void find_seams(Batch batch) {
   });
 }
 
-/// One block does all rounds of a frame, as the seams are few and the host would otherwise have to wait for each round.
-__global__ void __launch_bounds__(kMergeThreads) merge(Batch batch, const int* all_peaks) {
-  const int frame = blockIdx.x;
-  const FrameState& state = batch.states[frame];
+/// The first half of a round of merging: each basin's cell gets its best pass to a higher one.
+__device__ void offer_passes(const Batch& batch, int frame, int first, int step) {
   const unsigned* depths = batch.depths();
-  for (bool joined = true; joined;) {
-    for (int i = threadIdx.x; i < state.seams; i += kMergeThreads) {
-      const int pixel = batch.seams()[frame * batch.pixels() + i];
-      const int own = root_of(batch.parents(), pixel);
-      for_each_later_neighbour(batch, frame, pixel % batch.width, pixel / batch.width % batch.height, [&](int near) {
-        const int other = root_of(batch.parents(), near);
-        if (other == own) return;
-        const bool lower = rank_of(depths[own], own) < rank_of(depths[other], other);
-        atomicMax(&batch.cell(frame, lower ? own : other),
-                  rank_of(min(depths[pixel], depths[near]), lower ? other : own));
-      });
-    }
+  for (int i = first; i < batch.states[frame].seams; i += step) {
+    const int pixel = batch.seams()[frame * batch.pixels() + i];
+    const int own = root_of(batch.parents(), pixel);
+    for_each_later_neighbour(batch, frame, pixel % batch.width, pixel / batch.width % batch.height, [&](int near) {
+      const int other = root_of(batch.parents(), near);
+      if (other == own) return;
+      const bool lower = rank_of(depths[own], own) < rank_of(depths[other], other);
+      atomicMax(&batch.cell(frame, lower ? own : other), rank_of(min(depths[pixel], depths[near]), lower ? other : own));
+    });
+  }
+}
+
+/// The second half. Returns whether this thread has joined any.
+__device__ bool join(const Batch& batch, const int* peaks, int frame, int first, int step) {
+  bool joined = false;
+  for (int i = first; i < batch.states[frame].peaks; i += step) {
+    const int peak = peaks[frame * batch.cells_in_frame() + i];
+    const unsigned long long pass = atomicExch(&batch.cell(frame, peak), 0);
+    if (!joins_over(pass, batch.depths()[peak])) continue;
+    batch.parents()[peak] = pixel_of(pass);
+    joined = true;
+  }
+  return joined;
+}
+
+__global__ void offer_passes_widely(Batch batch, int round) {
+  if (batch.states[blockIdx.y].rounds == round) offer_passes(batch, blockIdx.y, thread_index(), gridDim.x * kBlock);
+}
+
+__global__ void join_widely(Batch batch, const int* peaks, int round) {
+  int& rounds = batch.states[blockIdx.y].rounds;
+  if (rounds >= round && join(batch, peaks, blockIdx.y, thread_index(), gridDim.x * kBlock)) atomicMax(&rounds, round + 1);
+}
+
+/// One block does all further rounds of a frame, so that the host need not wait to see whether there is another.
+__global__ void __launch_bounds__(kMergeThreads) merge(Batch batch, const int* peaks, int round) {
+  for (bool joined = batch.states[blockIdx.x].rounds == round; joined;) {
+    offer_passes(batch, blockIdx.x, threadIdx.x, kMergeThreads);
     __syncthreads();
-    joined = false;
-    for (int i = threadIdx.x; i < state.peaks; i += kMergeThreads) {
-      const int peak = all_peaks[frame * batch.cells_in_frame() + i];
-      const unsigned long long pass = atomicExch(&batch.cell(frame, peak), 0);
-      if (!joins_over(pass, depths[peak])) continue;
-      batch.parents()[peak] = pixel_of(pass);
-      joined = true;
-    }
-    joined = __syncthreads_or(joined);
+    joined = __syncthreads_or(join(batch, peaks, blockIdx.x, threadIdx.x, kMergeThreads));
   }
 }
 
@@ -130,7 +149,13 @@ void split_basins(const Stream& stream, const Batch& batch, int* peaks) {
   launch(stream, strips, climb, batch, peaks);
   launch(stream, strips, shorten, batch);
   launch(stream, strips, find_seams, batch);
-  launch(stream, {dim3(batch.frames), kMergeThreads}, merge, batch, peaks);
+  const Grid wide{dim3(batch.pixels() / kPixelsForABlock, batch.frames)};
+  int round = 0;
+  for (; wide.blocks.x > kMergeThreads / kBlock && round < kWideRounds; ++round) {
+    launch(stream, wide, offer_passes_widely, batch, round);
+    launch(stream, wide, join_widely, batch, peaks, round);
+  }
+  launch(stream, {dim3(batch.frames), kMergeThreads}, merge, batch, peaks, round);
 }
 
 }  // namespace millwatch::gpu::sizer

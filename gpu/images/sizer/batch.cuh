@@ -26,6 +26,8 @@ struct FrameState {
   int least_contrast;
   int peaks;
   int seams;
+  /// Of merging, in which basins have joined.
+  int rounds;
   int mask_pixels;
 };
 

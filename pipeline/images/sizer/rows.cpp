@@ -82,13 +82,11 @@ HWY_INLINE std::array<float, 9> row_products(const ThreeRows<float>& own, const 
   hn::Vec<Floats> sums[9];
   for (auto& sum : sums) sum = hn::Zero(d);
   const auto add = [&](int x, bool whole) HWY_ATTR {
-    for (int f = 0; f < 3; ++f) {
-      auto value = hn::LoadU(d, own[f] + x);
-      if (!whole) value = hn::IfThenElseZero(hn::FirstN(d, width - x), value);
-      for (int g = 0; g < (kHasPartner ? 3 : 1); ++g) {
-        sums[3 * f + g] =
-            hn::MulAdd(value, kHasPartner ? hn::LoadU(d, partner[g] + x + dx) : hn::Set(d, 1), sums[3 * f + g]);
-      }
+    // In this order, the loads that are not aligned happen once.
+    for (int g = 0; g < (kHasPartner ? 3 : 1); ++g) {
+      auto other = kHasPartner ? hn::LoadU(d, partner[g] + x + dx) : hn::Set(d, 1);
+      if (!whole) other = hn::IfThenElseZero(hn::FirstN(d, width - x), other);
+      for (int f = 0; f < 3; ++f) sums[3 * f + g] = hn::MulAdd(other, hn::LoadU(d, own[f] + x), sums[3 * f + g]);
     }
   };
   int x = 0;
@@ -161,8 +159,9 @@ void raise_peaks(const std::int16_t* contrast, int width, int polarity, std::int
 void outline(const std::int16_t* contrast, const std::int16_t* peaks, int width, int polarity, int least,
              std::uint8_t* HWY_RESTRICT mask) {
   for (int x = 0; x < width; ++x) {
-    std::int16_t peak = peaks[x];
-    for (int dx = -kPeakReach; dx <= kPeakReach; ++dx) peak = std::max(peak, peaks[x + dx]);
+    std::int16_t peak = 0;
+#pragma GCC unroll 7
+    for (int dx = -kPeakReach; dx <= kPeakReach; ++dx) peak = peaks[x + dx] > peak ? peaks[x + dx] : peak;
     const auto own = static_cast<std::int16_t>(polarity * contrast[x]);
     mask[x] = static_cast<int>(own > least) & static_cast<int>(near_peak(own, peak));
   }

@@ -12,7 +12,8 @@ namespace {
 constexpr int kMargin = 3;
 constexpr int kPivotRows = 4;
 
-int stride_for(int width) { return width + 2 * kMargin + kFeatureSlack; }
+/// Each row starts on a cache line, which spares half of the loads from straddling two.
+int stride_for(int width) { return (width / kFeatureSlack + 3) * kFeatureSlack; }
 
 void terms_at(const FeatureBand& band, int x, double* terms) {
   for (int f = 0; f < kFeatures; ++f) {
@@ -28,7 +29,8 @@ void terms_at(const FeatureBand& band, int x, double* terms) {
 }  // namespace
 
 Score::Score(const RowKernels& kernels, const GreyPlane& grey)
-    : kernels_(kernels), grey_(grey), ring_(3 * kFeatures * stride_for(grey.width())) {
+    : kernels_(kernels), grey_(grey), ring_(hwy::AllocateAligned<float>(3 * kFeatures * stride_for(grey.width()))) {
+  std::fill_n(ring_.get(), 3 * kFeatures * stride_for(grey.width()), 0.0F);
   choose_pivots();
   solve(moments());
 }
@@ -37,7 +39,7 @@ ThreeRows<float> Score::row(int y) {
   y = std::clamp(y, 0, grey_.height() - 1);
   const int width = grey_.width();
   std::array<float*, 3> features{};
-  for (int f = 0; f < kFeatures; ++f) features[f] = &ring_[(y % 3 * kFeatures + f) * stride_for(width) + kMargin];
+  for (int f = 0; f < kFeatures; ++f) features[f] = &ring_[(y % 3 * kFeatures + f) * stride_for(width) + kFeatureSlack];
   if (std::exchange(held_[y % 3], y) != y) {
     const ThreeRows<std::uint8_t> grey{grey_.clamped(y - 1), grey_[y], grey_.clamped(y + 1)};
     max_range_ = std::max(max_range_, kernels_.features(grey, width, pivots_, features));

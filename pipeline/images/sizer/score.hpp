@@ -1,5 +1,7 @@
 #pragma once
 
+#include <hwy/aligned_allocator.h>
+
 #include "pipeline/images/sizer/plane.hpp"
 #include "pipeline/images/sizer/rows.hpp"
 
@@ -26,7 +28,7 @@ class Score {
 
   const RowKernels& kernels_;
   const GreyPlane& grey_;
-  std::vector<float> ring_;
+  hwy::AlignedFreeUniquePtr<float[]> ring_;
   /// The row in each third of the ring.
   std::array<int, 3> held_{-1, -1, -1};
   std::array<float, 3> pivots_{};
