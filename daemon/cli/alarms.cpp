@@ -52,12 +52,10 @@ void print_alarm(const Alarm& alarm, const std::string& indent) {
 std::vector<v1::Event> history_of(ControlClient& client, const std::vector<std::string>& streams) {
   std::vector<std::string> topics;
   for (const std::string& stream : streams) {
-    for (const char* kind : {"alarm/", "shadow/", "result/"}) topics.push_back(kind + stream);
+    for (const char* kind : {"alarm/", "shadow/", "action/"}) topics.push_back(kind + stream);
   }
   std::vector<v1::Event> events = client.history(topics);
-  std::erase_if(events, [&](const v1::Event& event) {
-    return (!event.has_alarm() && !event.has_action()) || !std::ranges::binary_search(streams, event.stream());
-  });
+  std::erase_if(events, [&](const v1::Event& event) { return !std::ranges::binary_search(streams, event.stream()); });
   return events;
 }
 

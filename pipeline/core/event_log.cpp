@@ -32,6 +32,8 @@ std::vector<v1::Event> EventLog::take() {
 
 std::string topic_of(const v1::Event& event) {
   if (event.alarm().state() == v1::Alarm::SHADOW) return "shadow/" + event.stream();
+  // History is bounded by topic, so a camera's frames cannot push out what people have done.
+  if (event.has_action()) return "action/" + event.stream();
   return (event.has_alarm() ? "alarm/" : event.has_trend() ? "trend/" : "result/") + event.stream();
 }
 

@@ -39,7 +39,7 @@ class EventLog {
 /// The last sequence number of each topic. Topics left out are at their beginning.
 using Cursor = std::map<std::string, std::uint64_t>;
 
-/// "alarm/STREAM", "shadow/STREAM", "trend/STREAM" or "result/STREAM".
+/// "alarm/STREAM", "shadow/STREAM", "action/STREAM", "trend/STREAM" or "result/STREAM".
 std::string topic_of(const v1::Event& event);
 /// A trend, a frame or a distribution: it comes all the time, and changes nothing that operators rely on.
 bool is_routine(const v1::Event& event);

@@ -84,6 +84,16 @@ TEST(Camera, LearnsFromAFolderAtTheStartOrOnCommand) {
   EXPECT_THAT(daemon.ask({"watch", "--since", "0", "--once", "--trends"}).out, HasSubstr("frame frame-0250.png: "));
 }
 
+TEST(Camera, FramesDoNotPushOutWhatOperatorsHaveDone) {
+  LiveDaemon daemon("device: cpu\nstreams:\n  probe: {kind: images, history_limit: 4KiB, journal_limit: 1KiB}\n");
+  ASSERT_EQ(daemon.ask({"baseline", "relearn", "--why", "new lens"}).status, 0);
+  Sender sender(daemon.ingest(), "probe");
+  for (int i = 0; i < 200; ++i) sender.send(discs(40, 40, {}, i).header(), discs(40, 40, {}, i).pixels);
+  sender.finish();
+  EXPECT_LT(std::ranges::count_if(daemon.events(), &v1::Event::has_frame), 100);
+  EXPECT_THAT(daemon.ask({"alarms", "history"}).out, HasSubstr("new lens"));
+}
+
 TEST(Camera, AnalyzeWritesOutlinesAndATableAndNamesWhatItCouldNotRead) {
   const TempDir folder;
   const fs::path frames = folder.path() / "frames";

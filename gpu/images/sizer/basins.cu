@@ -104,7 +104,8 @@ __device__ void offer_passes(const Batch& batch, int frame, int first, int step)
       const int other = root_of(batch.parents(), near);
       if (other == own) return;
       const bool lower = rank_of(depths[own], own) < rank_of(depths[other], other);
-      atomicMax(&batch.cell(frame, lower ? own : other), rank_of(min(depths[pixel], depths[near]), lower ? other : own));
+      atomicMax(&batch.cell(frame, lower ? own : other),
+                rank_of(min(depths[pixel], depths[near]), lower ? other : own));
     });
   }
 }
@@ -128,7 +129,8 @@ __global__ void offer_passes_widely(Batch batch, int round) {
 
 __global__ void join_widely(Batch batch, const int* peaks, int round) {
   int& rounds = batch.states[blockIdx.y].rounds;
-  if (rounds >= round && join(batch, peaks, blockIdx.y, thread_index(), gridDim.x * kBlock)) atomicMax(&rounds, round + 1);
+  if (rounds >= round && join(batch, peaks, blockIdx.y, thread_index(), gridDim.x * kBlock))
+    atomicMax(&rounds, round + 1);
 }
 
 /// One block does all further rounds of a frame, so that the host need not wait to see whether there is another.
