@@ -2,6 +2,7 @@
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/core/upload.hpp"
 #include "pipeline/images/camera_watch.hpp"
 #include "pipeline/images/size_window.hpp"
 
@@ -23,13 +24,11 @@ struct GivenBaseline {
   RowCounts counts;
   FrameIntake intake;
   SizeModel model;
-  /// Of the upload, and its parts so far.
-  std::uint64_t id = 0;
-  std::uint64_t parts = 0;
+  UploadProgress upload;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(counts, intake, model, id, parts);
+    archive(counts, intake, model, upload);
   }
 };
 
@@ -185,12 +184,9 @@ class ImagePipeline final : public Pipeline {
   /// A part that is refused ends the upload.
   std::string upload(const v1::Command& command) {
     const v1::Upload& part = command.upload();
-    if (part.part() == 0) given_.emplace(config_, *sizer_, observer_).id = part.id();
-    if (!given_ || given_->id != part.id() || given_->parts != part.part()) {
-      throw InputError("the upload was interrupted, or another has taken its place; start it again");
-    }
+    if (part.part() == 0) given_.emplace(config_, *sizer_, observer_);
+    count_part(part, given_ ? &given_->upload : nullptr);
     try {
-      ++given_->parts;
       if (!part.last()) {
         given_->intake.push({part.header(), std::as_bytes(std::span(part.frame()))});
         return "";

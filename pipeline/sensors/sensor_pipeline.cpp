@@ -242,15 +242,9 @@ class SensorPipeline final : public Pipeline {
   /// A part that is refused ends the upload.
   std::string upload(const v1::Command& command) {
     const v1::Upload& part = command.upload();
-    if (part.part() == 0) {
-      begin_given();
-      given_->id = part.id();
-    }
-    if (!given_ || given_->id != part.id() || given_->parts != part.part()) {
-      throw InputError("the upload was interrupted, or another has taken its place; start it again");
-    }
+    if (part.part() == 0) begin_given();
+    count_part(part, given_ ? &given_->upload : nullptr);
     try {
-      ++given_->parts;
       if (!part.last()) {
         given_->intake.push({part.header(), std::as_bytes(std::span(part.frame()))});
         return "";

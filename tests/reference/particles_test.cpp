@@ -90,18 +90,26 @@ TEST_P(ReferenceFrames, MatchTheReferenceValues) {
 TEST_P(ReferenceFrames, RefinedSizesAreNearThoseOfTheLabels) {
   REQUIRE_DATA();
   const auto sizer = kernels().sizer();
-  std::map<std::string, std::vector<double>> errors;
-  for (const auto& [set, file, values] : reference_values()) {
-    const Picture picture = read_picture(file);
-    auto figures = figures_of(sizer->measure(whole(picture), {}).at(0), picture.raster);
-    if (values.at("true_count") > 0) errors[set].push_back(std::abs(figures["d50"] / values.at("true_d50") - 1));
-    if (file.filename() != "blank.png") continue;
-    EXPECT_EQ(figures["count"], 0);
+  for (const Method method : {Method::kClassic, Method::kRefined}) {
+    std::map<std::string, std::vector<double>> errors;
+    std::map<std::string, double> counts;
+    for (const auto& [set, file, values] : reference_values()) {
+      const Picture picture = read_picture(file);
+      auto figures = figures_of(sizer->measure(whole(picture), {.method = method}).at(0), picture.raster);
+      counts[set] += figures["count"];
+      if (values.at("true_count") > 0) errors[set].push_back(std::abs(figures["d50"] / values.at("true_d50") - 1));
+      if (file.filename() != "blank.png") continue;
+      EXPECT_EQ(figures["count"], 0);
+    }
+    for (auto& [set, all] : errors) {
+      std::printf("%s on %s: %.0f particles, median D50 error %.2f%%\n",
+                  method == Method::kRefined ? "refined" : "classic", set.c_str(), counts[set], 100 * quantile(all));
+    }
+    if (method == Method::kClassic) continue;
+    EXPECT_LE(quantile(errors["iso-discs"]), 0.005);
+    EXPECT_LE(quantile(errors["synthetic-rods"]), 0.03);
+    EXPECT_LE(quantile(errors["bubbles"]), 0.03);
   }
-  for (auto& [set, all] : errors) std::printf("median D50 error on %s: %.2f%%\n", set.c_str(), 100 * quantile(all));
-  EXPECT_LE(quantile(errors["iso-discs"]), 0.005);
-  EXPECT_LE(quantile(errors["synthetic-rods"]), 0.03);
-  EXPECT_LE(quantile(errors["bubbles"]), 0.03);
 }
 
 ON_EACH_DEVICE(ReferenceFrames);

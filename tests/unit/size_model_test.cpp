@@ -124,11 +124,16 @@ TEST(SizeModel, FewParticlesAreNoChange) {
 }
 
 TEST(SizeModel, AllowsForTheUnrestThatItsBaselineHad) {
+  int all = 0;
   for (const Process& process : {Process{500, 10}, Process{500, 1, 0.04}}) {
-    EXPECT_LE(alarms(process, process, 100), 1);
-    EXPECT_LE(alarms(process, {process.particles / 10, process.sightings, process.wander}, 100), 1);
-    EXPECT_LE(alarms(process, {process.particles * 4, process.sightings, process.wander}, 25), 1);
+    for (const auto& [times_as_many, windows] : {std::pair(1.0, 100), {0.1, 100}, {4.0, 25}}) {
+      const int count =
+          alarms(process, {process.particles * times_as_many, process.sightings, process.wander}, windows);
+      EXPECT_LE(count, 1) << times_as_many;
+      all += count;
+    }
   }
+  std::printf("%d of 18000 restless windows pass the limit\n", all);
 }
 
 TEST(SizeModel, NoticesTheChangeThatItsVerdictNames) {

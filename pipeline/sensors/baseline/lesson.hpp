@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/upload.hpp"
 #include "pipeline/sensors/baseline/baseline_rows.hpp"
 #include "pipeline/sensors/intake/intake.hpp"
 
@@ -59,13 +60,11 @@ struct GivenLesson {
   Lesson lesson;
   RowCounts counts;
   Intake intake;
-  /// Of an upload.
-  std::uint64_t id = 0;
-  std::uint64_t parts = 0;
+  UploadProgress upload;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(tags, lesson, counts, intake, id, parts);
+    archive(tags, lesson, counts, intake, upload);
   }
 };
 
