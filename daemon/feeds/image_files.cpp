@@ -1,6 +1,6 @@
 #include "daemon/feeds/image_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstring>
@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t kBatchBytes = 4 << 20;
 /// For a frame's part of the header.
 constexpr std::size_t kLongestName = 300;
+/// Of the frames that cannot be read.
+constexpr std::uint64_t kMostNamed = 100;
 
 std::string as_name(const std::filesystem::path& path) {
   return files::as_valid_text(path.string(), kLongestName - 30);
@@ -105,7 +107,8 @@ std::optional<ImageFiles::Batch> ImageFiles::read_frame() {
       batch.header.mutable_images()->add_names(sources_[source_ - 1].name + page);
       return batch;
     } catch (const InputError& error) {
-      unreadable_.add([&] { return fmt::format("{}{}: {}", as_name(sources_[source_ - 1].path), page, error.what()); });
+      if (++unreadable_ <= kMostNamed)
+        troubles_.push_back(fmt::format("{}{}: {}", as_name(sources_[source_ - 1].path), page, error.what()));
     }
   }
   return std::nullopt;
@@ -148,10 +151,11 @@ std::vector<std::string> ImageFiles::notes() const {
 }
 
 void ImageFiles::expect_all_read() const {
-  if (unreadable_.count() == 0) return;
-  if (frames_ == 1) throw InputError(unreadable_.examples());
-  throw InputError(fmt::format("{} of {} could not be read: {}", unreadable_.count(), count_of(frames_, "frame"),
-                               unreadable_.examples()));
+  if (unreadable_ == 0) return;
+  if (frames_ == 1) throw InputError(troubles_.front());
+  throw InputError(fmt::format(
+      "{} of {} could not be read:\n  {}{}", unreadable_, count_of(frames_, "frame"), fmt::join(troubles_, "\n  "),
+      unreadable_ > kMostNamed ? fmt::format("\n  and {} more", unreadable_ - kMostNamed) : ""));
 }
 
 }  // namespace millwatch

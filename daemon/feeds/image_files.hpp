@@ -60,7 +60,8 @@ class ImageFiles final : public FileFeed {
 
   // These belong to the thread that reads.
   files::Notes notes_;
-  files::Tally unreadable_;
+  std::uint64_t unreadable_ = 0;
+  std::vector<std::string> troubles_;
   std::size_t source_ = 0;
   std::unique_ptr<files::ImageFile> file_;
   int page_ = 0;

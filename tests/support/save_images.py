@@ -47,6 +47,17 @@ tifffile.imwrite(folder / "refused/floating-point.tif", grey.astype(np.float32))
 tifffile.imwrite(folder / "refused/signed.tif", grey.astype(np.int16))
 image.convert("CMYK").save(folder / "refused/CMYK.jpg")
 image.save(folder / "refused/no PNG, JPEG or TIFF.bmp")
+image.save(folder / "refused/animated.png", save_all=True, append_images=[image.rotate(180)])
+for name, mode, tag, value in (
+    ("cut short.tif", "L", "StripByteCounts", 100),
+    ("damaged.tif", "L", "StripOffsets", 0),
+    ("from row 75.tif", "P", "StripByteCounts", 100),
+):
+    palette = np.stack([np.arange(256, dtype=np.uint16) * 257] * 3) if mode == "P" else None
+    tifffile.imwrite(folder / "refused" / name, grey, rowsperstrip=25, colormap=palette)
+    with tifffile.TiffFile(folder / "refused" / name, mode="r+b") as file:
+        strips = file.pages[0].tags[tag]
+        strips.overwrite((*strips.value[:-1], value))
 
 with tifffile.TiffWriter(folder / "stack.tif") as writer:
     for page in range(5):

@@ -19,6 +19,20 @@ void check(int status) {
   if (status != 0) throw InputError(fmt::format("this PNG image is damaged ({})", spng_strerror(status)));
 }
 
+/// The decoder would give the first frame, and pass over the others.
+void refuse_animation(spng_ctx* context) {
+  std::uint32_t count = 0;
+  const int status = spng_get_unknown_chunks(context, nullptr, &count);
+  if (status == SPNG_ECHUNKAVAIL) return;
+  check(status);
+  std::vector<spng_unknown_chunk> chunks(count);
+  check(spng_get_unknown_chunks(context, chunks.data(), &count));
+  for (const spng_unknown_chunk& chunk : chunks) {
+    if (std::memcmp(chunk.type, "acTL", 4) == 0)
+      throw InputError("this PNG image is animated; save its frames as files of their own, or as pages of a TIFF");
+  }
+}
+
 class Png final : public ImageFile {
  public:
   explicit Png(File file) : file_(std::move(file)) {}
@@ -26,9 +40,11 @@ class Png final : public ImageFile {
   Picture read() override {
     const Context context(spng_ctx_new(0), spng_ctx_free);
     check(spng_set_chunk_limits(context.get(), kMostChunkBytes, kMostChunkBytes));
+    check(spng_set_option(context.get(), SPNG_KEEP_UNKNOWN_CHUNKS, 1));
     check(spng_set_png_file(context.get(), file_.get()));
     spng_ihdr header{};
     check(spng_get_ihdr(context.get(), &header));
+    refuse_animation(context.get());
     const int type = header.color_type;
     const bool expand = type == SPNG_COLOR_TYPE_INDEXED || header.bit_depth < 8;
     const int channels =

@@ -55,6 +55,7 @@ class Tiff final : public ImageFile {
     Picture picture = bits >= 8 && (grey || (colours == PHOTOMETRIC_RGB && channels >= 3))
                           ? read_samples(channels, bits / 8)
                           : read_converted();
+    check_strips();
     // Some codecs make up what is missing, and only warn.
     check(error_.empty() && (warning_.empty() || field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_LZW));
     return picture;
@@ -110,6 +111,21 @@ class Tiff final : public ImageFile {
     if (images > offsets_.size())
       break_ = fmt::format("this stack has {} images, but lists only {}; save it in parts, or as BigTIFF", images,
                            offsets_.size());
+  }
+
+  /// libtiff reads an uncompressed strip at full length from its offset, even if it was never written.
+  void check_strips() const {
+    TIFF* tiff = tiff_.get();
+    if (TIFFIsTiled(tiff) != 0 || field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) return;
+    const auto height = field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
+    const auto rows = field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
+    for (std::uint32_t strip = 0, top = 0; strip < TIFFNumberOfStrips(tiff); ++strip) {
+      if (TIFFGetStrileOffset(tiff, strip) == 0 ||
+          TIFFGetStrileByteCount(tiff, strip) < TIFFVStripSize64(tiff, std::min(rows, height - top))) {
+        throw InputError(fmt::format("this TIFF image is cut short or damaged from row {}", top));
+      }
+      top = rows < height - top ? top + rows : 0;  // the next plane starts at the top again
+    }
   }
 
   Picture blank(int channels, int sample_bytes) const {
