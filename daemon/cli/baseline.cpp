@@ -63,7 +63,7 @@ void print_model(const v1::ModelStatus& model, bool all) {
 }
 
 std::string upload(const OperatorOptions& options, ControlClient& client, StreamConfig stream) {
-  for (const std::string& assignment : options.assignments) stream.assign(assignment);
+  for (const std::string& assignment : options.assignments) stream.assign_for_reading(assignment);
   const auto files = open_files(stream, options.files);
   files->limit(kLargestRequest - kRoomForCommand);
   v1::Command command = options.command(stream.name, Action::RELEARN);

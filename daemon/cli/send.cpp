@@ -17,7 +17,7 @@ constexpr double kPacedMessageSeconds = 0.05;
 /// The daemon's settings for the stream, so that the files are read as `analyze --config` would read them.
 StreamConfig reading_settings(const SendOptions& options, const v1::StreamInfo& info) {
   StreamConfig stream = StreamConfig::from_info(options.stream, info, options.remote.endpoint);
-  for (const std::string& assignment : options.assignments) stream.assign(assignment);
+  for (const std::string& assignment : options.assignments) stream.assign_for_reading(assignment);
   return stream;
 }
 

@@ -81,6 +81,14 @@ void StreamConfig::assign(const std::string& assignment) {
   source.apply(entry, settings);
 }
 
+void StreamConfig::assign_for_reading(const std::string& assignment) {
+  assign(assignment);
+  const std::string key(trim(std::string_view(assignment).substr(0, assignment.find('='))));
+  if (!is_camera() && (has_key(file_schema(), key) || key == "interval")) return;
+  throw InputError(fmt::format(
+      "--set {} would change nothing here, as the daemon applies it; set it in the daemon's settings file", key));
+}
+
 void StreamConfig::check() {
   kind->check(settings);
   Stream::check_alarm_settings(*kind, settings);

@@ -15,6 +15,8 @@ struct StreamConfig {
 
   /// Takes "KEY=VALUE" from the command line, with the value in YAML.
   void assign(const std::string& assignment);
+  /// The same for a client of the daemon, which can change only how files are read.
+  void assign_for_reading(const std::string& assignment);
   /// Comes after the last setting and before their use. Throws InputError if they do not fit together.
   void check();
   bool is_camera() const { return kind->name == "images"; }
