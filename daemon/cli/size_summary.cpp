@@ -73,7 +73,10 @@ void SizeSummary::add_frame(const v1::Frame& frame) {
   if (frame.condition() != v1::Frame::GOOD && frame.condition() != v1::Frame::BLANK) return;
   ++usable_;
   for (const v1::Particle& p : frame.particles()) {
-    if (!p.stuck()) sizes_.add(p.pixels(), images::border_weight(p.width(), p.height(), frame.width(), frame.height()));
+    if (3 * p.width() > frame.width() || 3 * p.height() > frame.height()) ++huge_;
+    if (p.stuck() || p.lingering()) continue;
+    const double weight = images::border_weight(p.width(), p.height(), frame.width(), frame.height());
+    sizes_.add(p.pixels(), std::min(weight, config_.border_weight_limit));
   }
 }
 
@@ -108,9 +111,16 @@ std::vector<std::string> SizeSummary::lines() const {
   }
   if (sizes_.count() > 0) {
     add_sizes(sizes_.describe(usable_, config_.scale), lines);
+  } else if (usable_ == 0) {
+    lines.emplace_back("No frame is usable, so there are no sizes.");
   } else {
     lines.push_back(
         fmt::format("No particles were found, of {} pixels or more and clear of the border.", config_.recipe.min_area));
+  }
+  if (huge_ > 0) {
+    lines.push_back(fmt::format(
+        "{} {} over a third of the frame. Look with --outlines: if that is the rim of the window, set roi within it.",
+        count_of(huge_, "particle"), huge_ == 1 ? "spans" : "span"));
   }
   if (std::cmp_greater_equal(sized_, 2 * config_.panes)) lines.push_back(course());
   lines.emplace_back();

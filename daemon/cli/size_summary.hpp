@@ -26,6 +26,8 @@ class SizeSummary {
   std::uint64_t frames_ = 0;
   std::uint64_t usable_ = 0;
   images::SizeTally sizes_;
+  /// Particles that span over a third of their frame.
+  std::uint64_t huge_ = 0;
   std::optional<v1::Baseline> baseline_;
   AlarmList alarms_;
   /// The windows: all, those with size trends, and those that were compared with the baseline.

@@ -101,6 +101,22 @@ void add_alarms(Families& out, const Snapshot& snapshot) {
   }
 }
 
+void add_trends(Families& out, const LastTrends& trends) {
+  std::map<std::string, TimePoint> newest;
+  for (const auto& [key, event] : trends) {
+    TimePoint& time = newest.try_emplace(event.stream(), kEarliestTime).first->second;
+    time = std::max(time, time_of(event.time()));
+  }
+  for (const auto& [key, event] : trends) {
+    const v1::Trend& trend = event.trend();
+    const Labels labels{{"stream", event.stream()}, {"name", trend.name()}, {"subject", trend.subject()}};
+    out.add("trend", "The last value of each trend.", labels, trend.value());
+    if (trend.has_limit()) out.add("trend_limit", "The limit of each trend that has one.", labels, trend.limit());
+    out.add("trend_age_seconds", "How far each trend is behind the newest of its stream.", labels,
+            std::chrono::duration<double>(newest.at(event.stream()) - time_of(event.time())).count());
+  }
+}
+
 }  // namespace
 
 std::string render_metrics(const Snapshot& snapshot) {
@@ -116,11 +132,7 @@ std::string render_metrics(const Snapshot& snapshot) {
   }
   for (const StreamStatus& stream : snapshot.streams) add_stream(out, stream, snapshot.time);
   add_alarms(out, snapshot);
-  for (const auto& [key, trend] : snapshot.trends) {
-    const Labels labels{{"stream", std::get<0>(key)}, {"name", trend.name()}, {"subject", trend.subject()}};
-    out.add("trend", "The last value of each trend.", labels, trend.value());
-    if (trend.has_limit()) out.add("trend_limit", "The limit of each trend that has one.", labels, trend.limit());
-  }
+  add_trends(out, snapshot.trends);
   return out.text();
 }
 

@@ -12,7 +12,7 @@
 namespace millwatch {
 
 /// The last point of each trend, by stream, name and subject.
-using LastTrends = std::map<std::tuple<std::string, std::string, std::string>, v1::Trend>;
+using LastTrends = std::map<std::tuple<std::string, std::string, std::string>, v1::Event>;
 
 /// The way out: the PUB socket with its heartbeat, and what the events so far add up to. It never waits for a
 /// console. Every method may be called from any thread.

@@ -40,6 +40,14 @@ LimitWatch::LimitWatch(const Settings& settings, const std::vector<std::string>&
       }
       if (bounds.size() == before) throw refuse(fmt::format("has '{}' for {}", printable(word), printable(name)));
     }
+    for (const Bound& upper : bounds) {
+      for (const Bound& lower : bounds) {
+        if (upper.side <= lower.side || upper.value >= lower.value) continue;
+        throw InputError(fmt::format(
+            "{0}: limits would raise an alarm at any value of {1}; name what is wrong, as in [below {2}, above {3}]",
+            where, printable(name), exact_amount(upper.value), exact_amount(lower.value)));
+      }
+    }
   }
 }
 
@@ -88,12 +96,13 @@ void LimitWatch::judge(TimePoint time, const v1::Trend& trend) {
   const Bound& bound = *std::ranges::max_element(bounds, {}, excess_over);
   const double excess = excess_over(bound);
   const std::string key = "limit/" + trend.name() + (trend.subject().empty() ? "" : "/" + trend.subject());
-  const std::string reading = fmt::format(
-      "{}{} is {}", trend.name(), trend.subject().empty() ? "" : " of " + trend.subject(), rough_amount(trend.value()));
+  const std::string reading =
+      fmt::format("{}{} is {}", trend.name(), trend.subject().empty() ? "" : " of " + trend.subject(),
+                  rough_amount(trend.value(), trend.unit()));
   Finding finding{.kind = v1::Alarm::LIMIT,
                   .subject = trend.subject(),
                   .message = fmt::format("{}, {} its limit of {}", reading, bound.side > 0 ? "above" : "below",
-                                         exact_amount(bound.value)),
+                                         exact_amount(bound.value, trend.unit())),
                   .causes = {{.name = trend.name()}}};
 
   const auto standing = standing_.find(key);

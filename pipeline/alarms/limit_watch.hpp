@@ -11,7 +11,7 @@ namespace millwatch {
 inline constexpr Setting kLimits{
     .key = "limits",
     .type = Setting::kByName,
-    .takes = "a bound or two for each trend, as in {dissimilarity: above 0.2, coverage: [below 0.5]}",
+    .takes = "a bound or two for each trend, without a unit, as in {dissimilarity: above 0.2} or [below 0.5, above 2]",
     .help = "Raise `LIMIT` while a trend is beyond a bound. `drift_score/state-2` names one subject."};
 inline constexpr Setting kDeadband{.key = "deadband",
                                    .type = Setting::kNumber,

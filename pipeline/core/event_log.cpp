@@ -23,6 +23,7 @@ void EventLog::trend(TimePoint time, const TrendPoint& point) {
   trend.set_value(point.value);
   if (point.limit) trend.set_limit(*point.limit);
   if (point.rows) trend.set_rows(*point.rows);
+  if (!point.unit.empty()) trend.set_unit(point.unit);
 }
 
 std::vector<v1::Event> EventLog::take() {

@@ -16,6 +16,7 @@ struct TrendPoint {
   double value = 0;
   std::optional<double> limit;
   std::optional<std::uint64_t> rows;
+  std::string unit;
 };
 
 /// Collects what one stream's stages say. The AlarmDesk numbers it.

@@ -18,8 +18,9 @@ struct Fault {
 
 constexpr std::array<Fault, 3> kFaults{
     {{v1::Frame::REPEATED, v1::Alarm::CAMERA_FROZEN, "camera/frozen", "The picture no longer stands still"},
-     {v1::Frame::DARK, v1::Alarm::CAMERA_DARK, "camera/dark", "The picture is no longer dark"},
-     {v1::Frame::SATURATED, v1::Alarm::CAMERA_SATURATED, "camera/saturated", "The picture is no longer saturated"}}};
+     {v1::Frame::DARK, v1::Alarm::CAMERA_DARK, "camera/dark", "The picture no longer counts as dark"},
+     {v1::Frame::SATURATED, v1::Alarm::CAMERA_SATURATED, "camera/saturated",
+      "The picture no longer counts as saturated"}}};
 
 const std::string kFoulingKey = "fouling";
 /// The alarm speaks again when so many times as much is covered.
@@ -28,16 +29,30 @@ constexpr double kWorse = 4;
 }  // namespace
 
 void CameraWatch::see(const SeenFrame& frame, const Spots& spots) {
+  const int full = config_.camera_frames;
+  repeats_ = frame.condition == v1::Frame::REPEATED ? std::min(repeats_ + 1, full) : 0;
   for (std::size_t i = 0; i < kFaults.size(); ++i) {
     const Fault& fault = kFaults[i];
-    const bool has_it = frame.condition == fault.condition;
-    evidence_[i] = std::clamp(evidence_[i] + (has_it ? 1 : -1), 0, config_.camera_frames);
+    // A camera that is polled faster than it runs repeats most frames, but has new ones in between.
+    const bool has_it = fault.condition == v1::Frame::REPEATED ? repeats_ == full : frame.condition == fault.condition;
+    if (has_it) {
+      evidence_[i] = repeats_ == full ? full : std::min(evidence_[i] + 1, full);
+    } else if (frame.usable() || (frame.condition != fault.condition && board_.active(fault.key) && is_told(frame))) {
+      // Another fault is no sign of health, or frames that are by turns dark and white would raise nothing.
+      evidence_[i] = std::clamp(evidence_[i] - 1, 0, full);
+    }
     if (evidence_[i] == 0) board_.clear(frame.time, fault.key, fault.recovery);
-    if (has_it && evidence_[i] == config_.camera_frames && !board_.active(fault.key)) {
+    if (has_it && evidence_[i] == full && !board_.active(fault.key)) {
       board_.raise(frame.time, fault.key, {.kind = fault.kind, .message = trouble(frame)});
     }
   }
   if (frame.usable()) judge_fouling(frame, spots.stuck());
+}
+
+bool CameraWatch::doubts_the_light() const { return evidence_[1] > 0 || evidence_[2] > 0; }
+
+bool CameraWatch::is_told(const SeenFrame& frame) const {
+  return board_.active(std::ranges::find(kFaults, frame.condition, &Fault::condition)->key);
 }
 
 std::string CameraWatch::trouble(const SeenFrame& frame) const {

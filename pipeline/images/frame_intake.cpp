@@ -13,18 +13,19 @@ TimePoint end_of_hop(TimePoint time, Duration hop) { return time - (time.time_si
 
 }  // namespace
 
-void Pool::add(const SeenFrame& frame) {
+void Pool::add(const SeenFrame& frame, double most_weight) {
   ++frames;
   brightness_sum += frame.brightness();
   if (!frame.usable()) return;
   ++usable;
+  region = frame.region;
   lighting_sum.brightness += frame.brightness();
   lighting_sum.saturated_share += frame.saturated_share();
   for (std::size_t i = 0; i < frame.fates.size(); ++i) {
     const Particle& p = frame.found.particles[i];
     if (frame.fates[i] != Fate::kPooled) continue;
-    sizes.add(p.area,
-              border_weight(p.right - p.left + 1, p.bottom - p.top + 1, frame.region.width, frame.region.height));
+    const double weight = border_weight(p.right - p.left + 1, p.bottom - p.top + 1, region.width, region.height);
+    sizes.add(p.area, std::min(weight, most_weight));
   }
 }
 
@@ -32,6 +33,7 @@ void Pool::add(const Pool& other) {
   frames += other.frames;
   brightness_sum += other.brightness_sum;
   usable += other.usable;
+  if (other.usable > 0) region = other.region;
   lighting_sum.brightness += other.lighting_sum.brightness;
   lighting_sum.saturated_share += other.lighting_sum.saturated_share;
   sizes.add(other.sizes);
@@ -95,7 +97,7 @@ void FrameIntake::take(SeenFrame frame) {
     // On a copy, as such a frame is no evidence of what stays in place.
     frame.fates = Spots(spots_).follow(frame.found.particles, config_.fouling_frames);
   }
-  open_->pool.add(frame);
+  open_->pool.add(frame, config_.border_weight_limit);
   sink_.frame(frame);
 }
 
@@ -114,12 +116,15 @@ v1::Frame::Condition FrameIntake::condition_of(const SeenFrame& frame) const {
   const bool washed_out = exposure.shaded < few && frame.saturated_share() > config_.saturated_share;
   const bool whiter = normal && frame.saturated_share() > normal->saturated_share + config_.saturated_share;
   if (washed_out || whiter) return v1::Frame::SATURATED;
-  if (frame.region == region_ && exposure.fingerprint == fingerprint_) return v1::Frame::REPEATED;
+  // Empty views that the sensor clips are all alike, from a camera that works.
+  const bool clipped = exposure.sum == 0 || exposure.sum == 255ULL * pixels;
+  if (!clipped && frame.region == region_ && exposure.fingerprint == fingerprint_) return v1::Frame::REPEATED;
   return frame.found.max_range <= config_.recipe.blank_range ? v1::Frame::BLANK : v1::Frame::GOOD;
 }
 
 void FrameIntake::flush(bool whatever_it_lacks) {
-  if (std::optional<SeenFrame> ahead = std::exchange(ahead_, std::nullopt)) take(*std::move(ahead));
+  if (ahead_ && (whatever_it_lacks || ahead_->time - *newest_ <= config_.window()))
+    take(*std::exchange(ahead_, std::nullopt));
   if (open_ && (whatever_it_lacks || open_->end - *newest_ <= config_.interval)) close();
 }
 

@@ -22,13 +22,15 @@ struct Pool {
   std::uint64_t usable = 0;
   Lighting lighting_sum;
   SizeTally sizes;
+  /// Of the last.
+  Box region;
 
-  void add(const SeenFrame& frame);
+  void add(const SeenFrame& frame, double most_weight);
   void add(const Pool& other);
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(frames, brightness_sum, usable, lighting_sum.brightness, lighting_sum.saturated_share, sizes);
+    archive(frames, brightness_sum, usable, lighting_sum.brightness, lighting_sum.saturated_share, sizes, region);
   }
 };
 
@@ -60,7 +62,8 @@ class FrameIntake {
 
   /// Throws Refused, having changed nothing.
   void push(const Message& message);
-  /// Closes the hop if no other frame would have fallen into it, or whatever it lacks.
+  /// Closes the hop if no other frame would have fallen into it, or whatever it lacks. A frame after a jump of
+  /// over a window goes on waiting for the next, as its clock may be wrong.
   void flush(bool whatever_it_lacks = false);
 
   const Spots& spots() const { return spots_; }

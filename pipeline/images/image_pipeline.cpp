@@ -19,7 +19,7 @@ struct GivenBaseline {
   GivenBaseline(const ImageConfig& config, Sizer& sizer, StageObserver& observer)
       : intake(config, sizer, observer, counts,
                {[](const SeenFrame&) {}, [this, &config](const Pane& pane) { model.learn(pane, config); },
-                [] { return std::nullopt; }}) {}
+                [this, &config] { return model.lighting(config); }}) {}
 
   RowCounts counts;
   FrameIntake intake;
@@ -41,8 +41,7 @@ class ImagePipeline final : public Pipeline {
         sizer_(services.kernels.sizer()),
         live_(config_, *sizer_, observer_, results.rows,
               {[this](const SeenFrame& frame) { on_frame(frame); }, [this](const Pane& pane) { on_pane(pane); },
-               // Light that has changed for good must not keep the new baseline from being learned.
-               [this] { return lesson_ ? std::nullopt : std::optional(model_->lighting()); }}),
+               [this] { return (lesson_ && new_light_ ? lesson_ : model_)->lighting(config_); }}),
         camera_(config_, results.alarms),
         window_(config_, results) {}
 
@@ -102,13 +101,13 @@ class ImagePipeline final : public Pipeline {
   Duration patience() const override { return std::max<Duration>(10 * config_.interval, std::chrono::minutes{1}); }
 
   std::string save() override {
-    return pack(kFormat, live_, camera_, window_, lesson_, relearner_, model_, earlier_,
+    return pack(kFormat, live_, camera_, window_, lesson_, new_light_, relearner_, model_, earlier_,
                 given_ ? pack(kFormat, *given_) : "");
   }
 
   void restore(const std::string& state) override {
     std::string given;
-    unpack(kFormat, state, live_, camera_, window_, lesson_, relearner_, model_, earlier_, given);
+    unpack(kFormat, state, live_, camera_, window_, lesson_, new_light_, relearner_, model_, earlier_, given);
     if (!given.empty()) unpack(kFormat, given, given_.emplace(config_, *sizer_, observer_));
   }
 
@@ -167,6 +166,7 @@ class ImagePipeline final : public Pipeline {
 
   std::string relearn(const std::string& who) {
     lesson_.emplace();
+    new_light_ = !model_ || camera_.doubts_the_light();
     given_.reset();
     relearner_ = who;
     return fmt::format("Learning from the frames to come, which must be normal. {}{}", outlook(),
@@ -218,6 +218,8 @@ class ImagePipeline final : public Pipeline {
   /// What is being learned from live frames, and who asked for that. There is this or a model, or both.
   std::optional<SizeModel> lesson_{std::in_place};
   std::string relearner_;
+  /// Whether the lesson sets the normal lighting. Light that has changed for good must not keep it from being learned.
+  bool new_light_ = true;
   std::optional<SizeModel> model_;
   /// Newest first, each with what replaced it.
   std::deque<std::tuple<std::string, SizeModel>> earlier_;

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "pipeline/core/drops.hpp"
 #include "pipeline/core/text.hpp"
@@ -68,13 +71,38 @@ Recipe read_recipe(const Settings& settings) {
   return recipe;
 }
 
+/// A hot pixel, dust or the window's rim would pass for noise, and frames with particles would then be blank.
+void expect_only_noise(const std::vector<std::byte>& grey, int width, const Box& box) {
+  std::array<int, 256> counts{};
+  int most = 0;
+  std::pair<int, int> place;
+  for (int y = box.y + 1; y < box.y + box.height - 1; ++y) {
+    for (int x = box.x + 1; x < box.x + box.width - 1; ++x) {
+      const std::byte* at = &grey[y * width + x];
+      const auto [low, high] = std::minmax(
+          {at[-width - 1], at[-width], at[-width + 1], at[-1], at[0], at[1], at[width - 1], at[width], at[width + 1]});
+      const int range = static_cast<int>(high) - static_cast<int>(low);
+      ++counts[range];
+      if (range > most) most = range, place = {x, y};
+    }
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  const auto median = std::ranges::lower_bound(counts, counts.back() / 2) - counts.begin();
+  // The largest range of normal noise is under four times its median, in a frame of any size.
+  if (most <= std::max<std::ptrdiff_t>(5 * median, 16)) return;
+  throw InputError(
+      fmt::format("near x {}, y {} it has a step of {} grey levels, where its noise has {}; clean the window, leave "
+                  "that out of roi, or set blank_range yourself",
+                  place.first, place.second, most, median));
+}
+
 }  // namespace
 
 Schema image_schema() {
   return {&kMethod,        &kPixelSize,     &kRegion,       &kBits,      &kPolarity,       &kMinArea,
           &kBackground,    &kBlankRange,    &kThreshold,    &kAlpha,     &kParticles,      &kInterval,
           &kWindow,        &kHop,           &kBaseline,     &kLateness,  &kLeastParticles, &kDistributionAlarm,
-          &kSizeTolerance, &kFoulingFrames, &kCameraFrames, &kDarkLevel, &kSaturatedShare};
+          &kSizeTolerance, &kFoulingFrames, &kCameraFrames, &kDarkLevel, &kSaturatedShare, &kBorderWeightLimit};
 }
 
 double Scale::diameter(double area) const { return 2 * std::sqrt(area / std::numbers::pi) * pixel; }
@@ -87,6 +115,7 @@ ImageConfig::ImageConfig(const Settings& settings)
       interval(settings.duration(kInterval)),
       lateness(settings.has(kLateness) ? settings.duration(kLateness) : 10 * interval),
       least_particles(settings.integer(kLeastParticles)),
+      border_weight_limit(settings.number(kBorderWeightLimit)),
       distribution_alarm(settings.flag(kDistributionAlarm)),
       size_tolerance(settings.number(kSizeTolerance)),
       fouling_frames(static_cast<int>(settings.integer(kFoulingFrames))),
@@ -124,6 +153,8 @@ void calibrate(const Raster& raster, std::span<const std::byte> pixels, Settings
   }
   if (found.lambda1 == 0)
     throw InputError("it has no noise to measure; use a frame that the camera took, with its lamp on");
+  if (!settings.has(kBlankRange))
+    expect_only_noise(to_grey(raster, pixels, recipe.bits), raster.width, config.region_in(raster));
   settings.set_measured(kBackground, {static_cast<double>(found.max_range), found.lambda1});
 }
 

@@ -105,6 +105,13 @@ inline constexpr Setting kLeastParticles{.key = "least_particles",
                                          .least = "1",
                                          .most = "1000000",
                                          .help = "A window with fewer gives no size trends, and so raises no `LIMIT`."};
+inline constexpr Setting kBorderWeightLimit{
+    .key = "border_weight_limit",
+    .type = Setting::kNumber,
+    .fallback = "20",
+    .least = "1",
+    .most = "100000000",
+    .help = "The most that border correction makes one particle count for. 1 turns the correction off."};
 inline constexpr Setting kDistributionAlarm{.key = "distribution_alarm",
                                             .type = Setting::kFlag,
                                             .fallback = "true",
@@ -175,6 +182,7 @@ struct ImageConfig {
   std::int64_t baseline_panes = 0;
   Duration lateness;
   std::uint64_t least_particles;
+  double border_weight_limit;
   bool distribution_alarm;
   double size_tolerance;
   int fouling_frames;

@@ -21,6 +21,7 @@ void describe_particle(const SeenFrame& frame, std::size_t number, const Scale& 
   out.set_area(particle.area * scale.pixel * scale.pixel);
   out.set_diameter(scale.diameter(particle.area));
   out.set_stuck(frame.fates[number] == Fate::kStuck);
+  out.set_lingering(frame.fates[number] == Fate::kLingering);
   if (const Shape& shape = particle.shape; shape.max_feret > 0) {
     out.set_max_feret(shape.max_feret * scale.pixel);
     out.set_min_feret(shape.min_feret * scale.pixel);

@@ -60,10 +60,12 @@ void SizeModel::learn(const Pane& pane, const ImageConfig& config) {
   if (panes_++ == 0) start_ = pane.end - config.hop;
   end_ = pane.end;
   pool_.add(pane.pool);
-  const auto block = static_cast<std::size_t>((pane.end - config.hop - start_) / config.window());
-  if (block >= kMostBlocks) return;
-  blocks_.resize(block + 1);
-  add_steps(pane.pool.sizes, blocks_[block]);
+  if (blocks_.empty() || pane.end > block_end_) {
+    if (blocks_.size() == kMostBlocks) return;
+    blocks_.emplace_back();
+    block_end_ = pane.end - config.hop + config.window();
+  }
+  add_steps(pane.pool.sizes, blocks_.back());
 }
 
 void SizeModel::finish() {
@@ -87,9 +89,10 @@ void SizeModel::finish() {
   unrest_ = sigmas * sigmas * std::max(squares / windows_ - kChanceSquare, 0.0);
 }
 
-Lighting SizeModel::lighting() const {
+std::optional<Lighting> SizeModel::lighting(const ImageConfig& config) const {
+  if (steps_.empty() && config.span_of(panes_) < config.window()) return std::nullopt;
   const auto frames = static_cast<double>(pool_.usable);
-  return {pool_.lighting_sum.brightness / frames, pool_.lighting_sum.saturated_share / frames};
+  return Lighting{pool_.lighting_sum.brightness / frames, pool_.lighting_sum.saturated_share / frames};
 }
 
 double SizeModel::dissimilarity(const SizeTally& window, double tolerance) const {
@@ -132,6 +135,10 @@ v1::Baseline SizeModel::report(const ImageConfig& config) const {
                               window_particles_,
                               change ? fmt::format("a change of all diameters by {:.0f}% is noticed", 100 * *change)
                                      : "not even a doubling of the diameters is noticed; use a longer window"));
+  if (window_particles_ < static_cast<double>(config.least_particles)) {
+    out.add_warnings(
+        fmt::format("Windows with under {} particles are not judged; use a longer window.", config.least_particles));
+  }
   if (windows_ >= kLeastWindows && unrest_ > 10 * kAssumedUnrest) {
     out.add_warnings("The sizes were not steady during the baseline, which makes the limit wide.");
   }

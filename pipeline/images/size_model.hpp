@@ -19,7 +19,8 @@ class SizeModel {
   std::int64_t panes() const { return panes_; }
   const Pool& pool() const { return pool_; }
   TimePoint end() const { return end_; }
-  Lighting lighting() const;
+  /// None while it has under a window of frames to go by.
+  std::optional<Lighting> lighting(const ImageConfig& config) const;
 
   /// The Kolmogorov-Smirnov distance, from 0 to 1, but for a change of diameters within the tolerance.
   double dissimilarity(const SizeTally& window, double tolerance) const;
@@ -29,7 +30,7 @@ class SizeModel {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(start_, end_, panes_, pool_, blocks_, steps_, windows_, window_particles_, unrest_);
+    archive(start_, end_, panes_, pool_, blocks_, block_end_, steps_, windows_, window_particles_, unrest_);
   }
 
  private:
@@ -42,6 +43,7 @@ class SizeModel {
   Pool pool_;
   /// Windows that do not overlap, until finish().
   std::vector<SizeSteps> blocks_;
+  TimePoint block_end_;
 
   SizeSteps steps_;
   /// The blocks that had particles, and how many each.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "pipeline/core/text.hpp"
 
@@ -16,6 +17,8 @@ constexpr double kClearsBelow = 0.6;
 constexpr double kWorse = 4;
 /// Times `least_particles`. A window that should have so many does not lack them by chance.
 constexpr double kPlenty = 5;
+/// A camera may start just before a hop ends, and the count of a frame or two would pass a limit by chance.
+constexpr std::uint64_t kLeastFirstFrames = 10;
 
 std::vector<std::pair<std::string, double>> size_trends(const v1::Distribution& sizes) {
   const auto& number = sizes.by_number();
@@ -48,17 +51,21 @@ void SizeWindow::add(const Pane& pane, std::size_t stuck, const SizeModel* model
   };
   events.trend(time, {.name = "brightness", .value = per(window.brightness_sum, window.frames), .rows = window.frames});
   events.trend(time, {.name = "stuck", .value = static_cast<double>(stuck)});
+  const bool just_begun = !std::exchange(had_frames_, window.usable > 0);
   // Old frames must not pass for news while the camera is at fault.
   if (pane.pool.usable == 0) return;
 
   const std::uint64_t particles = window.sizes.count();
   const v1::Distribution sizes = window.sizes.describe(window.usable, config_.scale);
   *events.add(time).mutable_distribution() = sizes;
-  events.trend(time, {.name = "count", .value = per(particles, window.usable), .rows = window.usable});
+  if (!just_begun || window.usable >= kLeastFirstFrames)
+    events.trend(time, {.name = "count", .value = per(particles, window.usable), .rows = window.usable});
   if (model != nullptr) judge_count(time, window, *model);
   if (particles < config_.least_particles) return;
-  for (const auto& [name, value] : size_trends(sizes))
-    events.trend(time, {.name = name, .value = value, .rows = particles});
+  for (const auto& [name, value] : size_trends(sizes)) {
+    events.trend(time,
+                 {.name = name, .value = value, .rows = particles, .unit = name.ends_with("span") ? "" : sizes.unit()});
+  }
   if (model != nullptr) judge_sizes(time, window.sizes, *model);
 }
 
@@ -108,10 +115,15 @@ Finding SizeWindow::change(const SizeTally& sizes, const SizeModel& model) const
     parts.push_back(
         fmt::format("D{} is {} ({:+.0f}%)", percent, rough_amount(now, scale.unit), 100 * (now / normal - 1)));
   }
-  return {.kind = v1::Alarm::DISTRIBUTION_CHANGE,
-          .message = fmt::format("The sizes have left their baseline: {}, by number of {}", list_some(parts),
-                                 count_of(sizes.count(), "particle")),
-          .causes = {{.name = "dissimilarity"}}};
+  std::string message = fmt::format("The sizes have left their baseline: {}, by number of {}", list_some(parts),
+                                    count_of(sizes.count(), "particle"));
+  const Box& now = panes_.back().pool.region;
+  if (const Box& normal = model.pool().region; now.width != normal.width || now.height != normal.height) {
+    message +=
+        fmt::format(". The frames have {} x {} pixels and the baseline's had {} x {}, so the camera may be the cause",
+                    now.width, now.height, normal.width, normal.height);
+  }
+  return {.kind = v1::Alarm::DISTRIBUTION_CHANGE, .message = message, .causes = {{.name = "dissimilarity"}}};
 }
 
 void SizeWindow::forget_model(TimePoint time, const std::string& message) {

@@ -84,6 +84,28 @@ TEST(Camera, LearnsFromAFolderAtTheStartOrOnCommand) {
   EXPECT_THAT(daemon.ask({"watch", "--since", "0", "--once", "--trends"}).out, HasSubstr("frame frame-0250.png: "));
 }
 
+TEST(Camera, SizesAgeInTheMetricsWhileTheLampIsOff) {
+  LiveDaemon daemon("device: cpu\nstreams:\n  probe: {kind: images, hop: 2s, least_particles: 1}\n");
+  Sender sender(daemon.ingest(), "probe");
+  for (int i = 0; i < 10; ++i) {
+    const Picture picture = i < 4 ? discs(99, 99, {{30.0 + 9 * i, 50, 30}}) : paint(99, 99, [](int, int) { return 0; });
+    sender.send(picture.header(), picture.pixels);
+  }
+  sender.finish();
+  EXPECT_EQ(daemon.metric("trend_age_seconds{stream=\"probe\",name=\"d50\""), 6);
+  EXPECT_EQ(daemon.metric("trend_age_seconds{stream=\"probe\",name=\"brightness\""), 0);
+}
+
+TEST(Camera, AnalyzePoolsAsTheStreamDoesAndSuspectsTheRim) {
+  const TempDir folder;
+  for (int i = 0; i < 10; ++i)
+    files::write_png(discs(100, 100, {{50, 50, 80}}, i), folder.path() / fmt::format("{}.png", i));
+  EXPECT_THAT(millwatch({"analyze", "images", folder.path()}).out,
+              AllOf(HasSubstr("3 particles in 10 frames"), HasSubstr("10 particles span over a third")));
+  EXPECT_THAT(millwatch({"analyze", "images", folder.path(), "--set", "dark_level=200"}).out,
+              HasSubstr("No frame is usable"));
+}
+
 TEST(Camera, FramesDoNotPushOutWhatOperatorsHaveDone) {
   LiveDaemon daemon("device: cpu\nstreams:\n  probe: {kind: images, history_limit: 4KiB, journal_limit: 1KiB}\n");
   ASSERT_EQ(daemon.ask({"baseline", "relearn", "--why", "new lens"}).status, 0);

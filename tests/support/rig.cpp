@@ -42,10 +42,14 @@ void Rig::push(const DenseMessage& message, std::optional<TimePoint> arrival) {
   push(Message{message.header, message.frame(), arrival});
 }
 
-void Rig::feed(const DenseMessage& message) {
-  push(message);
+void Rig::flush() {
   stream_.pipeline().flush();
   collect();
+}
+
+void Rig::feed(const DenseMessage& message) {
+  push(message);
+  flush();
 }
 
 void Rig::tick(Duration uptime) {

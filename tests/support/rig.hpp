@@ -26,6 +26,7 @@ class Rig {
 
   void push(const Message& message);
   void push(const DenseMessage& message, std::optional<TimePoint> arrival = std::nullopt);
+  void flush();
   /// Pushes it, and flushes.
   void feed(const DenseMessage& message);
   void tick(Duration uptime);

@@ -286,6 +286,7 @@ TEST(AlarmSettings, SayWhatWouldWork) {
   const std::map<std::string, std::string> wrong{{"limits={drift_scor: above 1}", "the trends are drift_score"},
                                                  {"limits={coverage: 0.5}", "below 0.5"},
                                                  {"limits={coverage: 'above 0,5'}", "has 'above 0,5'"},
+                                                 {"limits={coverage: [above 1, below 2]}", "[below 1, above 2]"},
                                                  {"priority={a: urgent}", "low, medium or high"},
                                                  {"on_delay=5", "a duration"},
                                                  {"shadow=maybe", "true or false"},

@@ -84,6 +84,9 @@ TEST_P(CameraStream, ASteadyBatchRaisesNothingAndAGrowingOneIsFollowed) {
   const std::vector<v1::Event> raised = alarms_in(rig.events());
   EXPECT_GT(raised.at(0).time().seconds(), 600);
   EXPECT_LT(raised.at(1).time().seconds(), 800);
+  EXPECT_THAT(raised,
+              testing::Contains(testing::ResultOf([](const v1::Event& event) { return event.alarm().message(); },
+                                                  HasSubstr("um, above its limit of 80 um"))));
   EXPECT_NEAR(rig.baseline().sizes().by_number().d50(), 60, 1.8);
   EXPECT_EQ(rig.baseline().sizes().unit(), "um");
   EXPECT_NEAR(trend(rig.events(), "d50").back(), 90, 6);
@@ -142,6 +145,70 @@ TEST_P(CameraStream, BacklightDarkFieldAndSingleBadFramesAreNoFault) {
   EXPECT_THAT(story(rig), IsEmpty());
 }
 
+TEST_P(CameraStream, EmptyViewsThatAreClippedAreNoFrozenCamera) {
+  for (const int grey : {0, 255}) {
+    Rig rig = rig_with({"dark_level=0", "saturated_share=1"});
+    show(rig, std::vector(30, paint(50, 50, [&](int, int) { return grey; })));
+    EXPECT_THAT(story(rig), IsEmpty());
+    EXPECT_EQ(frames_in(rig).back().condition(), v1::Frame::BLANK);
+  }
+}
+
+TEST_P(CameraStream, ACameraThatIsPolledTooFastIsFrozenOnlyWhileItStandsStill) {
+  const std::vector<Picture> frames = film(40);
+  Rig rig = rig_with();
+  for (int i = 0; i < 40; ++i) show(rig, std::vector(i == 20 ? 15 : 3, frames[i]));
+  EXPECT_THAT(story(rig), ElementsAre("70 CAMERA_FROZEN RAISED", "102 CAMERA_FROZEN CLEARED"));
+}
+
+TEST_P(CameraStream, FaultsThatTakeTurnsAreNamed) {
+  const std::vector<Picture> frames = film(70);
+  Rig rig = rig_with();
+  for (int i = 0; i < 70; ++i) show(rig, relit(frames[i], i < 40 && i % 2 == 1 ? 9 : 0.02));
+  EXPECT_THAT(story(rig),
+              ElementsAre("18 CAMERA_DARK RAISED", "19 CAMERA_SATURATED RAISED", "49 CAMERA_SATURATED CLEARED"));
+}
+
+TEST_P(CameraStream, ALampThatFailsIsNotLearnedUnlessAnOperatorAsksForThat) {
+  const std::vector<Picture> frames = film(240);
+  const auto show_dim = [&](Rig& rig, int count) {
+    for (const Picture& picture : std::span(frames).first(count)) show(rig, relit(picture, 0.22));
+  };
+  Rig learning = rig_with();
+  show(learning, std::span(frames).first(50));
+  show_dim(learning, 20);
+  EXPECT_THAT(story(learning), ElementsAre("59 CAMERA_DARK RAISED"));
+
+  Rig relearning = rig_with();
+  show(relearning, frames);
+  show(relearning, std::span(frames).first(10));
+  relearning.operate(command(Action::RELEARN));
+  show_dim(relearning, 20);
+  EXPECT_THAT(story(relearning), ElementsAre("259 CAMERA_DARK RAISED"));
+  relearning.operate(command(Action::RELEARN));
+  show_dim(relearning, 60);
+  EXPECT_THAT(story(relearning), ElementsAre("259 CAMERA_DARK RAISED", "279 CAMERA_DARK CLEARED"));
+}
+
+TEST_P(CameraStream, OneFrameAtTheEndOfAHopIsNoCount) {
+  Rig rig = rig_with({"limits.count=below 1"});
+  show(rig, discs(kWidth, kHeight, {}), 9s);
+  show(rig, film(30));
+  EXPECT_THAT(story(rig), IsEmpty());
+  EXPECT_THAT(trend(rig.events(), "count"), SizeIs(2));
+}
+
+TEST_P(CameraStream, AFlushDoesNotVouchForAWrongClock) {
+  Rig rig = rig_with();
+  int seed = 0;
+  for (const Duration time : {0s, 1s, 7200s, 2s, 30s}) {
+    show(rig, discs(20, 20, {}, ++seed), time);
+    rig.flush();
+  }
+  EXPECT_EQ(rig.stream().rows().processed, 4);
+  EXPECT_EQ(rig.stream().rows().dropped_for(Reason::kFuture), 1);
+}
+
 TEST_P(CameraStream, AStuckParticleIsNamedAndLeftOut) {
   Rig rig = rig_with({"particles=sizes", "roi=[10, 20, 300, 210]"});
   show(rig, film(460, {.stuck_from = 260, .stuck_until = 400}));
@@ -164,6 +231,18 @@ TEST_P(CameraStream, AParticleThatCreepsAlongIsNotStuck) {
   Rig rig = rig_with();
   for (int i = 0; i < 80; ++i) show(rig, discs(200, 100, {{40 + 0.7 * i, 50, 50}}, i));
   EXPECT_THAT(story(rig), IsEmpty());
+}
+
+TEST_P(CameraStream, OneBubbleThatJustFitsDoesNotOutweighTheWindow) {
+  const auto d50_with = [&](const std::vector<std::string>& assignments) {
+    Rig rig = rig_with(assignments);
+    show(rig, film(35));
+    show(rig, discs(kWidth, kHeight, {{160, 119.5, 236}}));
+    show(rig, film(5));
+    return trend(rig.events(), "d50").back();
+  };
+  EXPECT_NEAR(d50_with({}), 30, 3);
+  EXPECT_GT(d50_with({"border_weight_limit=1000000"}), 60);
 }
 
 TEST_P(CameraStream, ParticlesThatVanishAreNotTakenForCalm) {
@@ -207,6 +286,15 @@ TEST_P(CameraStream, FramesMayChangeTheirSizeWhileTheRegionFits) {
   Rig cropped = rig_with({"roi=[0, 10, 90, 90]"});
   EXPECT_THAT([&] { show(cropped, discs(100, 99, {})); },
               testing::ThrowsMessage<Refused>(HasSubstr("roi needs 90 x 100")));
+}
+
+TEST_P(CameraStream, AChangeThatComesWithAnotherFrameSizeSaysSo) {
+  Rig rig = rig_with();
+  show(rig, film(250));
+  for (int i = 0; i < 60; ++i)
+    show(rig, discs(160, 120, {{20.0 + i * 37 % 120, 30, 18}, {20.0 + i * 23 % 120, 90, 18}}, i));
+  EXPECT_THAT(alarms_in(rig.events()).at(0).alarm().message(),
+              HasSubstr("160 x 120 pixels and the baseline's had 320 x 240"));
 }
 
 TEST_P(CameraStream, UnsoundMessagesAreRefusedAndChangeNothing) {
@@ -274,6 +362,14 @@ ON_EACH_DEVICE(CameraStream);
 TEST(CameraSettings, ThoseThatAreWrongSayWhatWouldWork) {
   const TempDir folder;
   files::write_png(discs(100, 100, {{50, 50, 30}}), folder.path() / "dirty.png");
+  Picture speck = discs(100, 100, {});
+  speck.pixels[30 * 100 + 70] = std::byte{255};
+  files::write_png(speck, folder.path() / "speck.png");
+  const std::string with_speck = "background=" + (folder.path() / "speck.png").string();
+  EXPECT_NO_THROW(camera_config({with_speck, "roi=[0, 40, 100, 60]"}));
+  EXPECT_NO_THROW(camera_config({with_speck, "blank_range=8"}));
+  EXPECT_THAT([] { camera_config().assign_for_reading("bits=12"); },
+              testing::ThrowsMessage<InputError>(HasSubstr("daemon's settings file")));
   for (const auto& [assignment, message] : std::vector<std::pair<std::string, std::string>>{
            {"pixel_size=1.2", "as in 1.2um"},
            {"pixel_size=1,2um", "as in 1.2um"},
@@ -281,6 +377,7 @@ TEST(CameraSettings, ThoseThatAreWrongSayWhatWouldWork) {
            {"roi=[1, 2, 3]", "[left, top, width, height]"},
            {"roi=[0, 0, 0, 5]", "[left, top, width, height]"},
            {"limits.d55=above 1", "the trends are d10"},
+           {with_speck, "has a step of 15"},
            {"delimiter=comma", "no setting"},
            {"background=" + (folder.path() / "dirty.png").string(), "shows 1 particle"},
            {"background=" + (folder.path() / "none.png").string(), "No such file"}}) {

@@ -145,6 +145,17 @@ TEST(SizeModel, NoticesTheChangeThatItsVerdictNames) {
   EXPECT_EQ(alarms({100}, {100}, 1, 1.5), 40);
 }
 
+TEST(SizeModel, AGapInTheBaselineCostsNothing) {
+  const auto verdict = [](int gap) {
+    std::mt19937 random(1);
+    SizeModel model;
+    for (int i = 0; i < 12; ++i) model.learn(Process{500}.window(i == 0 ? 0 : i + gap, random), config());
+    model.finish();
+    return model.report(config()).verdict();
+  };
+  EXPECT_EQ(verdict(1000000), verdict(0));
+}
+
 TEST(SizeModel, ABaselineThatGrewSaysSoAndStillNoticesMore) {
   std::mt19937 random(1);
   SizeModel model;
