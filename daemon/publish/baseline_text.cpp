@@ -69,8 +69,7 @@ std::string describe_states(const v1::Baseline& baseline) {
 }  // namespace
 
 std::string describe_sizes(const v1::Distribution& sizes) {
-  const std::string counts =
-      fmt::format("{} in {}", count_of(sizes.count(), "particle"), count_of(sizes.frames(), "frame"));
+  std::string counts = fmt::format("{} in {}", count_of(sizes.count(), "particle"), count_of(sizes.frames(), "frame"));
   if (sizes.count() == 0) return counts;
   const auto& number = sizes.by_number();
   return fmt::format("{}; by number, D10 is {}, D50 {} and D90 {}", counts, rough_amount(number.d10()),

@@ -192,7 +192,7 @@ TEST_P(SizerTest, ShapesAreThoseOfTheFigure) {
     const Measurement found = measure(paint(660, 640, ellipse), {.detail = Detail::kOutlines});
     ASSERT_THAT(found.particles, SizeIs(1));
     const Particle& particle = found.particles[0];
-    EXPECT_NEAR(particle.area, std::numbers::pi * 300 * 45, 600 / 4) << "a quarter of a pixel in width";
+    EXPECT_NEAR(particle.area, std::numbers::pi * 300 * 45, 600 / 4.0) << "a quarter of a pixel in width";
     EXPECT_NEAR(1.0 * particle.sum_x / particle.area, 330, 0.01);
     EXPECT_NEAR(1.0 * particle.sum_y / particle.area, 320, 0.01);
     EXPECT_NEAR(particle.shape.max_feret, 599, 1.1);

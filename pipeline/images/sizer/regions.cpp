@@ -43,7 +43,7 @@ void add_shapes(const Plane<int>& labels, Detail detail, Measurement& out) {
 
 void find_runs(const MaskPlane& mask, std::uint8_t value, std::vector<Run>& runs) {
   runs.clear();
-  const int width = mask.width();
+  const auto width = static_cast<std::int16_t>(mask.width());
   for (int y = 0; y < mask.height(); ++y) {
     const auto next = [&, row = mask[y]](int from, int wanted) {
       const void* found = std::memchr(row + from, wanted, width - from);
