@@ -2,6 +2,7 @@ sources_below(sources .)
 add_library(millwatch_pipeline STATIC ${sources})
 # OpenBLAS picks its SIMD kernels at run time, which Eigen's own products cannot.
 target_compile_definitions(millwatch_pipeline PUBLIC EIGEN_USE_BLAS)
+target_include_directories(millwatch_pipeline SYSTEM PRIVATE ${POCKETFFT_FOLDER})
 target_link_libraries(millwatch_pipeline
   PUBLIC millwatch_proto cereal::cereal Eigen3::Eigen fmt::fmt
   PRIVATE BLAS::BLAS Boost::headers hwy::hwy)

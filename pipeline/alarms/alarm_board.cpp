@@ -19,6 +19,9 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
     case v1::Alarm::BASELINE_OUTGROWN:
     case v1::Alarm::DISTRIBUTION_CHANGE:
     case v1::Alarm::FOULING:
+    case v1::Alarm::EVENT_RATE:
+    case v1::Alarm::B_VALUE:
+    case v1::Alarm::CHANNEL_LOST:
     case v1::Alarm::LIMIT:
     case v1::Alarm::GPU_FAILED:
       return v1::Alarm::MEDIUM;
@@ -47,6 +50,11 @@ void AlarmBoard::worsen(TimePoint time, const std::string& key, Finding news) {
   if (priority_of(finding.kind) > priority_of(news.kind)) news.kind = finding.kind;
   finding = std::move(news);
   publish(time, key, v1::Alarm::CHANGED).set_worse(true);
+}
+
+void AlarmBoard::replace(TimePoint time, const std::string& key, Finding news, bool worse) {
+  active_.at(key) = std::move(news);
+  publish(time, key, v1::Alarm::CHANGED).set_worse(worse);
 }
 
 void AlarmBoard::extend(TimePoint time, const std::string& key, Finding news) {
@@ -99,6 +107,10 @@ v1::Alarm AlarmBoard::describe(const std::string& key, v1::Alarm::Transition tra
   alarm.set_priority(finding.priority.value_or(priority_of(finding.kind)));
   alarm.set_subject(finding.subject);
   alarm.set_message(finding.message);
+  if (finding.position) {
+    alarm.set_x((*finding.position)[0]);
+    alarm.set_y((*finding.position)[1]);
+  }
 
   double total = 0;
   for (const Cause& cause : finding.causes) total += cause.weight;

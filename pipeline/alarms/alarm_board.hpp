@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -33,10 +34,12 @@ struct Finding {
   std::optional<v1::Alarm::Priority> priority;
   /// Names a cause that other streams may share.
   std::string incident;
+  /// x and y, in metres.
+  std::optional<std::array<double, 2>> position;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(kind, subject, message, causes, priority, incident);
+    archive(kind, subject, message, causes, priority, incident, position);
   }
 };
 
@@ -50,6 +53,8 @@ class AlarmBoard {
   std::string raise(TimePoint time, const std::string& key, Finding finding);
   /// The one cause of `news`, which the alarm already has, goes first. The priority never falls.
   void worsen(TimePoint time, const std::string& key, Finding news);
+  /// Takes `news` in place of all that the alarm said.
+  void replace(TimePoint time, const std::string& key, Finding news, bool worse);
   /// Adds the causes of `news` after the alarm's own, and takes its message.
   void extend(TimePoint time, const std::string& key, Finding news);
   /// Does nothing if the alarm is not active.

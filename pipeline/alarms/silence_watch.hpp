@@ -24,6 +24,8 @@ class SilenceWatch {
   void tick(const Tick& now);
   /// Counts the time anew. An alarm that stands waits for data.
   void restart(const Tick& now);
+  /// Call it after tick().
+  Duration quiet_for(const Tick& now) const { return now.uptime - *heard_at_; }
 
   template <class Archive>
   void serialize(Archive& archive) {

@@ -6,6 +6,13 @@
 
 namespace millwatch {
 
+namespace acoustic {
+class Comparer;
+class Examiner;
+class Locator;
+class Scanner;
+}  // namespace acoustic
+
 namespace images {
 class Sizer;
 }
@@ -26,6 +33,10 @@ class Kernels {
 
   virtual std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) = 0;
   virtual std::unique_ptr<images::Sizer> sizer() = 0;
+  virtual std::unique_ptr<acoustic::Scanner> scanner() = 0;
+  virtual std::unique_ptr<acoustic::Examiner> examiner() = 0;
+  virtual std::unique_ptr<acoustic::Locator> locator() = 0;
+  virtual std::unique_ptr<acoustic::Comparer> comparer() = 0;
 };
 
 /// A processor. Safe to share between threads.

@@ -1,6 +1,10 @@
 #include <cblas.h>
 #include <hwy/targets.h>
 
+#include "pipeline/acoustic/kernels/comparer.hpp"
+#include "pipeline/acoustic/kernels/examiner.hpp"
+#include "pipeline/acoustic/kernels/locator.hpp"
+#include "pipeline/acoustic/kernels/scanner.hpp"
 #include "pipeline/core/backend.hpp"
 #include "pipeline/images/sizer.hpp"
 #include "pipeline/sensors/birch.hpp"
@@ -14,6 +18,10 @@ class CpuKernels final : public Kernels {
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return sensors::cpu_birch(shape); }
   std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
+  std::unique_ptr<acoustic::Scanner> scanner() override { return acoustic::cpu_scanner(); }
+  std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }
+  std::unique_ptr<acoustic::Locator> locator() override { return acoustic::cpu_locator(); }
+  std::unique_ptr<acoustic::Comparer> comparer() override { return acoustic::cpu_comparer(); }
 };
 
 class CpuBackend final : public Backend {

@@ -58,7 +58,8 @@ void require(bool condition, Reason reason, fmt::format_string<Args...> problem,
 /// Refuses a time in a message unless it is in range.
 void check_time(double ns);
 
-/// received = processed + dropped + waiting. A sparse sample counts as a row, and so does a camera's frame.
+/// received = processed + dropped + waiting. A sparse sample counts as a row, and so do a camera's frame, an acoustic
+/// record, and each instant of an acoustic recording.
 struct RowCounts {
   std::uint64_t received = 0;
   std::uint64_t processed = 0;

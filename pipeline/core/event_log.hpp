@@ -42,7 +42,7 @@ using Cursor = std::map<std::string, std::uint64_t>;
 
 /// "alarm/STREAM", "shadow/STREAM", "action/STREAM", "trend/STREAM" or "result/STREAM".
 std::string topic_of(const v1::Event& event);
-/// A trend, a frame or a distribution: it comes all the time, and changes nothing that operators rely on.
+/// A trend, or a result other than a baseline: it comes all the time, and changes nothing that operators rely on.
 bool is_routine(const v1::Event& event);
 void set_time(google::protobuf::Timestamp& stamp, TimePoint time);
 TimePoint time_of(const google::protobuf::Timestamp& stamp);

@@ -84,6 +84,10 @@ class Pipeline {
   virtual void push(const Message& message) = 0;
   /// No more data will come for the times seen so far.
   virtual void flush() = 0;
+  /// For data that comes only when something happens, which must be judged without waiting for more: after this
+  /// long without any, by the clock, pause() is called. None while nothing waits.
+  virtual std::optional<Duration> pause_after() const { return std::nullopt; }
+  virtual void pause() {}
   /// What comes until end_baseline() is the baseline, whatever its length and times.
   virtual void begin_baseline() = 0;
   /// Learns from it; later data may start at any time. Throws InputError if it will not do.

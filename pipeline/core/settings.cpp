@@ -62,7 +62,7 @@ bool accepts(const Setting& setting, const std::string& word) {
 std::string Setting::expectation() const {
   switch (type) {
     case kText:
-      return "text";
+      return takes.empty() ? "text" : std::string(takes);
     case kPath:
       return "a path";
     case kPaths:

@@ -56,6 +56,10 @@ void Stream::push(const Message& message) {
 
 void Stream::tick(const Tick& now) {
   silence_.tick(now);
+  if (const auto wait = pipeline_->pause_after(); wait && silence_.quiet_for(now) >= *wait) {
+    pipeline_->pause();
+    ++pauses_;
+  }
   settle();
   desk_.advance_clock(now.wall);
 }

@@ -19,9 +19,10 @@ class Stream {
 
   /// Throws Refused, having changed nothing, if the message is unusable.
   void push(const Message& message);
-  /// Judges silence, and ends shelves. Call it after each message, and now and then between them.
-  /// One between them changes nothing unless it changes the desk's revision().
+  /// Judges silence and pauses, and ends shelves. Call it after each message, and now and then between them.
+  /// One between them changes nothing unless it changes revision().
   void tick(const Tick& now);
+  std::uint64_t revision() const { return desk_.revision() + pauses_; }
   /// Says what came of it. Throws InputError if it cannot be done.
   std::string operate(const v1::Command& command, TimePoint now);
   /// The first input of a run, and after a change of settings.
@@ -56,6 +57,7 @@ class Stream {
   LimitWatch limits_;
   SilenceWatch silence_;
   AlarmDesk desk_;
+  std::uint64_t pauses_ = 0;
 };
 
 /// The finding for trouble of the daemon's own, and the key that it stands under.

@@ -10,7 +10,8 @@
 namespace millwatch {
 namespace {
 
-constexpr std::array<Unit, 5> kUnits{{{"d", 86400e9}, {"h", 3600e9}, {"m", 60e9}, {"s", 1e9}, {"ms", 1e6}}};
+constexpr std::array<Unit, 6> kUnits{
+    {{"d", 86400e9}, {"h", 3600e9}, {"m", 60e9}, {"s", 1e9}, {"ms", 1e6}, {"us", 1e3}}};
 
 }  // namespace
 
@@ -21,7 +22,7 @@ std::optional<Duration> parse_duration(std::string_view text) {
   return Duration{std::llround(*ns)};
 }
 
-std::string format_duration(Duration duration) { return format_quantity(duration.count(), kUnits); }
+std::string format_duration(Duration duration) { return format_quantity(duration.count(), std::span(kUnits).first(5)); }
 
 std::string format_time(TimePoint time) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();

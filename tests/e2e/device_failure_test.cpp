@@ -3,6 +3,10 @@
 #include <httplib.h>
 
 #include "daemon/runtime/daemon.hpp"
+#include "pipeline/acoustic/kernels/comparer.hpp"
+#include "pipeline/acoustic/kernels/examiner.hpp"
+#include "pipeline/acoustic/kernels/locator.hpp"
+#include "pipeline/acoustic/kernels/scanner.hpp"
 #include "pipeline/images/sizer.hpp"
 #include "pipeline/sensors/birch.hpp"
 #include "tests/support/feeding.hpp"
@@ -26,6 +30,10 @@ class FailingDevice final : public Backend, public Kernels {
     return std::make_unique<Birch>(sensors::cpu_birch(shape), [check = check_, shape] { check(shape.tags); });
   }
   std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
+  std::unique_ptr<acoustic::Scanner> scanner() override { return acoustic::cpu_scanner(); }
+  std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }
+  std::unique_ptr<acoustic::Locator> locator() override { return acoustic::cpu_locator(); }
+  std::unique_ptr<acoustic::Comparer> comparer() override { return acoustic::cpu_comparer(); }
 
  private:
   struct Birch final : sensors::Birch {

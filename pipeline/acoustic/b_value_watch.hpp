@@ -1,0 +1,32 @@
+#pragma once
+
+#include <deque>
+
+#include "pipeline/acoustic/acoustic_config.hpp"
+#include "pipeline/core/pipeline.hpp"
+
+namespace millwatch::acoustic {
+
+/// Raises B_VALUE when large events make up too much of all: the slope of their amplitudes, by Aki's estimate.
+class BValueWatch {
+ public:
+  BValueWatch(const AcousticConfig& config, Results& results) : config_(config), results_(results) {}
+
+  void add(TimePoint time, double amplitude_db);
+  void judge(TimePoint time);
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(latest_);
+  }
+
+ private:
+  double floor() const;
+
+  const AcousticConfig& config_;
+  Results& results_;
+  /// The time and the amplitude of each, newest first.
+  std::deque<std::tuple<TimePoint, double>> latest_;
+};
+
+}  // namespace millwatch::acoustic
