@@ -1,6 +1,7 @@
 #include <string>
 #include <utility>
 
+#include "gpu/acoustic/kernels.hpp"
 #include "gpu/core/buffers.hpp"
 #include "gpu/images/sizer.hpp"
 #include "gpu/sensors/birch.hpp"
@@ -16,6 +17,10 @@ class GpuKernels final : public Kernels {
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return gpu_birch(stream_, shape); }
   std::unique_ptr<images::Sizer> sizer() override { return gpu_sizer(stream_); }
+  std::unique_ptr<acoustic::Scanner> scanner() override { return gpu_scanner(stream_); }
+  std::unique_ptr<acoustic::Examiner> examiner() override { return gpu_examiner(stream_); }
+  std::unique_ptr<acoustic::Locator> locator() override { return gpu_locator(stream_); }
+  std::unique_ptr<acoustic::Comparer> comparer() override { return gpu_comparer(stream_); }
 
  private:
   Stream stream_;

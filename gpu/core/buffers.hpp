@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
+#include <span>
 
 #include "gpu/core/stream.hpp"
 
@@ -33,6 +35,34 @@ class DeviceBuffer {
   T* data_ = nullptr;
 };
 
+/// Device memory that only grows, so that a steady stream allocates none.
+template <class T>
+class Scratch {
+ public:
+  explicit Scratch(const Stream& stream) : stream_(stream) {}
+
+  /// Its values are left from earlier work.
+  T* take(std::size_t size) {
+    if (!buffer_ || buffer_->size() < size) buffer_.emplace(stream_, size).zero();
+    return buffer_->data();
+  }
+
+  /// Enqueues a copy of the values.
+  T* upload(std::span<const T> values) {
+    stream_.copy(values.data(), values.size(), take(values.size()));
+    return buffer_->data();
+  }
+
+  T* zeros(std::size_t size) {
+    check(cudaMemsetAsync(take(size), 0, size * sizeof(T), stream_.get()), "clear device memory");
+    return buffer_->data();
+  }
+
+ private:
+  const Stream& stream_;
+  std::optional<DeviceBuffer<T>> buffer_;
+};
+
 struct FreePinned {
   void operator()(void* memory) const { cudaFreeHost(memory); }
 };
@@ -47,6 +77,26 @@ PinnedBuffer<T> pinned_buffer(std::size_t size) {
   check(cudaMallocHost(&memory, size * sizeof(T)), "allocate pinned memory");
   return PinnedBuffer<T>(memory);
 }
+
+/// The same, which only grows. Take it only while no work that uses it is under way.
+template <class T>
+class PinnedScratch {
+ public:
+  std::span<T> take(std::size_t size) {
+    if (size > size_) {
+      buffer_.reset();
+      size_ = 0;
+      // Pinning is slow, so a size that creeps up must not ask for it each time.
+      buffer_ = pinned_buffer<T>(size + size / 4);
+      size_ = size + size / 4;
+    }
+    return {buffer_.get(), size};
+  }
+
+ private:
+  PinnedBuffer<T> buffer_;
+  std::size_t size_ = 0;
+};
 
 /// One value that a kernel hands to the host, without a copy and without draining the stream.
 template <class T>

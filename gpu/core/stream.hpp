@@ -47,8 +47,9 @@ class Event {
   /// Holds back what `later` is given from now on, until `earlier` has done all that it has been given so far.
   void order(const Stream& earlier, const Stream& later) {
     record(earlier);
-    check(cudaStreamWaitEvent(later.get(), event_), "join two streams");
+    hold_back(later);
   }
+  void hold_back(const Stream& later) const { check(cudaStreamWaitEvent(later.get(), event_), "join two streams"); }
 
  private:
   cudaEvent_t event_ = nullptr;

@@ -10,28 +10,6 @@ namespace millwatch::gpu {
 namespace sizer {
 namespace {
 
-/// Device memory that only grows, so that a steady stream allocates none.
-template <class T>
-class Scratch {
- public:
-  explicit Scratch(const Stream& stream) : stream_(stream) {}
-
-  /// Its values are left from earlier work.
-  T* take(std::size_t size) {
-    if (!buffer_ || buffer_->size() < size) buffer_.emplace(stream_, size).zero();
-    return buffer_->data();
-  }
-
-  T* zeros(std::size_t size) {
-    check(cudaMemsetAsync(take(size), 0, size * sizeof(T), stream_.get()), "clear device memory");
-    return buffer_->data();
-  }
-
- private:
-  const Stream& stream_;
-  std::optional<DeviceBuffer<T>> buffer_;
-};
-
 class GpuSizer final : public Sizer {
  public:
   explicit GpuSizer(const Stream& stream) : stream_(stream) {}
