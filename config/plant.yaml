@@ -21,3 +21,7 @@ streams:
   #   kind: images
   #   pixel_size: 2um
   #   limits: {d50: above 80}
+  # vessel:                          # acoustic emission; docs/acoustic.md has more
+  #   kind: acoustic
+  #   sensors: sensors.csv
+  #   speed: 5000

@@ -5,8 +5,8 @@ target_compile_definitions(millwatch_daemon PUBLIC MILLWATCH_VERSION="${PROJECT_
 target_link_libraries(millwatch_daemon
   PUBLIC millwatch_pipeline cppzmq date::date-tz PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
          OpenSSL::SSL SQLiteCpp Threads::Threads ZLIB::ZLIB
-  PRIVATE FastFloat::fast_float PkgConfig::spng PkgConfig::turbojpeg PkgConfig::xxhash TIFF::TIFF utf8cpp yaml-cpp
-          ${CMAKE_DL_LIBS})
+  PRIVATE FastFloat::fast_float PkgConfig::sndfile PkgConfig::spng PkgConfig::turbojpeg PkgConfig::xxhash TIFF::TIFF
+          utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
 
 add_executable(millwatch cli/main.cpp)
 target_link_libraries(millwatch PRIVATE millwatch_daemon CLI11::CLI11)

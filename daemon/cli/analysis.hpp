@@ -33,5 +33,6 @@ class Analysis {
 
 void analyze_sensors(Analysis& analysis);
 void analyze_images(Analysis& analysis);
+void analyze_acoustic(Analysis& analysis);
 
 }  // namespace millwatch::cli

@@ -74,6 +74,12 @@ void analyze(const AnalyzeOptions& options) {
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
   Analysis analysis(options);
+  const BurstFiles& tables = options.bursts;
+  if (!analysis.stream.is_acoustic() && !(tables.hits + tables.events + tables.clusters).empty())
+    throw InputError("--hits, --events and --clusters are for acoustic streams");
+  if (!analysis.stream.is_camera() && !(options.table + options.outlines).empty())
+    throw InputError("--table and --outlines are for images");
+  if (analysis.stream.is_acoustic()) return analyze_acoustic(analysis);
   analysis.stream.is_camera() ? analyze_images(analysis) : analyze_sensors(analysis);
 }
 

@@ -41,7 +41,8 @@ void print_model(const v1::ModelStatus& model, bool all) {
     return list_some(std::vector(names.begin(), names.end()), all ? SIZE_MAX : 12);
   };
   print_line(fmt::format("{}: {}", model.stream(),
-                         !model.has_baseline()  ? "learning"
+                         !model.has_baseline()
+                             ? (model.has_progress() ? "learning" : "monitoring; it needs no baseline")
                          : model.has_progress() ? "monitoring, and relearning"
                                                 : "monitoring"));
   if (model.has_progress())

@@ -27,6 +27,13 @@ struct Remote {
 void run(const std::filesystem::path& config_file, const std::string& device, const std::vector<std::string>& discard);
 void check(const std::filesystem::path& config_file, bool all);
 
+/// The CSV files to write an acoustic stream's results to. Each may be "".
+struct BurstFiles {
+  std::string hits;
+  std::string events;
+  std::string clusters;
+};
+
 struct AnalyzeOptions {
   /// The kind and then the files, or only the files if there is a config.
   std::vector<std::string> arguments;
@@ -38,6 +45,7 @@ struct AnalyzeOptions {
   /// Where to write a camera's frames with their outlines, and their particles.
   std::string outlines;
   std::string table;
+  BurstFiles bursts;
   bool json = false;
   bool all = false;
 };
@@ -57,6 +65,7 @@ void send(const SendOptions& options);
 struct WatchOptions {
   Remote remote;
   std::optional<std::string> since;
+  BurstFiles bursts;
   bool json = false;
   bool trends = false;
   bool shadow = false;
@@ -103,7 +112,7 @@ std::vector<std::string> streams_named(const v1::Status& status, const std::stri
 Duration duration_of(std::string_view flag, const std::string& text);
 
 struct DemoOptions {
-  /// "separator" or "crystalliser", or "" for one after the other.
+  /// "separator", "crystalliser" or "vessel", or "" for one after the other.
   std::string only;
   std::string fault = "drift";
   std::uint64_t seed = 1;

@@ -7,6 +7,12 @@
 namespace millwatch::cli {
 namespace {
 
+struct Part {
+  std::string_view name;
+  bool (*play)(const DemoOptions&, const Stage&);
+  void (*write)(const DemoOptions&);
+};
+
 Config config_of(StreamConfig stream) {
   Config config;
   for (const Setting* socket : {&kListenIngest, &kListenEvents, &kListenControl}) {
@@ -27,16 +33,18 @@ LiveStream::LiveStream(const StreamConfig& stream, const Backend& backend)
       console(ControlClient(daemon.control_endpoint()), Cursor{}) {}
 
 void run_demo(const DemoOptions& options) {
-  if (!options.export_file.empty())
-    return options.only == "crystalliser" ? export_crystalliser(options) : export_separator(options);
+  std::vector<Part> parts{{"separator", play_separator, export_separator},
+                          {"crystalliser", play_crystalliser, export_crystalliser},
+                          {"vessel", play_vessel, export_vessel}};
+  if (!options.only.empty()) std::erase_if(parts, [&](const Part& part) { return part.name != options.only; });
+  if (!options.export_file.empty()) return parts[0].write(options);
   const StopSignal stop;
   const auto backend = choose_backend(options.device);
   spdlog::set_level(spdlog::level::warn);
-  const Stage stage{stop, *backend};
-  const bool finished = options.only == "crystalliser" || play_separator(options, stage);
-  if (!finished || options.only == "separator") return;
-  if (options.only.empty()) print_line();
-  play_crystalliser(options, stage);
+  for (const Part& part : parts) {
+    if (&part != parts.data()) print_line();
+    if (!part.play(options, {stop, *backend})) return;
+  }
 }
 
 }  // namespace millwatch::cli

@@ -27,7 +27,10 @@ struct LiveStream {
 bool play_separator(const DemoOptions& options, const Stage& stage);
 void export_separator(const DemoOptions& options);
 
-void play_crystalliser(const DemoOptions& options, const Stage& stage);
+bool play_crystalliser(const DemoOptions& options, const Stage& stage);
 void export_crystalliser(const DemoOptions& options);
+
+bool play_vessel(const DemoOptions& options, const Stage& stage);
+void export_vessel(const DemoOptions& options);
 
 }  // namespace millwatch::cli

@@ -33,7 +33,7 @@ StreamConfig stream_config(int step) {
 
 }  // namespace
 
-void play_crystalliser(const DemoOptions& options, const Stage& stage) {
+bool play_crystalliser(const DemoOptions& options, const Stage& stage) {
   const int step = options.frames / kSteps;
   const demo::CrystalliserOptions batch = batch_of(options);
   demo::Crystalliser crystalliser(batch);
@@ -44,7 +44,7 @@ void play_crystalliser(const DemoOptions& options, const Stage& stage) {
       "Each line is the median size of the crystals in {} frames. The specification ends at 80 um.\n", step));
 
   for (int frame = 1; frame <= step * kSteps; ++frame) {
-    if (stage.stop.requested(std::chrono::round<Duration>(kInterval / options.speed))) return;
+    if (stage.stop.requested(std::chrono::round<Duration>(kInterval / options.speed))) return false;
     const files::Picture picture = crystalliser.next();
     live.sender.send(picture.header(), picture.pixels);
     if (frame % step != 0) continue;
@@ -69,6 +69,7 @@ void play_crystalliser(const DemoOptions& options, const Stage& stage) {
     if (!news.empty()) print_line();
   }
   print_line("\nTry your own frames next: millwatch analyze images FOLDER --outlines outlines");
+  return true;
 }
 
 void export_crystalliser(const DemoOptions& options) {

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "daemon/config/daemon_settings.hpp"
+#include "pipeline/acoustic/acoustic_config.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/images/image_settings.hpp"
 #include "pipeline/sensors/sensor_settings.hpp"
@@ -61,6 +62,27 @@ std::string describe_camera(const Settings& settings) {
                      format_duration(config.window()), format_duration(config.hop),
                      settings.has(kBaselineFile) ? settings.text(kBaselineFile)
                                                  : format_duration(config.span_of(config.baseline_panes)));
+}
+
+std::string describe_acoustic(const Settings& settings) {
+  const acoustic::AcousticConfig config(settings);
+  const acoustic::Layout& layout = config.layout;
+  const std::string text =
+      fmt::format("{}, threshold {}, hop {}, window {}", config.records ? "records" : "continuous",
+                  settings.has(acoustic::kThreshold) ? printable(settings.text(acoustic::kThreshold))
+                                                     : "from the instrument or the noise",
+                  format_duration(config.hop), format_duration(config.window));
+  if (layout.sensors.empty()) return text + ", no sensors";
+  const acoustic::Search& search = layout.search;
+  const auto millimetres = [](double metres) { return rough_amount(1000 * metres, "mm"); };
+  return fmt::format(
+      "{}, {} on a {}, speed {} m/s, box x {:.3f} to {:.3f} m{}, gate {}, neighbour_radius {}, cluster_distance {}",
+      text, count_of(layout.sensors.size(), "sensor"), settings.text(acoustic::kGeometry), layout.speed, search.low.x,
+      search.high.x,
+      layout.geometry == acoustic::Geometry::kLine
+          ? ""
+          : fmt::format(" and y {:.3f} to {:.3f} m", search.low.y, search.high.y),
+      millimetres(search.gate), millimetres(config.neighbour_radius), millimetres(config.cluster_distance));
 }
 
 }  // namespace
@@ -124,6 +146,7 @@ void check_tag_names(const files::TableSurvey& table, const Settings& settings) 
 std::string describe_settings(const StreamConfig& stream) {
   const Settings& settings = stream.settings;
   if (stream.is_camera()) return describe_camera(settings);
+  if (stream.is_acoustic()) return describe_acoustic(settings);
   const SensorConfig config(settings);
   return fmt::format("interval {}, window {}, hop {}, baseline {}", config.span_of(1), config.span_of(config.window()),
                      config.span_of(config.hop),

@@ -18,6 +18,12 @@ void add_device(CLI::App& command, std::string& device) {
       ->transform(CLI::IsMember({"auto", "cpu", "gpu"}, CLI::ignore_case));
 }
 
+void add_burst_files(CLI::App& command, BurstFiles& files) {
+  command.add_option("--hits", files.hits, "Write the acoustic hits to this CSV file")->type_name("FILE");
+  command.add_option("--events", files.events, "The same for the acoustic events")->type_name("FILE");
+  command.add_option("--clusters", files.clusters, "The same for their clusters")->type_name("FILE");
+}
+
 void add_run_and_check(CLI::App& app) {
   static std::string config;
   static std::string device;
@@ -41,10 +47,11 @@ void add_run_and_check(CLI::App& app) {
 
 void add_analyze(CLI::App& app) {
   static AnalyzeOptions options;
-  CLI::App& command = *app.add_subcommand("analyze", "Find alarms in exported history, or particles in images");
+  CLI::App& command =
+      *app.add_subcommand("analyze", "Find alarms in exported history, particles in images, or cracks in recordings");
   command
       .add_option("KIND_AND_FILES", options.arguments,
-                  "sensors or images, and FILE...; with --config just FILE...; a FILE may be a folder")
+                  "sensors, images or acoustic, and FILE...; with --config just FILE...; a FILE may be a folder")
       ->required();
   command.add_option("--baseline", options.baseline, "Learn from this healthy file, and judge FILE from its first row");
   add_assignments(command, options.assignments, "A setting of the stream; see `millwatch settings`");
@@ -54,8 +61,9 @@ void add_analyze(CLI::App& app) {
   command.add_option("--outlines", options.outlines, "Write each image to this folder, with its particles outlined")
       ->type_name("FOLDER");
   command.add_option("--table", options.table, "Write each particle's sizes to this CSV file")->type_name("FILE");
+  add_burst_files(command, options.bursts);
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
-  command.add_flag("--all", options.all, "List every tag, frame and alarm, however long that gets");
+  command.add_flag("--all", options.all, "List every tag, frame, event and alarm, however long that gets");
   command.callback([] { analyze(options); });
 }
 
@@ -63,7 +71,7 @@ void add_send(CLI::App& app) {
   static SendOptions options{.remote = {std::string(kListenIngest.fallback)}};
   CLI::App& command = *app.add_subcommand("send", "Feed files to a running daemon");
   command.add_option("STREAM", options.stream, "The stream's name")->required();
-  command.add_option("FILE", options.files, "Exports or images, or folders of them")->required();
+  command.add_option("FILE", options.files, "Exports, images or recordings, or folders of them")->required();
   command.add_option("--to", options.remote.endpoint, "The daemon's ingest endpoint")->capture_default_str();
   add_keys(command, options.remote);
   command.add_option("--patience", options.patience, "Give up after this long without an answer, such as 5m");
@@ -80,9 +88,10 @@ void add_watch(CLI::App& app) {
   command.add_option("--since", options.since,
                      "0 for every stored event first, or TOPIC=NUMBER,... to go on from there");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
-  command.add_flag("--trends", options.trends, "Print trends, frames and distributions too, as --json does");
+  command.add_flag("--trends", options.trends, "Print trends, frames, bursts and the like too, as --json does");
   command.add_flag("--shadow", options.shadow, "Print the alarms of streams in shadow mode too");
   command.add_flag("--once", options.once, "Print what there is now, and stop");
+  add_burst_files(command, options.bursts);
   command.callback([] { watch(options); });
 }
 
@@ -104,7 +113,7 @@ void add_demo(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("demo", "Watch a simulated plant, sped up, through real sockets");
   command.option_defaults()->always_capture_default();
   command.add_option("--only", options.only, "Show one part of it")
-      ->check(CLI::IsMember({"separator", "crystalliser"}));
+      ->check(CLI::IsMember({"separator", "crystalliser", "vessel"}));
   command.add_option("--fault", options.fault, "What goes wrong after 18 days")->check(CLI::IsMember(faults));
   command.add_option("--seed", options.seed, "Another number gives another plant");
   command.add_option("--tags", options.tags, "The size of the plant")->check(CLI::Range(2, 2048));
@@ -114,7 +123,7 @@ void add_demo(CLI::App& app) {
       ->check(CLI::Range(300, 1000000));
   command.add_option("--speed", options.speed, "Times real time, after the baseline")->check(CLI::Range(1.0, 1e12));
   command.add_option("--export", options.export_file,
-                     "Only write the history to this CSV file, or the crystalliser's frames to this folder");
+                     "Only write the history to this CSV file, or the frames or the records to this folder");
   add_device(command, options.device);
   command.callback([] { run_demo(options); });
 }

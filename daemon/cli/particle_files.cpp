@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <iomanip>
 
 #include "daemon/files/images/image_file.hpp"
 #include "pipeline/core/text.hpp"
@@ -19,30 +18,20 @@ constexpr Colour kCounted{255, 220, 0};
 constexpr Colour kStuck{255, 0, 160};
 constexpr Colour kRegion{0, 150, 255};
 
-/// A spreadsheet would run some names as formulas.
-std::string as_text(const std::string& name) {
-  return name.find_first_of("=+-@") == name.find_first_not_of(' ') ? fmt::format("'{}", name) : name;
-}
-
 }  // namespace
 
-ParticleTable::ParticleTable(const std::filesystem::path& file) : file_(file), out_(file) {
-  if (!out_) throw InputError(fmt::format("cannot write {}: {}", file.string(), std::strerror(errno)));
-  out_ << "frame,name,condition,particle,x,y,unit,area,diameter,max_feret,min_feret,max_chord,aspect_ratio,stuck\n";
-}
+ParticleTable::ParticleTable(const std::filesystem::path& file)
+    : out_(file,
+           "frame,name,condition,particle,x,y,unit,area,diameter,max_feret,min_feret,max_chord,aspect_ratio,stuck") {}
 
 void ParticleTable::add(std::uint64_t number, const v1::Frame& frame) {
   int particle = 0;
   for (const v1::Particle& p : frame.particles()) {
-    out_ << number << ',' << std::quoted(as_text(frame.name()), '"', '"')
-         << fmt::format(",{},{},{:.2f},{:.2f},{},{:.8g},{:.6g},{:.6g},{:.6g},{:.6g},{:.4f},{:d}\n",
-                        v1::Frame::Condition_Name(frame.condition()), ++particle, p.x(), p.y(), frame.unit(), p.area(),
-                        p.diameter(), p.max_feret(), p.min_feret(), p.max_chord(), p.aspect_ratio(), p.stuck());
+    out_.add(fmt::format("{},{},{},{},{:.2f},{:.2f},{},{:.8g},{:.6g},{:.6g},{:.6g},{:.6g},{:.4f},{:d}", number,
+                         csv_text(frame.name()), v1::Frame::Condition_Name(frame.condition()), ++particle, p.x(), p.y(),
+                         frame.unit(), p.area(), p.diameter(), p.max_feret(), p.min_feret(), p.max_chord(),
+                         p.aspect_ratio(), p.stuck()));
   }
-}
-
-void ParticleTable::close() {
-  if (!out_.flush()) throw std::runtime_error(fmt::format("cannot write {}: {}", file_.string(), std::strerror(errno)));
 }
 
 OutlineFolder::OutlineFolder(std::filesystem::path folder, const images::ImageConfig& config)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
 
+#include "daemon/cli/csv_file.hpp"
 #include "millwatch/v1/particles.pb.h"
 #include "pipeline/images/image_settings.hpp"
 
@@ -17,11 +17,10 @@ class ParticleTable {
 
   void add(std::uint64_t number, const v1::Frame& frame);
   /// Throws unless all is written.
-  void close();
+  void close() { out_.close(); }
 
  private:
-  std::filesystem::path file_;
-  std::ofstream out_;
+  CsvFile out_;
 };
 
 /// A PNG file for each frame, in the grey that was measured, with its outlines.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "daemon/config/acoustic.hpp"
 #include "daemon/config/addresses.hpp"
 #include "daemon/config/background.hpp"
 #include "daemon/config/periods.hpp"
@@ -20,7 +21,11 @@ constexpr std::size_t kLongestName = 64;
 
 Schema stream_schema(const StreamKind& kind) {
   // Commands take times too.
-  const Schema reading = kind.name == "images" ? Schema{&kZone, &kDateOrder} : file_schema();
+  Schema reading = kind.name == "sensors" ? file_schema() : Schema{&kZone, &kDateOrder};
+  if (kind.name == "acoustic") {
+    reading.insert(reading.end(), {&kDecimal, &kDelimiter, &kEncoding});  // for the sensor table
+    std::ranges::copy(recording_schema(), std::back_inserter(reading));
+  }
   Schema all;
   for (const Schema& part : {common_stream_schema(), Stream::alarm_schema(), kind.schema(), reading}) {
     all.insert(all.end(), part.begin(), part.end());
@@ -84,12 +89,15 @@ void StreamConfig::assign(const std::string& assignment) {
 void StreamConfig::assign_for_reading(const std::string& assignment) {
   assign(assignment);
   const std::string key(trim(std::string_view(assignment).substr(0, assignment.find('='))));
-  if (!is_camera() && (has_key(file_schema(), key) || key == "interval")) return;
+  const bool reads = is_acoustic() ? has_key(recording_schema(), key) || key == kZone.key || key == kDateOrder.key
+                                   : has_key(file_schema(), key) || key == "interval";
+  if (reads && !is_camera()) return;
   throw InputError(fmt::format(
       "--set {} would change nothing here, as the daemon applies it; set it in the daemon's settings file", key));
 }
 
 void StreamConfig::check() {
+  if (is_acoustic()) resolve_acoustic(settings);
   kind->check(settings);
   Stream::check_alarm_settings(*kind, settings);
   for (const Setting* feed : {&kSubscribe, &kPull}) {

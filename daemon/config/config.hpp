@@ -20,6 +20,7 @@ struct StreamConfig {
   /// Comes after the last setting and before their use. Throws InputError if they do not fit together.
   void check();
   bool is_camera() const { return kind->name == "images"; }
+  bool is_acoustic() const { return kind->name == "acoustic"; }
   /// The keys that are not set alike in both.
   std::vector<std::string> differences(const StreamConfig& other) const {
     return kind == other.kind ? settings.differences(other.settings) : std::vector<std::string>{"kind"};

@@ -70,7 +70,8 @@ inline constexpr Setting kStreams{
 
 // Every stream.
 
-inline constexpr Setting kKind{.key = "kind", .help = "What the stream carries: `sensors` or `images`. Required."};
+inline constexpr Setting kKind{.key = "kind",
+                               .help = "What the stream carries: `sensors`, `images` or `acoustic`. Required."};
 inline constexpr Setting kBaselineFile{
     .key = "baseline_file",
     .type = Setting::kPath,
@@ -150,6 +151,31 @@ inline constexpr Setting kEncoding{
     .key = "encoding", .fallback = "UTF-8", .help = "Any that iconv knows, such as `latin1` or `UTF-16`."};
 inline constexpr Setting kQuality{
     .key = "quality", .fallback = "auto", .help = "`opc_da`, `opc_ua`, `ignore`, or the code or word that means good."};
+
+// How recordings are read.
+
+inline constexpr Setting kChannels{
+    .key = "channels",
+    .type = Setting::kList,
+    .derived = "1, 2, 3 and so on",
+    .takes = "a list of numbers, as in [1, 2, 17, 18]",
+    .help = "The channels of the sensor table that a WAV or FLAC file holds, in its order."};
+inline constexpr Setting kSampleRate{
+    .key = "sample_rate",
+    .derived = "the file's",
+    .takes = "a frequency such as `5MHz`, or a number of Hz",
+    .help = "For a WAV or FLAC file that has the wrong one, as FLAC cannot hold much over 1 MHz."};
+inline constexpr Setting kSplit{.key = "split",
+                                .type = Setting::kInteger,
+                                .derived = "none, so each file is one record",
+                                .least = "32",
+                                .most = "2097152",
+                                .help = "With `records`: a WAV or FLAC file holds records of so many samples."};
+inline constexpr Setting kStart{.key = "start",
+                                .derived = "1970, or where the stream has got to",
+                                .help = "When the first file begins, as in `2025-03-27 06:00`. The others follow it."};
+
+inline Schema recording_schema() { return {&kChannels, &kSampleRate, &kSplit, &kStart}; }
 
 inline Schema daemon_schema() {
   return {&kStateDir,      &kDevice,     &kLogLevel,   &kListenIngest, &kListenEvents,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <ranges>
 
 #include "pipeline/core/text.hpp"
 
@@ -15,6 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kTableEndings = ".csv .tsv .tab .txt .dat .log";
 constexpr std::string_view kImageEndings = ".png .jpg .jpeg .jfif .tif .tiff";
+constexpr std::string_view kRecordingEndings = ".wav .wave .w64 .rf64 .flac .tradb";
 
 struct Wanted {
   std::string_view noun;
@@ -80,6 +82,13 @@ std::string natural_key(const fs::path& file) {
   return key;
 }
 
+std::vector<fs::path> in_natural_order(std::vector<fs::path> files) {
+  std::multimap<std::string, fs::path> ordered;
+  for (const fs::path& file : files) ordered.emplace(natural_key(file), file);
+  std::ranges::move(ordered | std::views::values, files.begin());
+  return files;
+}
+
 }  // namespace
 
 std::vector<fs::path> tables_in(const fs::path& folder, Notes& notes) {
@@ -91,15 +100,16 @@ bool is_image_name(const fs::path& file) {
 }
 
 std::vector<fs::path> images_in(const fs::path& folder, Notes& notes) {
-  std::multimap<std::string, fs::path> ordered;
-  for (const fs::path& file :
-       find_in(folder, {"image file", is_image_name, std::string(kImageEndings), 1'000'000}, notes)) {
-    ordered.emplace(natural_key(file), file);
-  }
-  std::vector<fs::path> images;
-  images.reserve(ordered.size());
-  for (auto& [key, file] : ordered) images.push_back(std::move(file));
-  return images;
+  return in_natural_order(find_in(folder, {"image file", is_image_name, std::string(kImageEndings), 1'000'000}, notes));
+}
+
+bool is_recording_name(const fs::path& file) {
+  return file.has_extension() && is_among(lower_case(file.extension().string()), kRecordingEndings);
+}
+
+std::vector<fs::path> recordings_in(const fs::path& folder, Notes& notes) {
+  return in_natural_order(
+      find_in(folder, {"recording", is_recording_name, std::string(kRecordingEndings), 1'000'000}, notes));
 }
 
 }  // namespace millwatch::files

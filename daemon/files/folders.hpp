@@ -13,5 +13,8 @@ std::vector<std::filesystem::path> tables_in(const std::filesystem::path& folder
 /// The same for images, with the numbers in their names in rising order.
 std::vector<std::filesystem::path> images_in(const std::filesystem::path& folder, Notes& notes);
 bool is_image_name(const std::filesystem::path& file);
+/// And for WAV, FLAC and .tradb files.
+std::vector<std::filesystem::path> recordings_in(const std::filesystem::path& folder, Notes& notes);
+bool is_recording_name(const std::filesystem::path& file);
 
 }  // namespace millwatch::files

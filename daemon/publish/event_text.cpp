@@ -5,6 +5,7 @@
 #include <utf8.h>
 
 #include "daemon/publish/baseline_text.hpp"
+#include "daemon/publish/burst_text.hpp"
 #include "pipeline/alarms/alarm_verbs.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
@@ -41,6 +42,9 @@ std::string frame_text(const v1::Frame& frame) {
 
 std::string body_text(const v1::Event& event) {
   if (event.has_frame()) return frame_text(event.frame());
+  if (event.has_burst()) return burst_text(event.burst());
+  if (event.has_hit()) return hit_text(event.hit());
+  if (event.has_cluster()) return cluster_text(event.cluster());
   if (event.has_distribution()) return describe_sizes(event.distribution());
   if (event.has_alarm()) return alarm_text(event.alarm());
   if (event.has_action()) {

@@ -53,7 +53,7 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
   out.add("messages_processed_total", "Messages that were taken.", stream, status.messages.processed);
   out.add("messages_missed_total", "Gaps in senders' sequence numbers, and messages lost without a journal.", stream,
           status.messages.missed);
-  out.add("rows_received_total", "Rows, sparse samples or frames in messages that were taken.", stream,
+  out.add("rows_received_total", "Rows, sparse samples, frames or records in messages that were taken.", stream,
           status.rows.received);
   out.add("rows_processed_total", "Rows that were used.", stream, status.rows.processed);
   for (const Reason reason : kRowReasons) {

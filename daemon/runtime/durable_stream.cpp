@@ -161,11 +161,10 @@ std::string DurableStream::operate(const v1::Command& command) {
 
 void DurableStream::tick() {
   const Input input = input_at(tick_now());
-  AlarmDesk& desk = engine_->stream().desk();
-  const std::uint64_t before = desk.revision();
+  const std::uint64_t before = engine_->stream().revision();
   apply(input, {});
   // Most have no effect, and an idle stream then leaves the disk alone.
-  if (desk.revision() != before) store_.append(input);
+  if (engine_->stream().revision() != before) store_.append(input);
 }
 
 void DurableStream::take(const Input& input) {

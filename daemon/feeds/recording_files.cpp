@@ -1,0 +1,204 @@
+#include "daemon/feeds/recording_files.hpp"
+
+#include <fmt/core.h>
+
+#include "daemon/config/periods.hpp"
+#include "daemon/files/folders.hpp"
+#include "pipeline/acoustic/waves.hpp"
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kRoomForHeader = 32 << 10;
+constexpr std::size_t kMostRecords = 64;
+constexpr std::size_t kLongestName = 400;
+
+Duration time_of(std::size_t samples, double rate) {
+  return acoustic::Format{.rate = rate}.time_of(static_cast<std::int64_t>(samples));
+}
+
+}  // namespace
+
+RecordingFiles::RecordingFiles(const std::vector<fs::path>& paths, const Settings& settings)
+    : records_(settings.flag(acoustic::kRecords)),
+      interval_(settings.duration(acoustic::kInterval)),
+      split_(settings.has(kSplit) ? settings.integer(kSplit) : 0),
+      channels_(acoustic::channels_of(settings, kChannels)),
+      rate_(acoustic::frequency_of(settings, kSampleRate)),
+      timed_(settings.has(kStart)),
+      sources_(sources_of(paths, notes_)),
+      reached_(timed_ ? read_time(settings, kStart.key, settings.text(kStart)) : TimePoint{}) {
+  if (!records_ && are_records(paths, settings))
+    throw InputError(
+        "a .tradb file, or one that is split, holds records, but the stream is continuous; set records: true");
+}
+
+std::vector<RecordingFiles::Source> RecordingFiles::sources_of(const std::vector<fs::path>& paths,
+                                                               files::Notes& notes) {
+  std::vector<Source> sources;
+  for (const fs::path& path : paths) {
+    if (std::error_code unused; !is_directory(path, unused)) {
+      sources.push_back({path, files::as_valid_text(path.filename().string(), kLongestName)});
+      continue;
+    }
+    for (const fs::path& file : files::recordings_in(path, notes))
+      sources.push_back({file, files::as_valid_text(file.lexically_relative(path).string(), kLongestName)});
+  }
+  return sources;
+}
+
+bool RecordingFiles::are_records(const std::vector<fs::path>& paths, const Settings& settings) {
+  files::Notes unused;
+  return settings.has(kSplit) ||
+         std::ranges::any_of(sources_of(paths, unused), files::VallenFile::is_one, &Source::path);
+}
+
+void RecordingFiles::limit(std::size_t bytes, Duration span) {
+  most_bytes_ = std::min(most_bytes_, bytes - kRoomForHeader);
+  most_span_ = span;
+}
+
+bool RecordingFiles::next() {
+  while (audio_ || vallen_ || opened_ < sources_.size()) {
+    try {
+      if (!audio_ && !vallen_) open(sources_[opened_++]);
+      if (vallen_ ? read_hit() : records_ ? read_records() : read_block()) return true;
+    } catch (const InputError& error) {
+      audio_.reset();
+      troubles_.add([&] { return fmt::format("{}: {}", name(), error.what()); });
+    }
+  }
+  return false;
+}
+
+void RecordingFiles::open(const Source& source) {
+  position_ = 0;
+  start_ = reached_ + (first_ && records_ ? interval_ : Duration{});
+  ahead_.clear();
+  if (files::VallenFile::is_one(source.path)) {
+    vallen_.emplace(source.path);
+    return;
+  }
+  const v1::Waveforms& format = audio_.emplace(source.path).format();
+  if (format.channels() > acoustic::kMostChannels)
+    throw InputError(fmt::format("it has {} channels; use up to {}", format.channels(), acoustic::kMostChannels));
+  if (!channels_.empty() && channels_.size() != format.channels())
+    throw InputError(
+        fmt::format("it has {}, but channels lists {}", count_of(format.channels(), "channel"), channels_.size()));
+  if (const double rate = rate_.value_or(format.sample_rate());
+      rate < acoustic::kLowestRate || rate > acoustic::kHighestRate)
+    throw InputError(
+        fmt::format("its sample rate is {} Hz; set sample_rate to the true one, from 1kHz to 100MHz", rate));
+}
+
+bool RecordingFiles::read_hit() {
+  if (position_ == vallen_->records()) {
+    vallen_.reset();
+    return false;
+  }
+  files::VallenFile::Record record = vallen_->read(position_++);
+  v1::Waveforms& out = *header_.mutable_waveforms() = std::move(record.format);
+  out.add_times_ns(to_ns(start_ + record.start));
+  out.add_names(name());
+  samples_ = std::move(record.samples);
+  first_ = first_.value_or(start_ + record.start);
+  reached_ = std::clamp(start_ + record.start, reached_, kLatestTime);
+  ++rows_;
+  return true;
+}
+
+bool RecordingFiles::read_records() {
+  const std::size_t size = audio_->bytes_per_instant();
+  const std::size_t wanted =
+      split_ == 0 ? 1
+                  : std::clamp<std::size_t>(std::min<std::size_t>(most_bytes_ / size / split_, most_span_ / interval_),
+                                            1, kMostRecords);
+  samples_ = audio_->read(split_ == 0 ? acoustic::kLongestRecord + 1 : wanted * split_);
+  const std::size_t length = split_ == 0 ? samples_.size() / size : split_;
+  const std::size_t count = samples_.empty() ? 0 : samples_.size() / size / length;
+  if (const std::size_t rest = samples_.size() / size - count * length; rest > 0)
+    troubles_.add([&] {
+      return fmt::format("{}: the last {} are no whole record; check split", name(), count_of(rest, "sample"));
+    });
+  if (count == 0) {
+    close_audio();
+    return false;
+  }
+  if (length < acoustic::kShortestRecord || length > acoustic::kLongestRecord) {
+    throw InputError(fmt::format("a record has {} to {} samples; set split, or records: false",
+                                 acoustic::kShortestRecord, acoustic::kLongestRecord));
+  }
+  samples_.resize(count * length * size);
+  v1::Waveforms& out = describe_audio(length, count);
+  for (std::size_t i = 0; i < count; ++i, position_ += length) {
+    reached_ = std::min(position_ == 0 ? start_ : reached_ + interval_, kLatestTime);
+    if (timed_) out.add_times_ns(to_ns(reached_));
+  }
+  rows_ += count;
+  return true;
+}
+
+bool RecordingFiles::read_block() {
+  const double rate = rate_.value_or(audio_->format().sample_rate());
+  const std::size_t size = audio_->bytes_per_instant();
+  const auto instants = static_cast<std::size_t>(std::clamp(
+      to_seconds(most_span_) * rate, 1.0, std::floor(static_cast<double>(most_bytes_) / static_cast<double>(size))));
+  samples_ = position_ == 0 ? audio_->read(instants) : std::move(ahead_);
+  if (samples_.empty()) {
+    close_audio();
+    return false;
+  }
+  ahead_.clear();
+  v1::Waveforms& out = describe_audio(samples_.size() / size, 1);
+  if (timed_) out.add_times_ns(to_ns(start_ + time_of(position_, rate)));
+  position_ += out.samples();
+  rows_ += out.samples();
+  reached_ = start_ + time_of(position_, rate);
+  try {
+    ahead_ = audio_->read(instants);
+  } catch (const InputError& error) {
+    troubles_.add([&] { return fmt::format("{}: {}", name(), error.what()); });
+    audio_.reset();
+  }
+  out.set_last(ahead_.empty());
+  return true;
+}
+
+v1::Waveforms& RecordingFiles::describe_audio(std::size_t samples, std::size_t count) {
+  v1::Waveforms& out = *header_.mutable_waveforms() = audio_->format();
+  out.set_samples(samples);
+  out.set_count(count);
+  if (rate_) out.set_sample_rate(*rate_);
+  out.mutable_channel_numbers()->Add(channels_.begin(), channels_.end());
+  for (std::size_t i = 0; i < count; ++i) out.add_names(name());
+  first_ = first_.value_or(start_);
+  return out;
+}
+
+void RecordingFiles::close_audio() {
+  if (audio_->is_cut()) throw InputError(fmt::format("it is cut short after {}", count_of(position_, "sample")));
+  if (position_ == 0 && samples_.empty()) throw InputError("it holds no samples");
+  audio_.reset();
+}
+
+double RecordingFiles::share_read() const {
+  const double whole = vallen_  ? static_cast<double>(vallen_->records())
+                       : audio_ ? static_cast<double>(audio_->length())
+                                : 0;
+  const double left = whole > 0 ? std::max(1 - static_cast<double>(position_) / whole, 0.0) : 0;
+  return (static_cast<double>(opened_) - left) / static_cast<double>(sources_.size());
+}
+
+std::string RecordingFiles::sent_to(const std::string& stream) const {
+  return fmt::format("Sent {} to {}.",
+                     records_ ? count_of(rows_, "record") : count_of(rows_, "sample") + " of each channel", stream);
+}
+
+void RecordingFiles::expect_all_read() const {
+  if (troubles_.count() > 0) throw InputError("not all could be read: " + troubles_.examples());
+}
+
+}  // namespace millwatch

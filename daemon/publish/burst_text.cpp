@@ -1,0 +1,45 @@
+#include "daemon/publish/burst_text.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "pipeline/core/text.hpp"
+
+namespace millwatch {
+
+std::string hit_text(const v1::Hit& hit) {
+  return fmt::format("hit on channel {}: {:.1f} dB, {:.1f} us, {}", hit.channel(), hit.amplitude_db(),
+                     1e6 * hit.duration_seconds(), count_of(hit.counts(), "count"));
+}
+
+std::string burst_text(const v1::Burst& burst) {
+  std::string text =
+      fmt::format("event {}{}: ", burst.number(), burst.name().empty() ? "" : " in " + printable(burst.name()));
+  if (burst.has_amplitude_db()) text += fmt::format("{:.0f} dB, ", burst.amplitude_db());
+  if (burst.located()) {
+    text += fmt::format("at x = {:.3f} m, y = {:.3f} m", burst.x(), burst.y());
+  } else {
+    text += burst.passed() ? "not located" : fmt::format("noise (ratio {:.2f})", burst.ratio());
+  }
+  return burst.flags().empty() ? text : fmt::format("{} ({})", text, fmt::join(flag_names(burst), ", "));
+}
+
+std::string cluster_text(const v1::Cluster& cluster) {
+  std::string text =
+      fmt::format("{} at x = {:.3f} m, y = {:.3f} m: {} within about {}", cluster.id(), cluster.x(), cluster.y(),
+                  count_of(cluster.recent() + cluster.earlier(), "event"), rough_amount(1000 * cluster.spread(), "mm"));
+  if (const auto& families = cluster.families(); !families.empty()) {
+    text += fmt::format("; {} of {} compared are alike", families[0] > 1 ? std::to_string(families[0]) : "none",
+                        std::reduce(families.begin(), families.end()));
+  }
+  return cluster.distinct() ? text : text + "; it may be chance";
+}
+
+std::vector<std::string> flag_names(const v1::Burst& burst) {
+  std::vector<std::string> names;
+  for (const int flag : burst.flags()) names.push_back(v1::Burst::Flag_Name(flag));
+  return names;
+}
+
+}  // namespace millwatch
