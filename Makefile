@@ -49,7 +49,8 @@ fuzz:
 	@deploy/install-packages build test fuzz
 	@CC=clang-19 CXX=clang++-19 cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF \
 	  -DMILLWATCH_FUZZ=ON -DMILLWATCH_SANITIZE=address,undefined
-	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target image-fuzzer message-fuzzer model-fuzzer settings-fuzzer table-fuzzer
+	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target image-fuzzer message-fuzzer model-fuzzer \
+	  recording-fuzzer settings-fuzzer table-fuzzer
 	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 bench: build-tests

@@ -10,7 +10,7 @@ sources_below(unit unit)
 sources_below(reference reference)
 sources_below(e2e e2e)
 add_executable(millwatch-tests ${unit} ${reference} ${e2e})
-target_link_libraries(millwatch-tests PRIVATE millwatch_test_support GTest::gmock_main)
+target_link_libraries(millwatch-tests PRIVATE millwatch_test_support GTest::gmock_main PkgConfig::sndfile)
 # Assertions take long to optimise and gain nothing from it.
 target_compile_options(millwatch-tests PRIVATE -O1)
 add_dependencies(millwatch-tests millwatch)

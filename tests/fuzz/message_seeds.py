@@ -29,6 +29,14 @@ def image(left):
     return part(ingest_pb2.Header(images=body), bytes(pixels))
 
 
+def waves(millisecond, channels, length=120):
+    body = ingest_pb2.Waveforms(channels=len(channels), samples=length, type=ingest_pb2.INT16, sample_rate=1e6)
+    body.times_ns.append(millisecond * 10**6)
+    body.channel_numbers.extend(channels)
+    values = [round(random.gauss(0, 3 + 40 * (i % 60) * (60 <= i < 80))) for _ in channels for i in range(length)]
+    return part(ingest_pb2.Header(waveforms=body), struct.pack(f"<{len(values)}h", *values))
+
+
 def command(verb, target=""):
     action = events_pb2.Action(verb=verb, who="w", why="y", target=target)
     return part(commands_pb2.Command(action=action), flag=0x8000)
@@ -39,6 +47,9 @@ samples = ingest_pb2.SparseSamples(
 )
 seeds = {
     "images": b"".join(image(3 + i * 5 % 11) for i in range(8)) + command("RELEARN") + image(4) + command("ROLLBACK"),
+    "bursts": b"".join(waves(4 * i, [1, 2]) for i in range(7)),
+    "hits": b"".join(waves(300 * (i // 2), [1 + i % 2]) for i in range(12)),
+    "recording": waves(0, [1, 2], 500) + waves(1, [2], 600),
     "dense": dense(130, 20),
     "sparse": part(ingest_pb2.Header(sparse=samples), struct.pack("<2d", 1, 2)),
     "accept": dense(130, 50, 20) + command("ACK", "mill/new-state") + command("ACCEPT", "x") + dense(180, 20),

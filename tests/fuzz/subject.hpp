@@ -2,6 +2,7 @@
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/engine.hpp"
+#include "pipeline/acoustic/acoustic_settings.hpp"
 #include "tests/support/memory_spools.hpp"
 
 namespace millwatch::fuzz {
@@ -23,6 +24,19 @@ inline StreamConfig small_camera() {
   return config;
 }
 
+inline StreamConfig small_vessel(bool records) {
+  StreamConfig config("rod", find_kind("acoustic", ""));
+  for (const char* setting :
+       {"sensors=given", "geometry=line", "speed=5000", "offset_samples=16", "noise_samples=16", "record_samples=256",
+        "filter_block=8", "hit_definition=20us", "lockout=0s", "high_pass=400Hz", "neighbours=1", "growth_least=2",
+        "max_events=10", "hop=10ms", "window=1s", "list_hits=true", "list_members=true"}) {
+    config.assign(setting);
+  }
+  config.assign(records ? "records=true" : "records=false");
+  config.settings.set_measured(acoustic::kSensors, {1, 0, 0, 0, 2, 1, 0, 0});
+  return config;
+}
+
 struct Subject {
   explicit Subject(const StreamConfig& config) : engine(config, *cpu_backend(), &spools) {}
 
@@ -35,6 +49,9 @@ inline std::size_t frame_size(const v1::Header& header) {
     return std::size_t{images.width()} * images.height() * images.channels() * std::max(images.count(), 1U) *
            (images.type() == v1::UINT8 ? 1 : 2);
   }
+  if (const v1::Waveforms& waves = header.waveforms(); header.has_waveforms())
+    return std::size_t{waves.channels()} * waves.samples() * std::max(waves.count(), 1U) *
+           (waves.type() == v1::INT16 ? 2 : 4);
   if (header.has_sparse()) return header.sparse().tag().size() * (header.sparse().type() == v1::FLOAT32 ? 4 : 8);
   return std::size_t{header.dense().rows()} * header.dense().columns() * (header.dense().type() == v1::FLOAT32 ? 4 : 8);
 }
