@@ -1,5 +1,4 @@
 #include <deque>
-#include <list>
 
 #include "gpu/acoustic/fourier.hpp"
 #include "gpu/acoustic/kernels.hpp"
@@ -16,7 +15,6 @@ using namespace acoustic;
 constexpr int kChunkSamples = 1 << 22;
 /// Longer traces are mostly single hits, and go one by one.
 constexpr int kLongestInChunks = 1 << 16;
-constexpr std::size_t kMostPlans = 16;
 
 /// A block for each.
 __global__ void gather_spectra(const float* spectra, const int* traces, int bins, float* chosen) {
@@ -56,7 +54,7 @@ class GpuExaminer final : public Examiner {
                      .imaginary = imaginary_.take(chunk_traces() * length),
                      .real_bins = low_pass ? real_bins_.take(chunk_traces() * bins) : nullptr,
                      .imaginary_bins = imaginary_bins_.take(chunk_traces() * bins)};
-    const Fourier& fourier = plan();
+    fourier_.prepare(loaded_.length, chunk_traces());
 
     for (int first = 0, chunk = 0; first < loaded_.count; first += chunk_traces(), ++chunk) {
       batch.raw = loaded_.trace(first);
@@ -66,10 +64,10 @@ class GpuExaminer final : public Examiner {
       batch.spectra = all_spectra_ + first * bins;
       arrived_[chunk].hold_back(stream_);
       condition_and_pick(stream_, batch);
-      fourier.forward(batch.real, batch.imaginary_bins);
+      fourier_.forward(batch.real, batch.imaginary_bins, batch.count);
       weigh_bins(stream_, batch);
-      if (low_pass) fourier.inverse(batch.real_bins, batch.real);
-      fourier.inverse(batch.imaginary_bins, batch.imaginary);
+      if (low_pass) fourier_.inverse(batch.real_bins, batch.real, batch.count);
+      fourier_.inverse(batch.imaginary_bins, batch.imaginary, batch.count);
       summarise_envelopes(stream_, batch, !envelopes.empty());
       if (!envelopes.empty()) stream_.copy(batch.real, batch.count * length, &envelopes[first * length]);
     }
@@ -91,18 +89,6 @@ class GpuExaminer final : public Examiner {
  private:
   int chunk_traces() const { return loaded_.length <= kLongestInChunks ? kChunkSamples / loaded_.length : 1; }
 
-  /// The plans are in the order of their last use.
-  const Fourier& plan() {
-    const auto known = std::ranges::find(plans_, loaded_.length, &Fourier::length);
-    if (known != plans_.end()) {
-      plans_.splice(plans_.begin(), plans_, known);
-    } else {
-      if (plans_.size() == kMostPlans) plans_.pop_back();
-      plans_.emplace_front(stream_, loaded_.length, chunk_traces());
-    }
-    return plans_.front();
-  }
-
   const Stream& stream_;
   Traces loaded_;
   Scratch<std::byte> raw_{stream_};
@@ -117,7 +103,7 @@ class GpuExaminer final : public Examiner {
   Scratch<int> choice_{stream_};
   PinnedScratch<Reading> found_;
   PinnedScratch<float> chosen_;
-  std::list<Fourier> plans_;
+  Fourier fourier_{stream_};
   Event allocated_;
   /// One for each chunk.
   std::deque<Event> arrived_;

@@ -1,34 +1,39 @@
 #pragma once
 
-#include <cufft.h>
+#include <list>
 
 #include "gpu/core/buffers.hpp"
 
 namespace millwatch::gpu {
 
-/// cuFFT's transforms of a fixed number of real traces, so that a trace gets the same arithmetic in every batch.
-/// They are not scaled, and the inverse one uses up its input.
+/// Transforms of real traces of any length. A trace gets the same arithmetic in every batch.
 class Fourier {
  public:
-  Fourier(const Stream& stream, int length, int traces);
+  explicit Fourier(const Stream& stream);
+  ~Fourier();
 
-  int length() const { return length_; }
-  void forward(float* samples, float2* bins) const;
-  void inverse(float2* bins, float* samples) const;
+  /// Until the next call, each buffer must have room for `most` traces, however few are in use.
+  void prepare(int length, int most);
+  void forward(float* samples, float2* bins, int traces);
+  /// It is not scaled, and uses up the bins.
+  void inverse(float2* bins, float* samples, int traces);
 
  private:
-  struct Plan {
-    Plan();
-    ~Plan() { cufftDestroy(handle); }
-    Plan(const Plan&) = delete;
+  class Plan;
+  const Plan& plan(int type, int length, int batch);
+  template <class From, class To>
+  void convolve(From from, To to, int traces);
 
-    cufftHandle handle = 0;
-  };
-
-  int length_;
-  Plan forward_;
-  Plan inverse_;
-  std::optional<DeviceBuffer<std::byte>> work_;
+  const Stream& stream_;
+  int length_ = 0;
+  int most_ = 0;
+  /// In the order of their last use.
+  std::list<Plan> plans_;
+  /// For a length that goes by way of a convolution: the size of that, or else 0.
+  int padded_ = 0;
+  Scratch<float2> work_{stream_};
+  Scratch<float2> chirp_{stream_};
+  Scratch<float2> chirp_bins_{stream_};
 };
 
 }  // namespace millwatch::gpu

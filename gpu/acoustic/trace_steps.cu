@@ -72,6 +72,37 @@ __device__ int pick_by_aic(const float* x, int length) {
   return block_reduce(best, [](const Lowest& a, const Lowest& b) { return a.beats(b) ? a : b; }).index;
 }
 
+/// Gives `use` each index and what `load` gives for it. All loads of a batch are under way before the first is waited
+/// for, which the compiler does not arrange in a loop that stores or branches.
+template <class Load, class Use>
+__device__ void in_batches(int from, int to, int step, Load load, Use use) {
+  constexpr int kBatch = 8;
+  for (; from + (kBatch - 1) * step < to; from += kBatch * step) {
+    decltype(load(0)) values[kBatch];
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) values[i] = load(from + i * step);
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i) use(from + i * step, values[i]);
+  }
+  for (; from < to; from += step) use(from, load(from));
+}
+
+/// Of one thread's values, whose indices rise.
+struct OwnPeak {
+  float value = 0;
+  int index = 0;
+
+  __device__ void raise(float other, int at) {
+    index = other > value ? at : index;
+    value = fmaxf(value, other);
+  }
+  __device__ Peak shared() const {
+    Peak peak;
+    peak.raise(value, index);
+    return peak;
+  }
+};
+
 struct Survey {
   float lowest = INFINITY;
   float highest = -INFINITY;
@@ -101,6 +132,9 @@ __global__ void __launch_bounds__(kBlock) condition_traces(TraceBatch batch) {
     context.offset = block_sum(context.offset) / count;
   }
   if (kHighPass) high_pass(raw, length, conditioning.high_pass, context, x);
+  // The mean of 256 counts is a float, and then floats give the same result as slow doubles.
+  const auto offset = static_cast<float>(context.offset);
+  const bool exact = offset == context.offset;
   const auto conditioned = [&](int i) { return kHighPass ? x[i] : static_cast<float>(raw[i] - context.offset); };
 
   double noise = 0;
@@ -113,15 +147,18 @@ __global__ void __launch_bounds__(kBlock) condition_traces(TraceBatch batch) {
   const float threshold = conditioning.threshold_for(noise, batch.type);
 
   Survey survey;
-#pragma unroll 8
-  for (int i = threadIdx.x; i < length; i += kBlock) {
-    const float sample = conditioned(i);
-    if (!kHighPass) x[i] = sample;
-    survey.lowest = fminf(survey.lowest, raw[i]);
-    survey.highest = fmaxf(survey.highest, raw[i]);
-    survey.peak.raise(fabsf(sample), i);
-    if (fabsf(sample) > threshold) survey.first_over = min(survey.first_over, i);
-  }
+  OwnPeak peak;
+  in_batches(
+      threadIdx.x, length, kBlock, [&](int i) { return static_cast<float>(raw[i]); },
+      [&](int i, float given) {
+        const float sample = !kHighPass && exact ? given - offset : conditioned(i);
+        if (!kHighPass) x[i] = sample;
+        survey.lowest = fminf(survey.lowest, given);
+        survey.highest = fmaxf(survey.highest, given);
+        peak.raise(fabsf(sample), i);
+        if (fabsf(sample) > threshold) survey.first_over = min(survey.first_over, i);
+      });
+  survey.peak = peak.shared();
   survey = block_sum(survey);
   if (fresh) context.first = survey.first_over < length ? survey.first_over : -1;
   if (fresh || context.peak_at < 0) context.peak_at = survey.peak.index();
@@ -140,21 +177,19 @@ __global__ void __launch_bounds__(kBlock) weigh(TraceBatch batch) {
   float* __restrict__ spectrum = batch.spectra + start;
   const auto power = [](float2 bin) { return bin.x * bin.x + bin.y * bin.y; };
   double total = 0;
-#pragma unroll 8
-  for (int k = threadIdx.x; k < bins; k += kBlock) total += power(transform[k]);
+  const auto load = [&](int k) { return transform[k]; };
+  in_batches(threadIdx.x, bins, kBlock, load, [&](int, float2 bin) { total += power(bin); });
   const float scale =
       spectrum_scale(batch.recipe.scaling, block_sum(total), batch.readings[blockIdx.x].peak, batch.length);
 
   const int last_bin = batch.recipe.last_bin(batch.length);
   const float inverse = 1.0F / batch.length;
-#pragma unroll 4
-  for (int k = threadIdx.x; k < bins; k += kBlock) {
-    const float2 bin = transform[k];
+  in_batches(threadIdx.x, bins, kBlock, load, [&](int k, float2 bin) {
     spectrum[k] = power(bin) * scale;
     const float weight = k <= last_bin ? inverse : 0;
     if (batch.real_bins != nullptr) batch.real_bins[start + k] = {bin.x * weight, bin.y * weight};
     transform[k] = k == 0 || 2 * k == batch.length ? float2{} : float2{bin.y * weight, -bin.x * weight};
-  }
+  });
 }
 
 struct Envelope {
@@ -174,21 +209,23 @@ __global__ void __launch_bounds__(kBlock) summarise(TraceBatch batch, Team team)
   float* __restrict__ real = batch.real + start;
   const float* __restrict__ imaginary = batch.imaginary + start;
   const int block = batch.recipe.filter_block;
+  const auto load = [&](int i) { return float2{real[i], imaginary[i]}; };
   Envelope envelope;
+  OwnPeak peak;
   for (int from = threadIdx.x / team.size() * block; from < batch.length; from += kBlock / team.size() * block) {
     const int to = min(from + block, batch.length);
     float sum = 0;
-#pragma unroll 8
-    for (int i = from + team.lane(); i < to; i += team.size()) {
-      const float value = sqrtf(real[i] * real[i] + imaginary[i] * imaginary[i]);
+    in_batches(from + team.lane(), to, team.size(), load, [&](int i, float2 analytic) {
+      const float value = sqrtf(analytic.x * analytic.x + analytic.y * analytic.y);
       if (kKeep) real[i] = value;
       sum += value;
-      envelope.peak.raise(value, i);
-    }
+      peak.raise(value, i);
+    });
     envelope.total += sum;
     sum = team.sum(sum);
     if (to - from == block) envelope.largest_block = fmaxf(envelope.largest_block, sum);
   }
+  envelope.peak = peak.shared();
   envelope = block_sum(envelope);
   if (threadIdx.x > 0) return;
   batch.readings[blockIdx.x].set_envelope(envelope.total / batch.length,

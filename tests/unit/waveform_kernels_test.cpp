@@ -171,7 +171,7 @@ TEST_P(WaveformKernels, RecordsOfAnyLengthFollowTheDefinitions) {
 TEST_P(WaveformKernels, ATraceGetsTheSameResultsInAnyCompany) {
   const auto examiner = kernels().examiner();
   for (const auto& [length, traces] :
-       {std::pair(8192, 600), std::pair(1001, 9), std::pair(1009, 9), std::pair(70'000, 3)}) {
+       {std::pair(8192, 600), std::pair(1001, 9), std::pair(2018, 300), std::pair(900, 9), std::pair(70'000, 3)}) {
     const Sound sound = crackle(traces, length, 1);
     const auto look = [&](int first, int count, int trace) {
       examiner->load(sound.traces().part(first, count));
