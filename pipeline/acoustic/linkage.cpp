@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "pipeline/acoustic/kernels/simd.hpp"
 
@@ -17,11 +18,71 @@ std::vector<int> number_by_lowest(std::vector<int> lower) {
   return lower;
 }
 
-/// The nearest-neighbour chain needs a mean that is above the lesser distance unless both are equal, rounding or not.
-float mean_of(float a, float b, double share_of_b) {
-  const auto mean = static_cast<float>(a + share_of_b * (static_cast<double>(b) - a));
-  return mean > std::min(a, b) || a == b ? mean : std::nextafter(std::min(a, b), INFINITY);
-}
+/// The distances of clusters, each of which goes by its lowest item. A merge only writes its own row, as a column
+/// would miss the cache at every cell. Another row fetches what it lacks when it is next looked at.
+class Distances {
+ public:
+  Distances(std::span<float> matrix, int items) : matrix_(matrix), penalties_(items), seen_(items), end_(items) {
+    for (int item = 0; item < items; ++item) row(item)[item] = INFINITY;
+  }
+
+  /// The lowest cluster that is still open, or -1.
+  int first() const { return begin_ < end_ ? begin_ : -1; }
+
+  /// With its distance, which is infinite if no other is open.
+  std::pair<int, float> nearest(int cluster) {
+    const float* distances = current_row(cluster);
+    const int found = begin_ + loops_.nearest(distances + begin_, &penalties_[begin_], end_ - begin_);
+    return {found, distances[found] + penalties_[found]};
+  }
+
+  void merge(int into, int other, double share_of_other) {
+    float* merged = current_row(into);
+    loops_.blend(merged + begin_, current_row(other) + begin_, end_ - begin_, share_of_other);
+    merged[into] = INFINITY;
+    merged[other] = 0;  // blending must find no infinity there
+    close(other);
+    forget(into);
+    changes_.push_back({into, seen_[into] = ++merges_});
+  }
+
+  void close(int cluster) {
+    penalties_[cluster] = INFINITY;
+    forget(cluster);
+    while (begin_ < end_ && penalties_[begin_] > 0) ++begin_;
+    while (begin_ < end_ && penalties_[end_ - 1] > 0) --end_;
+  }
+
+ private:
+  struct Change {
+    int cluster;
+    int merge;
+  };
+
+  float* row(int cluster) const { return &matrix_[cluster * seen_.size()]; }
+  float* current_row(int cluster) {
+    float* own = row(cluster);
+    const auto missed = std::ranges::upper_bound(changes_, std::exchange(seen_[cluster], merges_), {}, &Change::merge);
+    for (const Change& change : std::span(missed, changes_.end())) own[change.cluster] = row(change.cluster)[cluster];
+    return own;
+  }
+  void forget(int cluster) {
+    std::erase_if(changes_, [&](const Change& change) { return change.cluster == cluster; });
+  }
+
+  Loops loops_ = best_loops();
+  std::span<float> matrix_;
+  /// Infinite for the closed ones.
+  std::vector<float> penalties_;
+  /// The merges that each row knows of.
+  std::vector<int> seen_;
+  /// The last merge of each open cluster, in order.
+  std::vector<Change> changes_;
+  int merges_ = 0;
+  /// The open ones are within these.
+  int begin_ = 0;
+  int end_;
+};
 
 /// Cells of at least `cut` a side, and all points whose cells touch, each group in the order of its points.
 std::vector<std::vector<int>> groups_of(std::span<const Point> points, Surface surface, double cut) {
@@ -58,40 +119,27 @@ std::vector<std::vector<int>> groups_of(std::span<const Point> points, Surface s
 // Follows nearest neighbours until two are each other's, and merges those. As pairs are in a strict order, by distance
 // and then by their items, that gives the very tree of always merging the closest pair.
 Tree link(std::span<float> matrix, int items, Linkage linkage, double cut) {
-  static const Loops loops = best_loops();
-  const auto row = [&](int item) { return &matrix[static_cast<std::size_t>(item) * items]; };
+  Distances distances(matrix, items);
   std::vector<int> lower(items);
   std::iota(lower.begin(), lower.end(), 0);
-  std::vector<int> open = lower;
   std::vector<int> sizes(items, 1);
-  std::vector<float> penalties(items);
-  const auto close = [&](int item) {
-    penalties[item] = INFINITY;
-    open.erase(std::ranges::lower_bound(open, item));
-  };
-  for (const int item : open) row(item)[item] = INFINITY;
-
   Tree tree;
-  for (std::vector<int> chain; open.size() > 1;) {
-    if (chain.empty()) chain.push_back(open[0]);
+  for (std::vector<int> chain; distances.first() >= 0;) {
+    if (chain.empty()) chain.push_back(distances.first());
     const int end = chain.back();
-    const int next = loops.nearest(row(end), penalties.data(), open.back() + 1);
-    if (row(end)[next] > cut) {
-      close(end);
+    const auto [next, distance] = distances.nearest(end);
+    if (distance > cut) {
+      distances.close(end);
       chain.pop_back();
     } else if (chain.size() < 2 || chain[chain.size() - 2] != next) {
       chain.push_back(next);
     } else {
       chain.resize(chain.size() - 2);
       const auto [a, b] = std::minmax(end, next);
-      tree.heights.push_back(row(a)[b]);
-      const double share = linkage == Linkage::kUpgma ? static_cast<double>(sizes[b]) / (sizes[a] + sizes[b]) : 0.5;
+      tree.heights.push_back(distance);
+      distances.merge(a, b, linkage == Linkage::kUpgma ? static_cast<double>(sizes[b]) / (sizes[a] + sizes[b]) : 0.5);
       sizes[a] += sizes[b];
       lower[b] = a;
-      close(b);
-      for (const int other : open) {
-        if (other != a) row(other)[a] = row(a)[other] = mean_of(row(a)[other], row(b)[other], share);
-      }
     }
   }
   std::ranges::sort(tree.heights);

@@ -66,11 +66,11 @@ void time_daemon(benchmark::State& state, const std::string& device, const Load&
     }
     sender.drain();
   }
-  sender.finish();
   state.SetItemsProcessed(load.events);
   state.counters["peak_MB"] = daemon.process().megabytes("VmHWM");
   state.counters["rejected"] = daemon.metric("trend{stream=\"vessel\",name=\"rejected_share\"");
   state.counters["located"] = daemon.metric("trend{stream=\"vessel\",name=\"located_share\"");
+  sender.finish();
   for (const char* stage : {"waveforms", "location", "clusters", "events"})
     state.counters[fmt::format("{}_s", stage)] =
         daemon.metric(fmt::format("stage_seconds_total{{stream=\"vessel\",stage=\"{}\"", stage));

@@ -40,7 +40,12 @@ Extremes convert(const std::byte* raw, SampleType type, int count, double offset
   Extremes extremes{hn::GetLane(hn::MinOfLanes(kFloats, lowest)), hn::GetLane(hn::MaxOfLanes(kFloats, highest))};
   for (; i < count; ++i) extremes = {std::min(extremes.lowest, x[i]), std::max(extremes.highest, x[i])};
   if (offset == 0) return extremes;
-  for (i = 0; i < count; ++i) x[i] = static_cast<float>(x[i] - offset);
+  // The mean of 256 counts is a float, and then floats give the same result as doubles.
+  if (const auto rounded = static_cast<float>(offset); rounded == offset) {
+    for (i = 0; i < count; ++i) x[i] -= rounded;
+  } else {
+    for (i = 0; i < count; ++i) x[i] = static_cast<float>(x[i] - offset);
+  }
   return extremes;
 }
 
@@ -133,7 +138,17 @@ int nearest(const float* values, const float* penalties, int count) {
   return i;
 }
 
-void list_loops(Loops& loops) { loops = {convert, first_over, sums, count_near, separations, compare, nearest}; }
+void blend(float* HWY_RESTRICT a, const float* HWY_RESTRICT b, int count, double share_of_b) {
+  // Floats that are not negative are in the order of their bits.
+  const auto bits = [](float value) HWY_ATTR { return __builtin_bit_cast(std::int32_t, value); };
+  for (int i = 0; i < count; ++i) {
+    const auto mean = static_cast<float>(a[i] + share_of_b * (static_cast<double>(b[i]) - a[i]));
+    const std::int32_t least = std::min(bits(a[i]), bits(b[i])) + (bits(a[i]) != bits(b[i]) ? 1 : 0);
+    a[i] = __builtin_bit_cast(float, std::max(bits(mean), least));
+  }
+}
+
+void list_loops(Loops& loops) { loops = {convert, first_over, sums, count_near, separations, compare, nearest, blend}; }
 
 }  // namespace millwatch::acoustic::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

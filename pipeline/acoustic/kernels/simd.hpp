@@ -31,6 +31,9 @@ struct Loops {
   void (*compare)(const float* a, const float* b, std::size_t stride, int bins, float* sums, std::size_t sums_stride);
   /// The first index of the lowest of values + penalties.
   int (*nearest)(const float* values, const float* penalties, int count);
+  /// Makes each distance in `a` its mean with that in `b`. Rounding or not, the mean is above the lesser of the two
+  /// unless they are equal, which a chain of nearest neighbours relies on.
+  void (*blend)(float* a, const float* b, int count, double share_of_b);
 };
 
 Loops best_loops();

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 
 #define POCKETFFT_CACHE_SIZE 0
 #define POCKETFFT_NO_MULTITHREADING
@@ -41,11 +42,7 @@ class PackedTransform final : public Transform {
   void run(const float* x, const Recipe& recipe, std::span<Reading> readings, float* spectra,
            float* envelopes) override {
     const int traces = static_cast<int>(readings.size());
-    for (int i = 0; i < length_; ++i) {
-      // Spare lanes repeat the last trace.
-      for (int lane = 0; lane < kLanes; ++lane) at(real_[i], lane) = x[std::min(lane, traces - 1) * length_ + i];
-    }
-    std::copy_n(real_.data(), length_, imaginary_.data());
+    interleave(x, traces);
     plan_.exec(imaginary_.data(), 1.0F, true);
     write_spectra(recipe.scaling, readings, spectra);
     make_envelope(recipe.last_bin(length_));
@@ -60,6 +57,42 @@ class PackedTransform final : public Transform {
   using Totals = std::array<double, kLanes>;
 
   static float& at(Pack& pack, int lane) { return reinterpret_cast<float*>(&pack)[lane]; }
+
+  /// Turns packs of neighbouring values into packs across the traces, and back.
+  template <std::size_t... kLane>
+  static HWY_INLINE void transpose(Pack (&square)[kLanes], std::index_sequence<kLane...> /*lanes*/) {
+    if constexpr (kLanes > 1) {
+      MILLWATCH_UNROLL
+      for (int round = 1; round < kLanes; round *= 2) {
+        Pack zipped[kLanes];
+        MILLWATCH_UNROLL
+        for (int i = 0; i < kLanes / 2; ++i) {
+          const Pack& a = square[i];
+          const Pack& b = square[i + kLanes / 2];
+          zipped[2 * i] = __builtin_shufflevector(a, b, (kLane / 2 + kLane % 2 * kLanes)...);
+          zipped[2 * i + 1] = __builtin_shufflevector(a, b, (kLanes / 2 + kLane / 2 + kLane % 2 * kLanes)...);
+        }
+        MILLWATCH_UNROLL
+        for (int i = 0; i < kLanes; ++i) square[i] = zipped[i];
+      }
+    }
+  }
+
+  /// Spare lanes repeat the last trace.
+  void interleave(const float* x, int traces) {
+    const auto trace = [&](int lane) { return x + std::min(lane, traces - 1) * length_; };
+    int i = 0;
+    for (Pack square[kLanes]; i + kLanes <= length_; i += kLanes) {
+      MILLWATCH_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane) std::memcpy(&square[lane], trace(lane) + i, sizeof(Pack));
+      transpose(square, std::make_index_sequence<kLanes>{});
+      MILLWATCH_UNROLL
+      for (int j = 0; j < kLanes; ++j) real_[i + j] = imaginary_[i + j] = square[j];
+    }
+    for (; i < length_; ++i) {
+      for (int lane = 0; lane < kLanes; ++lane) at(real_[i], lane) = at(imaginary_[i], lane) = trace(lane)[i];
+    }
+  }
 
   template <class Term>
   static Totals total(int from, int to, Term term) {
@@ -85,11 +118,20 @@ class PackedTransform final : public Transform {
     Pack scale{};
     for (std::size_t lane = 0; lane < readings.size(); ++lane)
       at(scale, lane) = spectrum_scale(scaling, powers[lane], readings[lane].peak, length_);
-    for (int bin = 0; bin < bins; ++bin) {
-      Pack power{};
-      add_power(bin, power);
-      power *= scale;
-      for (std::size_t lane = 0; lane < readings.size(); ++lane) spectra[lane * bins + bin] = at(power, lane);
+    for (int bin = 0; bin < bins; bin += kLanes) {
+      const int count = std::min(kLanes, bins - bin);
+      Pack square[kLanes];
+      MILLWATCH_UNROLL
+      for (int i = 0; i < kLanes; ++i) {
+        square[i] = Pack{};
+        if (i < count) add_power(bin + i, square[i]);
+        square[i] *= scale;
+      }
+      transpose(square, std::make_index_sequence<kLanes>{});
+      for (std::size_t lane = 0; lane < readings.size(); ++lane) {
+        float* to = &spectra[lane * bins + bin];
+        count == kLanes ? std::memcpy(to, &square[lane], sizeof(Pack)) : std::memcpy(to, &square[lane], 4 * count);
+      }
     }
   }
 
