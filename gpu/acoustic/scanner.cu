@@ -117,7 +117,7 @@ __global__ void scan_channels(const Sample* samples, Scan scan, ChannelState* ch
     const float first = __shfl_sync(~0U, segment.x[0], 0);
     bool alive = false;
     for (const float sample : segment.x) alive |= sample != first;
-    SegmentNote note{channel.filter, 0, __any_sync(~0U, alive) != 0};
+    SegmentNote note{channel.filter, 0, 0, __any_sync(~0U, alive) != 0};
 
     if (scan.high_pass.on()) {
       segment.high_pass(scan.high_pass, channel.offset, channel.filter);
@@ -126,7 +126,12 @@ __global__ void scan_channels(const Sample* samples, Scan scan, ChannelState* ch
     }
     segment.mark(channel.threshold, channel.previous);
     channel.previous = __shfl_sync(~0U, segment.x[kPerLane - 1], kWarp - 1);
-    for (int i = 0; i < kPerLane; ++i) note.power += Segment::start() + i < length ? segment.x[i] * segment.x[i] : 0;
+    for (int i = 0; i < kPerLane; ++i) {
+      const float sample = Segment::start() + i < length ? segment.x[i] : 0;
+      note.mean += sample;
+      note.power += sample * sample;
+    }
+    note.mean = warp_sum(note.mean) / length;
     note.power = warp_sum(note.power) / length;
     if (threadIdx.x == 0) out.notes[static_cast<std::size_t>(trace) * scan.segments() + at / kSegment] = note;
     if (channel.open || __any_sync(~0U, segment.over != 0))

@@ -9,6 +9,7 @@ namespace {
 
 constexpr Duration kLongestHit = std::chrono::milliseconds{100};
 constexpr std::int64_t kLeastDefinition = 8;
+constexpr double kLeastSamplesAcross = 20;
 
 std::optional<double> number_if_set(const Settings& settings, const Setting& setting) {
   return settings.has(setting) ? std::optional(settings.number(setting)) : std::nullopt;
@@ -42,9 +43,7 @@ AcousticConfig::AcousticConfig(const Settings& settings)
       window(settings.duration(kWindow)),
       max_events(settings.integer(kMaxEvents)),
       max_spectra(settings.integer(kMaxSpectra)),
-      neighbour_radius(length_of(settings, kNeighbourRadius).value_or(2 * layout.search.gate)),
       neighbours(static_cast<int>(settings.integer(kNeighbours))),
-      cluster_distance(length_of(settings, kClusterDistance).value_or(2 * neighbour_radius)),
       family_distance(settings.number(kFamilyDistance)),
       growth_least(settings.integer(kGrowthLeast)),
       growth_factor(settings.number(kGrowthFactor)),
@@ -63,6 +62,8 @@ AcousticConfig::AcousticConfig(const Settings& settings)
       hit_definition_(settings.duration(kHitDefinition)),
       lockout_(settings.duration(kLockout)),
       gate_given_(settings.has(kGate)),
+      neighbour_radius_(length_of(settings, kNeighbourRadius)),
+      cluster_distance_(length_of(settings, kClusterDistance)),
       recipe_{.conditioning = {.offset_samples = static_cast<int>(settings.integer(kOffsetSamples)),
                                .noise_samples = static_cast<int>(settings.integer(kNoiseSamples)),
                                .noise_factor = settings.number(kNoiseFactor)},
@@ -122,6 +123,15 @@ Search AcousticConfig::search(double rate) const {
   Search search = layout.search;
   if (!gate_given_) search.gate = std::max(search.gate, layout.speed / rate);
   return search;
+}
+
+double AcousticConfig::lowest_rate() const {
+  return layout.sensors.empty() || neighbour_radius_ ? 0 : kLeastSamplesAcross * layout.speed / layout.span;
+}
+
+Radii AcousticConfig::radii(double rate) const {
+  const double neighbour = neighbour_radius_.value_or(std::max(2 * layout.search.gate, layout.speed / rate));
+  return {neighbour, cluster_distance_.value_or(2 * neighbour)};
 }
 
 }  // namespace millwatch::acoustic

@@ -33,6 +33,12 @@ struct Format {
   }
 };
 
+/// As `neighbour_radius` and `cluster_distance`.
+struct Radii {
+  double neighbour = 0;
+  double cluster = 0;
+};
+
 /// An acoustic stream's settings, with the defaults worked out.
 struct AcousticConfig {
   /// Throws InputError if the settings do not fit together.
@@ -45,7 +51,11 @@ struct AcousticConfig {
   Recipe recipe(const Format& format) const;
   HitRules hit_rules(const Format& format) const;
   Duration jitter(const Format& format) const;
+  // At a low sample rate, positions fall on a coarse lattice.
   Search search(double rate) const;
+  Radii radii(double rate) const;
+  /// Below it, one cluster would cover much of the structure.
+  double lowest_rate() const;
 
   /// The channels that an event takes, of a source with so many.
   int least(int channels) const { return layout.sensors.empty() ? std::min(layout.least(), channels) : layout.least(); }
@@ -65,9 +75,7 @@ struct AcousticConfig {
   Duration window;
   std::size_t max_events;
   std::size_t max_spectra;
-  double neighbour_radius;
   int neighbours;
-  double cluster_distance;
   double family_distance;
 
   std::uint64_t growth_least;
@@ -89,6 +97,8 @@ struct AcousticConfig {
   Duration hit_definition_;
   Duration lockout_;
   bool gate_given_;
+  std::optional<double> neighbour_radius_;
+  std::optional<double> cluster_distance_;
   /// But for what depends on the format.
   Recipe recipe_;
 };

@@ -182,10 +182,11 @@ inline constexpr Setting kMaxSpectra{.key = "max_spectra",
                                      .least = "0",
                                      .most = "4000",
                                      .help = "Only the latest so many spectra of a cluster are compared."};
-inline constexpr Setting kNeighbourRadius{.key = "neighbour_radius",
-                                          .derived = "2 x gate",
-                                          .takes = kLength,
-                                          .help = "Events that are nearer are neighbours."};
+inline constexpr Setting kNeighbourRadius{
+    .key = "neighbour_radius",
+    .derived = "2 x the gate at a high sample rate, and at least a sample's travel",
+    .takes = kLength,
+    .help = "Events that are nearer are neighbours."};
 inline constexpr Setting kNeighbours{.key = "neighbours",
                                      .type = Setting::kInteger,
                                      .fallback = "5",

@@ -27,9 +27,10 @@ std::vector<int> early_channels(const Burst& burst, const AcousticConfig& config
   std::vector<int> early;
   if (!burst.result.passed() || burst.first() == nullptr) return early;
   const TimePoint first = *burst.first()->hit;
+  const double width = config.radii(burst.rate).cluster;
   for (int i = 0; i < std::ssize(burst.channels); ++i) {
     const auto& hit = burst.channels[i].hit;
-    if (hit && to_seconds(*hit - first) * config.layout.speed <= 2 * config.cluster_distance) early.push_back(i);
+    if (hit && to_seconds(*hit - first) * config.layout.speed <= 2 * width) early.push_back(i);
   }
   std::ranges::stable_sort(early, {}, [&](int i) { return *burst.channels[i].hit; });
   early.resize(std::min(early.size(), kMostSpectra));
@@ -76,6 +77,15 @@ const Heard* Burst::first() const {
   return first != channels.end() && first->hit ? &*first : nullptr;
 }
 
+std::vector<int> Burst::channels_hit() const {
+  std::vector<int> numbers;
+  for (const Heard& heard : channels) {
+    if (heard.hit) numbers.push_back(heard.channel);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
 void Burst::flag(v1::Burst::Flag flag) {
   if (!flagged(flag)) result.add_flags(flag);
 }
@@ -88,6 +98,11 @@ void Burst::screen(const AcousticConfig& config, int least) {
   std::ranges::sort(ratios, std::greater{});
   result.set_ratio(ratios[least - 1]);
   result.set_passed(result.ratio() > config.filter_ratio);
+  for (const Heard& heard : channels) {
+    if (result.passed() || !heard.hit || heard.ratio <= config.filter_ratio) continue;
+    flag(v1::Burst::FEW_CHANNELS);
+    if (!config.layout.sensors.empty()) too_few.push_back(heard.channel);
+  }
   if (std::ranges::any_of(channels, &Heard::clipped)) flag(v1::Burst::CLIPPED);
   if (std::ranges::any_of(channels, &Heard::dead)) flag(v1::Burst::DEAD_CHANNEL);
   if (const Heard* heard = first()) {

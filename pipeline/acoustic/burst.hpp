@@ -60,6 +60,8 @@ struct Heard {
 struct Burst {
   /// The one that was hit first, or null.
   const Heard* first() const;
+  /// Rising.
+  std::vector<int> channels_hit() const;
   void flag(v1::Burst::Flag flag);
   bool flagged(v1::Burst::Flag flag) const;
   /// Applies the reduction filter, of which so many channels must pass, and sums up the channels in the result.
@@ -69,6 +71,8 @@ struct Burst {
   /// The lowest of its channels.
   double rate = 0;
   std::vector<Heard> channels;
+  /// The channels that have heard it, if they are too few to locate it.
+  std::vector<int> too_few;
   std::uint64_t hit_count = 0;
   /// With `list_hits`.
   std::vector<TimedHit> hits;
@@ -76,7 +80,7 @@ struct Burst {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time, rate, channels, hit_count, hits, result);
+    archive(time, rate, channels, too_few, hit_count, hits, result);
   }
 };
 

@@ -82,19 +82,18 @@ ClusterWatch::Growth ClusterWatch::growth_of(const Track& track, std::span<const
 const Track* ClusterWatch::alarmed_beside(const Track& track) {
   for (const auto& [id, other] : tracks_.all()) {
     const double distance = config_.layout.search.surface.distance(track.centre, other.centre);
-    if (&other != &track && other.alarmed() && distance <= 2 * config_.cluster_distance) return &other;
+    if (&other != &track && other.alarmed() && distance <= 2 * window_.radii().cluster) return &other;
   }
   return nullptr;
 }
 
 // A crack that goes on at a steady rate still grows, so its alarm stands until it is quiet.
 void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time) {
+  if (2 * growth.recent < config_.growth_least) track.grown = false;
   if (!track.alarmed()) {
-    const bool grows =
-        growth.recent >= config_.growth_least &&
-        static_cast<double>(growth.recent) >= config_.growth_factor * static_cast<double>(growth.earlier);
-    if (grows && track.distinct() && !members.empty() && alarmed_beside(track) == nullptr)
-      tell(track, members, growth, time);
+    if (growth.recent < config_.growth_least || !track.distinct() || members.empty()) return;
+    track.grown |= static_cast<double>(growth.recent) >= config_.growth_factor * static_cast<double>(growth.earlier);
+    if (track.grown && alarmed_beside(track) == nullptr) tell(track, members, growth, time);
     return;
   }
   if (2 * (track.evidence >= kLeastEvidence ? growth.recent : growth.pushed_out) < config_.growth_least) {
@@ -109,7 +108,7 @@ void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, cons
     return;
   }
   const bool moved =
-      config_.layout.search.surface.distance(track.centre, track.told_centre) > config_.cluster_distance / 2;
+      config_.layout.search.surface.distance(track.centre, track.told_centre) > window_.radii().cluster / 2;
   if (!members.empty() && (moved || growth.recent >= kWorse * track.told)) tell(track, members, growth, time);
 }
 

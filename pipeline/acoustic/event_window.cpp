@@ -18,6 +18,7 @@ Key commonest(const std::map<Key, int>& counts) {
 
 void EventWindow::add(Burst& burst) {
   const v1::Burst& result = burst.result;
+  rate_ = members_.empty() ? burst.rate : std::min(rate_, burst.rate);
   members_.push_back({result.number(), burst.time, {result.x(), result.y()}, static_cast<int>(result.first_channel())});
   for (Heard& heard : burst.channels) {
     if (heard.spectrum) spectra_.emplace_hint(spectra_.end(), result.number(), *std::move(heard.spectrum));
@@ -35,7 +36,7 @@ std::vector<std::vector<int>> EventWindow::clusters() {
   const Surface surface = config_.layout.search.surface;
   std::vector<Point> points(members_.size());
   std::ranges::transform(members_, points.begin(), &Member::position);
-  const std::vector<int> neighbours = comparer_->neighbours(points, surface, config_.neighbour_radius);
+  const std::vector<int> neighbours = comparer_->neighbours(points, surface, radii().neighbour);
   std::vector<int> kept;
   for (int i = 0; i < std::ssize(points); ++i) {
     if (neighbours[i] < config_.neighbours) continue;
@@ -45,7 +46,7 @@ std::vector<std::vector<int>> EventWindow::clusters() {
   points.resize(kept.size());
 
   std::vector<std::vector<int>> clusters;
-  const std::vector<int> labels = link_points(*comparer_, points, surface, config_.cluster_distance);
+  const std::vector<int> labels = link_points(*comparer_, points, surface, radii().cluster);
   for (std::size_t i = 0; i < kept.size(); ++i) {
     if (labels[i] == std::ssize(clusters)) clusters.emplace_back();
     clusters[labels[i]].push_back(kept[i]);

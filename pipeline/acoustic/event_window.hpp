@@ -48,6 +48,7 @@ class EventWindow {
   /// Takes its spectra.
   void add(Burst& burst);
   void drop_oldest();
+  Radii radii() const { return config_.radii(rate_); }
 
   /// The neighbour filter, and then UPGMA. Each cluster is the rising indices of its members.
   std::vector<std::vector<int>> clusters();
@@ -57,7 +58,7 @@ class EventWindow {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(members_, spectra_);
+    archive(members_, rate_, spectra_);
   }
 
  private:
@@ -66,6 +67,8 @@ class EventWindow {
   const AcousticConfig& config_;
   std::unique_ptr<Comparer> comparer_;
   std::deque<Member> members_;
+  /// The lowest since it was last empty.
+  double rate_ = INFINITY;
   /// By the burst's number.
   std::multimap<std::uint64_t, Spectrum> spectra_;
 };

@@ -41,12 +41,12 @@ bool HitFinder::scan_some(const Bench& bench, bool ending, std::vector<Hit>& hit
   for (int segment = 0; segment < scan.segments(); ++segment) {
     for (int trace = 0; trace < format_.width(); ++trace) {
       const SegmentNote& note = found.segments[trace * scan.segments() + segment];
-      filters_.push_back(note.filter);
+      starts_.emplace_back(channels_[trace].offset, note.filter);
       floors_[trace].add(note);
     }
   }
   scanned_ = end;
-  if (scan.traces.length > 0 && scanned_ % stretch == 0) end_stretch(bench);
+  if (scan.traces.length > 0 && scanned_ % stretch == 0) end_stretch(bench, conditioning);
   return true;
 }
 
@@ -59,13 +59,18 @@ void HitFinder::begin(const Conditioning& conditioning) {
   floors_.resize(channels_.size());
 }
 
-void HitFinder::end_stretch(const Bench& bench) {
+// An amplifier that was still settling would otherwise leave an offset that deafens the channel for good.
+void HitFinder::end_stretch(const Bench& bench, const Conditioning& conditioning) {
+  const bool may_shift = conditioning.offset_samples > 0 && !conditioning.high_pass.on();
   const TimePoint time = time_of(scanned_);
   for (int trace = 0; trace < format_.width(); ++trace) {
-    const std::optional<double> noise = floors_[trace].end_stretch();
-    noises_[trace] = noise.value_or(noises_[trace]);
+    const auto found = floors_[trace].end_stretch(may_shift);
+    if (found) {
+      noises_[trace] = found->noise;
+      channels_[trace].offset += found->shift;
+    }
     bench.timeline.note_channel(time, format_.channels[trace],
-                                noise ? std::optional(bench.config.decibels(format_, *noise)) : std::nullopt);
+                                found ? std::optional(bench.config.decibels(format_, found->noise)) : std::nullopt);
   }
   for (const int channel : bench.config.layout.sensors | std::views::keys) {
     if (std::ranges::count(format_.channels, channel) == 0) bench.timeline.note_channel(time, channel, std::nullopt);
@@ -79,7 +84,8 @@ std::int64_t HitFinder::settled() const {
 }
 
 Context HitFinder::context(int trace, std::int64_t sample, const HighPass& high_pass) const {
-  Context context{channels_[trace].offset, filters_[(sample - samples_.begin()) / kSegment * format_.width() + trace]};
+  const auto& [offset, filter] = starts_[(sample - samples_.begin()) / kSegment * format_.width() + trace];
+  Context context{offset, filter};
   std::array<float, kSegment> passed{};
   condition(samples_.view(whole_segments(sample), sample).trace(trace), format_.type, context.offset, high_pass,
             context.filter, std::span(passed).first(sample % kSegment));
@@ -89,7 +95,7 @@ Context HitFinder::context(int trace, std::int64_t sample, const HighPass& high_
 void HitFinder::drop_before(std::int64_t sample) {
   const std::int64_t segments = (whole_segments(sample) - samples_.begin()) / kSegment;
   if (segments <= 0) return;
-  filters_.erase(filters_.begin(), filters_.begin() + segments * format_.width());
+  starts_.erase(starts_.begin(), starts_.begin() + segments * format_.width());
   samples_.drop_before(whole_segments(sample));
 }
 

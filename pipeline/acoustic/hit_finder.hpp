@@ -8,7 +8,7 @@
 
 namespace millwatch::acoustic {
 
-/// One recording without a gap: its samples, its hits, and the thresholds that follow its noise.
+/// One recording without a gap: its samples, its hits, and the offsets and thresholds that follow its noise.
 class HitFinder {
  public:
   HitFinder() = default;
@@ -34,12 +34,12 @@ class HitFinder {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(format_, start_, samples_, scanned_, ended_, channels_, noises_, floors_, filters_);
+    archive(format_, start_, samples_, scanned_, ended_, channels_, noises_, floors_, starts_);
   }
 
  private:
   void begin(const Conditioning& conditioning);
-  void end_stretch(const Bench& bench);
+  void end_stretch(const Bench& bench, const Conditioning& conditioning);
 
   Format format_;
   TimePoint start_;
@@ -50,8 +50,8 @@ class HitFinder {
   std::vector<ChannelState> channels_;
   std::vector<double> noises_;
   std::vector<NoiseFloor> floors_;
-  /// At the start of each segment that is kept and scanned, trace by trace.
-  std::deque<FilterState> filters_;
+  /// The offset and the filter at the start of each segment that is kept and scanned, trace by trace.
+  std::deque<std::pair<double, FilterState>> starts_;
 };
 
 }  // namespace millwatch::acoustic

@@ -104,11 +104,12 @@ void set_box(const Settings& settings, double margin, Layout& layout) {
     search.low = {std::min(search.low.x, sensor.place.x - margin), std::min(search.low.y, sensor.place.y - margin)};
     search.high = {std::max(search.high.x, sensor.place.x + margin), std::max(search.high.y, sensor.place.y + margin)};
   }
+  layout.extent = {search.high.x - search.low.x - 2 * margin, search.high.y - search.low.y - 2 * margin};
   std::vector<double*> sides{&search.low.x, &search.high.x, &search.low.y, &search.high.y};
   if (layout.geometry == Geometry::kLine) sides.resize(2);
   if (layout.geometry == Geometry::kCylinder) {
     search.low.x = 0;
-    search.high.x = search.surface.circumference;
+    search.high.x = layout.extent.x = search.surface.circumference;
     sides.erase(sides.begin(), sides.begin() + 2);
   }
   if (!settings.has(kBox)) return;
@@ -122,6 +123,8 @@ void set_box(const Settings& settings, double margin, Layout& layout) {
     throw settings.error(
         kBox, fmt::format("box is [{}]; use {}", printable(fmt::to_string(fmt::join(words, ", "))), kBox.takes));
   }
+  layout.extent = {std::min(layout.extent.x, search.high.x - search.low.x),
+                   std::min(layout.extent.y, search.high.y - search.low.y)};
 }
 
 void set_step(const Settings& settings, Search& search) {
@@ -164,6 +167,7 @@ Layout::Layout(const Settings& settings) {
 }
 
 std::string Layout::describe(Point point) const {
+  for (double* value : {&point.x, &point.y}) *value = std::abs(*value) < 0.0005 ? 0 : *value;  // not "-0.000"
   if (geometry == Geometry::kLine) return fmt::format("x = {:.3f} m", point.x);
   if (geometry == Geometry::kPlane) return fmt::format("x = {:.3f} m, y = {:.3f} m", point.x, point.y);
   return fmt::format("x = {:.3f} m ({:.0f} degrees), y = {:.3f} m", point.x,

@@ -34,6 +34,8 @@ struct Layout {
   double speed = 0;
   /// The largest distance of two sensors.
   double span = 0;
+  /// The width and height of the part of the box that the structure is sure to fill: that between the sensors.
+  Point extent;
   Search search;
 };
 

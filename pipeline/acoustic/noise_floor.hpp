@@ -9,33 +9,56 @@
 
 namespace millwatch::acoustic {
 
-/// Follows a channel's noise through stretches of a recording. Each stretch gives the median of its segments, which
-/// bursts barely move, and the lowest of the last few counts, so that even a long burst does not deafen the channel.
+/// Follows a channel's offset and noise through stretches of a recording. Each stretch gives the median of its
+/// segments, which bursts barely move. Of the noise, the lowest of the last few counts, so that even a long burst does
+/// not deafen the channel.
 class NoiseFloor {
  public:
+  struct Estimate {
+    /// The standard deviation.
+    double noise = 0;
+    /// To be added to the offset.
+    double shift = 0;
+  };
+
   void add(const SegmentNote& segment) {
-    if (segment.alive) powers_.push_back(segment.power);
+    if (!segment.alive) return;
+    means_.push_back(segment.mean);
+    powers_.push_back(segment.power);
   }
 
-  /// The standard deviation, or none if the channel was dead throughout the stretch.
-  std::optional<double> end_stretch() {
+  /// None if the channel was dead throughout the stretch.
+  std::optional<Estimate> end_stretch(bool may_shift) {
     if (powers_.empty()) return std::nullopt;
-    const auto median = powers_.begin() + std::ssize(powers_) / 2;
-    std::ranges::nth_element(powers_, median);
-    medians_.push_back(*median);
-    powers_.clear();
+    float shift = may_shift ? median(means_) : 0;
+    // An offset that is well within the noise stays as it is.
+    if (5 * shift * shift <= median(powers_)) shift = 0;
+    for (std::size_t i = 0; i < powers_.size(); ++i)
+      powers_[i] = std::max(powers_[i] + shift * (shift - 2 * means_[i]), kRounding * powers_[i]);
+    medians_.push_back(median(powers_));
     if (medians_.size() > kStretches) medians_.pop_front();
-    return std::sqrt(std::ranges::min(medians_));
+    means_.clear();
+    powers_.clear();
+    return Estimate{std::sqrt(std::ranges::min(medians_)), shift};
   }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(powers_, medians_);
+    archive(means_, powers_, medians_);
   }
 
  private:
   static constexpr std::size_t kStretches = 10;
+  static constexpr float kRounding = 1e-4F;
 
+  static float median(std::vector<float> values) {
+    const auto middle = values.begin() + std::ssize(values) / 2;
+    std::ranges::nth_element(values, middle);
+    return *middle;
+  }
+
+  /// Of this stretch's segments.
+  std::vector<float> means_;
   std::vector<float> powers_;
   std::deque<float> medians_;
 };

@@ -13,17 +13,21 @@ constexpr int kLeastSpare = 2;
 struct Attempt {
   Burst* burst;
   std::vector<Arrival> arrivals;
+  /// Of each arrival, and of those that have been dropped.
+  std::vector<int> channels;
+  std::vector<int> dropped;
 };
 
-std::vector<Arrival> arrivals_of(const Burst& burst, const Layout& layout) {
-  std::vector<Arrival> arrivals;
+Attempt attempt_for(Burst& burst, const Layout& layout) {
+  Attempt attempt{&burst};
   for (const Heard& heard : burst.channels) {
     const auto sensor = layout.sensors.find(heard.channel);
     if (!heard.pick || sensor == layout.sensors.end()) continue;
     const double seconds = to_seconds(*heard.hit - burst.time) + *heard.pick * 1e-9;
-    arrivals.push_back({sensor->second.place, sensor->second.height, seconds * layout.speed});
+    attempt.arrivals.push_back({sensor->second.place, sensor->second.height, seconds * layout.speed});
+    attempt.channels.push_back(heard.channel);
   }
-  return arrivals;
+  return attempt;
 }
 
 /// Beyond its last sensor, all places on a line have the same arrivals.
@@ -37,6 +41,8 @@ void settle(const Attempt& attempt, const Fix& fix, const Search& search, const 
   burst.result.set_residual(fix.residual);
   burst.result.set_picks(attempt.arrivals.size());
   if (fix.residual > search.gate) return burst.flag(v1::Burst::MISFIT);
+  if (!attempt.dropped.empty()) burst.flag(v1::Burst::PICK_DROPPED);
+  burst.result.mutable_dropped_channels()->Add(attempt.dropped.begin(), attempt.dropped.end());
   if (fix.on_edge || (layout.geometry == Geometry::kLine && beyond_the_ends(attempt, fix, search.gate)))
     return burst.flag(v1::Burst::OUTSIDE);
   if (fix.ambiguous) return burst.flag(v1::Burst::AMBIGUOUS);
@@ -47,7 +53,8 @@ void settle(const Attempt& attempt, const Fix& fix, const Search& search, const 
 }
 
 /// The one that is furthest from the median, as the mean is pulled by it.
-void drop_worst(std::vector<Arrival>& arrivals, Point position, Surface surface) {
+void drop_worst(Attempt& attempt, Point position, Surface surface) {
+  std::vector<Arrival>& arrivals = attempt.arrivals;
   std::vector<double> lags(arrivals.size());
   std::ranges::transform(arrivals, lags.begin(), [&](const Arrival& a) {
     return a.path - std::hypot(surface.distance(position, a.sensor), a.height);
@@ -56,7 +63,10 @@ void drop_worst(std::vector<Arrival>& arrivals, Point position, Surface surface)
   std::ranges::sort(sorted);
   const double median = sorted[sorted.size() / 2];
   const auto worst = std::ranges::max_element(lags, {}, [&](double lag) { return std::abs(lag - median); });
-  arrivals.erase(arrivals.begin() + (worst - lags.begin()));
+  const auto index = worst - lags.begin();
+  attempt.dropped.push_back(attempt.channels[index]);
+  attempt.channels.erase(attempt.channels.begin() + index);
+  arrivals.erase(arrivals.begin() + index);
 }
 
 void place_all(Locator& locator, std::vector<Attempt> attempts, const Search& search, const Layout& layout) {
@@ -73,11 +83,10 @@ void place_all(Locator& locator, std::vector<Attempt> attempts, const Search& se
       Attempt& attempt = attempts[i];
       const bool fits = fixes[i].residual <= search.gate;
       if (!fits && dropped < kMostDropped && std::ssize(attempt.arrivals) > layout.least() + kLeastSpare) {
-        drop_worst(attempt.arrivals, fixes[i].position, search.surface);
+        drop_worst(attempt, fixes[i].position, search.surface);
         again.push_back(std::move(attempt));
         continue;
       }
-      if (fits && dropped > 0) attempt.burst->flag(v1::Burst::PICK_DROPPED);
       settle(attempt, fixes[i], search, layout);
     }
     attempts = std::move(again);
@@ -91,9 +100,10 @@ void place(Locator& locator, std::span<Burst> bursts, const AcousticConfig& conf
   std::map<double, std::vector<Attempt>> by_rate;
   for (Burst& burst : bursts) {
     if (!burst.result.passed() || burst.flagged(v1::Burst::GAP)) continue;
-    Attempt attempt{&burst, arrivals_of(burst, config.layout)};
+    Attempt attempt = attempt_for(burst, config.layout);
     if (std::ssize(attempt.arrivals) < config.layout.least()) {
       burst.flag(v1::Burst::FEW_PICKS);
+      burst.too_few = burst.channels_hit();
     } else {
       by_rate[burst.rate].push_back(std::move(attempt));
     }

@@ -1,11 +1,15 @@
 #include "pipeline/acoustic/rate_watch.hpp"
 
+#include <utility>
+
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::acoustic {
 namespace {
 
 using namespace std::chrono_literals;
+
+using Steps = std::chrono::duration<std::int64_t, std::deca>;
 
 const std::string kKey = "rate";
 constexpr Duration kMinute = 1min;
@@ -34,37 +38,56 @@ void RateWatch::note_gap(const Period& gap) {
 
 RateWatch::Second RateWatch::sum(TimePoint from, TimePoint to) const {
   Second all;
-  for (auto second = seconds_.lower_bound(from); second != seconds_.lower_bound(to); ++second)
+  const auto end = seconds_.lower_bound(to);
+  for (auto second = seconds_.lower_bound(from); second != end; ++second)
     all = {all.hits + second->second.hits, all.events + second->second.events, all.missed + second->second.missed};
   return all;
 }
 
-void RateWatch::judge(TimePoint time, bool at_end_of_hop) {
-  const TimePoint end = std::chrono::ceil<std::chrono::seconds>(time + Duration{at_end_of_hop ? 0 : 1});
+RateWatch::Minute RateWatch::minute_before(TimePoint end) const {
   const TimePoint history = end - kMinute - kHistory;
-  seconds_.erase(seconds_.begin(), seconds_.lower_bound(history));
-  const Second minute = sum(end - kMinute, end);
   const Second before = sum(history, end - kMinute);
   const Duration observed = end - kMinute - std::max(history, since_) - before.missed;
+  Minute minute{sum(end - kMinute, end)};
+  if (observed < kLeastHistory) return minute;
+  minute.mean = static_cast<double>(before.events) * to_seconds(kMinute) / to_seconds(observed);
+  minute.limit = limit_for(minute.mean, config_);
+  return minute;
+}
+
+bool RateWatch::raise_if_surge(TimePoint time, const Minute& minute) {
+  if (!minute.limit || static_cast<double>(minute.events) <= *minute.limit || results_.alarms.active(kKey))
+    return false;
+  usual_ = minute.mean;
+  results_.alarms.raise(time, kKey,
+                        {.kind = v1::Alarm::EVENT_RATE,
+                         .message = fmt::format("{} in a minute, against {} a minute before",
+                                                count_of(minute.events, "event"), rough_amount(minute.mean))});
+  return true;
+}
+
+void RateWatch::judge(TimePoint time, bool at_end_of_hop) {
+  const TimePoint end = std::chrono::ceil<std::chrono::seconds>(time + Duration{at_end_of_hop ? 0 : 1});
+  // A surge may come and go within a long hop.
+  bool raised = false;
+  for (auto next = seconds_.lower_bound(std::exchange(judged_, end)); next != seconds_.end();) {
+    const TimePoint step = std::chrono::floor<Steps>(next->first) + Steps{1};
+    if (step >= end) break;
+    raised |= raise_if_surge(time, minute_before(step));
+    next = seconds_.lower_bound(step);
+  }
+  const Minute minute = minute_before(end);
   const auto events = static_cast<double>(minute.events);
-  std::optional<double> limit;
-  if (observed >= kLeastHistory) {
-    const double mean = static_cast<double>(before.events) * to_seconds(kMinute) / to_seconds(observed);
-    limit = limit_for(mean, config_);
-    if (!results_.alarms.active(kKey)) usual_ = mean;
-    // The mean soon catches up with a surge, which does not end it. Half an hour makes it the new normal.
-    if (events > *limit && !results_.alarms.active(kKey)) {
-      results_.alarms.raise(time, kKey,
-                            {.kind = v1::Alarm::EVENT_RATE,
-                             .message = fmt::format("{} in the last minute, against {} a minute before",
-                                                    count_of(minute.events, "event"), rough_amount(mean))});
-    } else if (minute.missed < kMinute / 2 && (events <= limit_for(usual_, config_) / 2 || events <= 1.1 * mean)) {
-      results_.alarms.clear(time, kKey,
-                            fmt::format("The rate has settled at {} a minute", count_of(minute.events, "event")));
-    }
+  raised |= raise_if_surge(time, minute);
+  // The mean soon catches up with a surge, which does not end it. Half an hour makes it the new normal.
+  if (!raised && minute.limit && minute.missed < kMinute / 2 &&
+      (events <= limit_for(usual_, config_) / 2 || events <= 1.1 * minute.mean)) {
+    results_.alarms.clear(time, kKey,
+                          fmt::format("The rate has settled at {} a minute", count_of(minute.events, "event")));
   }
   results_.events.trend(time, {.name = "hit_rate", .value = static_cast<double>(minute.hits), .unit = "/min"});
-  results_.events.trend(time, {.name = "event_rate", .value = events, .limit = limit, .unit = "/min"});
+  results_.events.trend(time, {.name = "event_rate", .value = events, .limit = minute.limit, .unit = "/min"});
+  seconds_.erase(seconds_.begin(), seconds_.lower_bound(end - kMinute - kHistory));
 }
 
 }  // namespace millwatch::acoustic

@@ -10,7 +10,7 @@ class RateWatch {
  public:
   RateWatch(const AcousticConfig& config, Results& results) : config_(config), results_(results) {}
 
-  void begin(TimePoint time) { since_ = time; }
+  void begin(TimePoint time) { since_ = judged_ = time; }
   void count_hits(TimePoint time, std::uint64_t hits) { second_of(time).hits += hits; }
   void count_event(TimePoint time) { ++second_of(time).events; }
   /// Time without data is not time without events.
@@ -20,7 +20,7 @@ class RateWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(since_, seconds_, usual_);
+    archive(since_, judged_, seconds_, usual_);
   }
 
  private:
@@ -35,12 +35,21 @@ class RateWatch {
     }
   };
 
+  struct Minute : Second {
+    /// Of the minutes before it. There is no limit if they are too few.
+    double mean = 0;
+    std::optional<double> limit;
+  };
+
   Second& second_of(TimePoint time) { return seconds_[std::chrono::floor<std::chrono::seconds>(time)]; }
   Second sum(TimePoint from, TimePoint to) const;
+  Minute minute_before(TimePoint end) const;
+  bool raise_if_surge(TimePoint time, const Minute& minute);
 
   const AcousticConfig& config_;
   Results& results_;
   TimePoint since_;
+  TimePoint judged_;
   /// By their starts.
   std::map<TimePoint, Second> seconds_;
   /// The mean when the alarm was raised.

@@ -9,6 +9,7 @@ namespace {
 constexpr StateFormat kFormat{"acoustic records", 1};
 /// Each holds a spectrum.
 constexpr std::size_t kMostWaitingHits = 8192;
+constexpr Duration kShortestOutage = std::chrono::minutes{1};
 
 /// A record of several channels is an event. Those of one channel are hits, which are put together as in a recording.
 class RecordIntake final : public Intake {
@@ -16,6 +17,7 @@ class RecordIntake final : public Intake {
   explicit RecordIntake(const Bench& bench) : bench_(bench), config_(bench.config) {}
 
   void take(const Waves& waves) override {
+    for (const TimePoint time : waves.times) note_outage(time, waves.is_heartbeat());
     if (waves.is_heartbeat() || waves.format.channels.empty()) {
       newest_ = std::max(newest_, waves.times.back());
       release(newest_ - config_.lateness);
@@ -31,10 +33,21 @@ class RecordIntake final : public Intake {
   }
   bool is_waiting() const override { return !hits_.empty(); }
 
-  std::string save() override { return pack(kFormat, newest_, noted_, hits_); }
-  void restore(const std::string& state) override { unpack(kFormat, state, newest_, noted_, hits_); }
+  std::string save() override { return pack(kFormat, newest_, noted_, heard_, beat_, pulse_, hits_); }
+  void restore(const std::string& state) override {
+    unpack(kFormat, state, newest_, noted_, heard_, beat_, pulse_, hits_);
+  }
 
  private:
+  /// Only a feed that sends signs of life shows the difference between an outage and a quiet time.
+  void note_outage(TimePoint time, bool heartbeat) {
+    if (time <= heard_) return;
+    if (pulse_ && time - heard_ > std::max(kShortestOutage, 3 * *pulse_)) bench_.timeline.note_gap({heard_, time});
+    heard_ = time;
+    if (heartbeat && beat_) pulse_ = time - *beat_;
+    if (heartbeat) beat_ = time;
+  }
+
   void take_batch(const Waves& waves) {
     const bool single = waves.format.width() == 1 && !config_.layout.sensors.empty();
     std::vector<Burst> bursts = examine(waves, single);
@@ -118,7 +131,10 @@ class RecordIntake final : public Intake {
       burst.rate = std::min(burst.rate, next.rate);
     }
     if (std::ssize(burst.channels) < config_.layout.least())
-      return {.time = burst.time, .hit_count = burst.hit_count, .hits = std::move(burst.hits)};
+      return {.time = burst.time,
+              .too_few = burst.channels_hit(),
+              .hit_count = burst.hit_count,
+              .hits = std::move(burst.hits)};
     burst.screen(config_, config_.layout.least());
     keep_early_spectra(burst, config_);
     return burst;
@@ -129,6 +145,10 @@ class RecordIntake final : public Intake {
   TimePoint newest_ = kEarliestTime;
   /// The timeline lags by a batch, which must not show in the hop that a late record's notes go to.
   TimePoint noted_ = kEarliestTime;
+  /// Of the latest message and sign of life, and the time between the last two of those.
+  TimePoint heard_ = kEarliestTime;
+  std::optional<TimePoint> beat_;
+  std::optional<Duration> pulse_;
   /// Records of one channel that wait for the rest of their event, by time and channel.
   std::multimap<std::pair<TimePoint, int>, Burst> hits_;
 };

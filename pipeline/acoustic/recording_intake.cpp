@@ -81,10 +81,11 @@ class RecordingIntake final : public Intake {
     const std::int64_t settled = finder_->settled();
     auto first = hits_.begin();
     while (first != hits_.end()) {
-      const std::int64_t record_end = first->first - pretrigger() + config_.record_samples;
-      if (ending == Ending::kNone && (first->first + window >= settled || record_end > finder_->scanned())) break;
+      if (ending == Ending::kNone && first->first + window >= settled) break;
       const auto last = std::ranges::upper_bound(first, hits_.end(), first->first + window, {}, &Hit::first);
-      add_event({first, last},
+      const std::int64_t record_end = end_of_record(first_of_each_channel({first, last}));
+      if (ending == Ending::kNone && record_end > finder_->scanned()) break;
+      add_event({first, last}, record_end,
                 ending == Ending::kGap && std::max(record_end, first->first + window) > finder_->scanned());
       first = last;
     }
@@ -92,19 +93,31 @@ class RecordingIntake final : public Intake {
     examine();
   }
 
-  /// With too few channels for an event, only the hits are left.
-  void add_event(std::span<const Hit> hits, bool cut_by_gap) {
-    const Format& format = finder_->format();
-    Burst burst{.time = finder_->time_of(hits[0].first), .rate = format.rate, .hit_count = hits.size()};
+  static std::vector<const Hit*> first_of_each_channel(std::span<const Hit> hits) {
     std::vector<const Hit*> firsts;
     for (const Hit& hit : hits) {
-      if (config_.list_hits)
-        burst.hits.push_back(describe(hit, format.channels[hit.trace], name_, finder_->time_of(0), format, config_));
       if (std::ranges::count(firsts, hit.trace, &Hit::trace) == 0) firsts.push_back(&hit);
     }
+    return firsts;
+  }
+
+  /// On a long structure, the record doubles until it holds the start of the last channel's hit.
+  std::int64_t end_of_record(const std::vector<const Hit*>& firsts) const {
+    const std::int64_t start = firsts.front()->first - pretrigger();
+    std::int64_t length = config_.record_samples;
+    while (start + length < firsts.back()->first + pretrigger() && 2 * length <= kLongestRecord) length *= 2;
+    return start + length;
+  }
+
+  /// With too few channels for an event, only the hits are left.
+  void add_event(std::span<const Hit> hits, std::int64_t record_end, bool cut_by_gap) {
+    const Format& format = finder_->format();
+    Burst burst{.time = finder_->time_of(hits[0].first), .rate = format.rate, .hit_count = hits.size()};
+    for (const Hit& hit : hits.first(config_.list_hits ? hits.size() : 0))
+      burst.hits.push_back(describe(hit, format.channels[hit.trace], name_, finder_->time_of(0), format, config_));
+    std::vector<const Hit*> firsts = first_of_each_channel(hits);
     const std::int64_t start = std::max(hits[0].first - pretrigger(), finder_->samples().begin());
-    const Traces record = finder_->samples().view(
-        start, std::min(hits[0].first - pretrigger() + config_.record_samples, finder_->scanned()));
+    const Traces record = finder_->samples().view(start, std::min(record_end, finder_->scanned()));
     if (std::ssize(firsts) >= config_.least(format.width()) && record.length >= kShortestRecord) {
       if (record.length != batch_.length || batch_.contexts.size() * record.length >= kBatchSamples) examine();
       burst.result.set_name(name_);
@@ -113,6 +126,8 @@ class RecordingIntake final : public Intake {
       flag_silent_channels(record, burst);
       std::erase_if(firsts, [&](const Hit* hit) { return hit->first >= start + record.length; });
       for (const Hit* hit : firsts) add_trace(record, start, *hit, burst);
+    } else if (!config_.layout.sensors.empty()) {
+      for (const Hit* hit : firsts) burst.too_few.push_back(format.channels[hit->trace]);
     }
     batch_.bursts.push_back(std::move(burst));
     batch_.starts.push_back(start);

@@ -11,7 +11,8 @@ Timeline::Timeline(const AcousticConfig& config, const Services& services, Resul
       locator_(services.kernels.locator()),
       rate_(config, results),
       b_value_(config, results),
-      health_(config, results),
+      channels_(config, results),
+      fits_(results),
       clusters_(config, services.kernels, results) {}
 
 std::vector<std::string> Timeline::trend_names() {
@@ -28,6 +29,7 @@ void Timeline::add(std::vector<Burst> bursts) {
   for (Burst& burst : bursts) {
     advance(burst.time);
     rate_.count_hits(*now_, burst.hit_count);
+    fits_.add(burst);
     if (!burst.channels.empty()) take(burst);
     for (auto& [time, hit] : burst.hits) {
       hit.set_burst(burst.result.number());
@@ -47,7 +49,7 @@ void Timeline::take(Burst& burst) {
   ++hop.passed;
   rate_.count_event(burst.time);
   if (result.has_amplitude_db() && !burst.flagged(v1::Burst::GAP)) b_value_.add(burst.time, result.amplitude_db());
-  health_.add(result);
+  channels_.add(burst);
   if (!result.located()) return;
   ++hop.located;
   clusters_.add(burst);
@@ -89,7 +91,7 @@ void Timeline::flush() {
 }
 
 void Timeline::follow_settings() {
-  if (now_) health_.follow_settings(*now_);
+  if (now_) channels_.follow_settings(*now_);
 }
 
 TimePoint Timeline::end_of_hop(TimePoint time) const {
@@ -122,7 +124,8 @@ void Timeline::judge(TimePoint time, TimePoint through) {
   if (!config_.records) events_.trend(time, {.name = "gaps", .value = static_cast<double>(all.gaps)});
   rate_.judge(time, time == through);
   b_value_.judge(time);
-  health_.judge(time, all.channels);
+  channels_.judge(time, all.channels);
+  fits_.judge(time);
   unjudged_ = false;
   if (config_.layout.sensors.empty()) return;
   share("located_share", all.located, all.passed);

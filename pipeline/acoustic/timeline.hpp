@@ -1,8 +1,9 @@
 #pragma once
 
 #include "pipeline/acoustic/b_value_watch.hpp"
+#include "pipeline/acoustic/channel_watch.hpp"
 #include "pipeline/acoustic/cluster_watch.hpp"
-#include "pipeline/acoustic/health_watch.hpp"
+#include "pipeline/acoustic/fit_watch.hpp"
 #include "pipeline/acoustic/rate_watch.hpp"
 
 namespace millwatch::acoustic {
@@ -35,7 +36,7 @@ class Timeline {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(now_, unjudged_, bursts_, hops_, hits_, rate_, b_value_, health_, clusters_);
+    archive(now_, unjudged_, bursts_, hops_, hits_, rate_, b_value_, channels_, fits_, clusters_);
   }
 
  private:
@@ -74,7 +75,8 @@ class Timeline {
   std::multimap<TimePoint, v1::Hit> hits_;
   RateWatch rate_;
   BValueWatch b_value_;
-  HealthWatch health_;
+  ChannelWatch channels_;
+  FitWatch fits_;
   ClusterWatch clusters_;
 };
 

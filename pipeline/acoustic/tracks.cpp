@@ -43,6 +43,7 @@ std::vector<std::uint64_t> Tracks::match(const EventWindow& window, const std::v
     std::size_t cluster;
     std::uint64_t track;
   };
+  const double reach = window.radii().cluster;
   std::vector<Claim> claims;
   for (std::size_t cluster = 0; cluster < clusters.size(); ++cluster) {
     std::map<std::uint64_t, std::size_t> shared;
@@ -50,7 +51,7 @@ std::vector<std::uint64_t> Tracks::match(const EventWindow& window, const std::v
     const Point centre = window.centre(clusters[cluster]);
     for (const auto& [id, track] : tracks_) {
       // On a busy stream, a hop may replace all members.
-      const bool near = config_.layout.search.surface.distance(centre, track.centre) <= config_.cluster_distance;
+      const bool near = config_.layout.search.surface.distance(centre, track.centre) <= reach;
       if (near || shared.contains(id))
         claims.push_back({track.alarmed(), shared[id], clusters[cluster].size(), cluster, id});
     }
@@ -80,11 +81,11 @@ Tracks::Members Tracks::members(const EventWindow& window) const {
 void Tracks::weigh(const EventWindow& window) {
   const Search& search = config_.layout.search;
   const bool line = config_.layout.geometry == Geometry::kLine;
-  const double inner = config_.cluster_distance;
+  const double inner = window.radii().cluster;
   const double outer = inner * (line ? kSurroundings : std::sqrt(kSurroundings));
   const auto share = [&](double side) { return std::min(2 * inner / std::min(2 * outer, side), 1.0); };
   const double chance =
-      std::min(kContrast * share(search.high.x - search.low.x) * (line ? 1 : share(search.high.y - search.low.y)), 0.5);
+      std::min(kContrast * share(config_.layout.extent.x) * (line ? 1 : share(config_.layout.extent.y)), 0.5);
 
   const Members all = members(window);
   std::vector<std::uint64_t> order;

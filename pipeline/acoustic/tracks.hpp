@@ -17,6 +17,8 @@ struct Track {
   /// What its alarm last said, while it has one: the recent events, and the place.
   std::uint64_t told = 0;
   Point told_centre;
+  /// It has grown, and not gone quiet since. It is due an alarm whenever no neighbour's or noise stands in the way.
+  bool grown = false;
   /// The count and the sum of its members' numbers when its families were found, and what else was last published.
   std::array<std::uint64_t, 2> membership{};
   Families families;
@@ -28,7 +30,7 @@ struct Track {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(number, centre, evidence, pushed_out, told, told_centre, membership, families, published);
+    archive(number, centre, evidence, pushed_out, told, told_centre, grown, membership, families, published);
   }
 };
 

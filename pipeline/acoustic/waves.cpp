@@ -27,6 +27,11 @@ void check_shape(const v1::Waveforms& in, std::size_t bytes, const AcousticConfi
   require(config.high_pass.value_or(0) < in.sample_rate() / 2, kMalformed,
           "high_pass is {} Hz, but the sample rate only {} Hz; set it below half of that", config.high_pass.value_or(0),
           in.sample_rate());
+  require(
+      in.sample_rate() >= config.lowest_rate(), kMalformed,
+      "the sample rate is {} Hz, and sensors this close take {:.0f} Hz to tell places apart; check the rate and the "
+      "table's unit, or set neighbour_radius",
+      in.sample_rate(), std::ceil(config.lowest_rate()));
   if (config.records) {
     require(in.samples() >= kShortestRecord && in.samples() <= kLongestRecord, kOversized,
             "a record has {} samples; use {} to {}, or turn records off for a continuous recording", in.samples(),

@@ -103,7 +103,7 @@ const Setting& Settings::find(std::string_view key, const std::string& where) co
 void Settings::set(const Setting& setting, std::vector<std::string> words, std::string where) {
   const auto refuse = [&](std::string_view found) {
     return InputError(fmt::format("{}: {} is {}; use {}{}", where, setting.key, found, setting.expectation(),
-                                  setting.type == Setting::kDuration ? ", in ms, s, m, h or d" : ""));
+                                  setting.type == Setting::kDuration ? ", in us, ms, s, m, h or d" : ""));
   };
   const bool is_list =
       setting.type == Setting::kList || setting.type == Setting::kPaths || setting.type == Setting::kPeriods;

@@ -31,10 +31,10 @@ class Story {
 
   /// `tone` is the one bin of its spectrum.
   void burst(Point place, double amplitude = 60, int tone = 0) {
-    Burst burst{.time = now, .rate = 1e7};
+    Burst burst{.time = now, .rate = rate};
     for (int i = 0; i < 4; ++i) {
-      burst.channels.push_back(
-          {i + 1, now + 1ns * i, Surface{}.distance(place, kSquare[i]) / 5000 * 1e9 - i, amplitude, 5});
+      const double sample = std::round(Surface{}.distance(place, kSquare[i]) / 5000 * rate);
+      burst.channels.push_back({i + 1, now + 1ns * i, sample / rate * 1e9 - i, amplitude, 5});
     }
     burst.channels[0].spectrum = {1, 1e7, 4, {0, 0, 0}};
     burst.channels[0].spectrum->values.at(tone) = 1;
@@ -75,6 +75,7 @@ class Story {
   Timeline& timeline() { return timeline_; }
 
   TimePoint now{24h};
+  double rate = 1e8;
   std::mt19937 random;
 
  private:
@@ -149,6 +150,39 @@ TEST(Clusters, ASteadyTrickleIsNoGrowthUntilItDoubles) {
   EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER), ElementsAre(Is(Alarm::RAISED)));
 }
 
+TEST(Clusters, ASourceTakesOverTheAlarmOfANeighbourThatGoesQuiet) {
+  Story story;
+  const Point beside{kCrack.x + 0.035, kCrack.y};
+  story.during(30min, 1, [&] { story.burst(story.around(kCrack, 0.001)); });
+  story.during(3h, 3, [&] { story.burst(story.around(story.random() % 3 == 0 ? kCrack : beside, 0.001)); });
+  EXPECT_THAT(raised(story.events(), Alarm::GROWING_CLUSTER), SizeIs(1));
+  story.during(2h, 2, [&] { story.burst(story.around(beside, 0.001)); });
+  const std::vector<v1::Event> alarms = raised(story.events(), Alarm::GROWING_CLUSTER);
+  ASSERT_THAT(alarms, SizeIs(2));
+  EXPECT_NEAR(alarms[1].alarm().x(), beside.x, 0.002);
+}
+
+TEST(Clusters, AnAlarmThatNoiseHasDrownedComesBack) {
+  Story story({"hop=5m"});
+  const auto crack = [&] { story.burst(story.around(kCrack, 0.001)); };
+  story.during(3h, 0.4, crack);
+  story.during(1h, 40, [&] { story.random() % 100 == 0 ? crack() : story.burst(story.around(kCrack, 0.09)); });
+  EXPECT_FALSE(story.alarms(Alarm::GROWING_CLUSTER).back().active());
+  story.during(4h, 0.4, crack);
+  EXPECT_TRUE(story.alarms(Alarm::GROWING_CLUSTER).back().active());
+}
+
+TEST(Clusters, TheLatticeOfALowSampleRateMakesNoClustersButACrackDoes) {
+  for (const double rate : {142e3, 192e3, 500e3}) {
+    Story story({"hop=10m"});
+    story.rate = rate;
+    story.during(1h, 50, [&] { story.burst(story.anywhere()); });
+    EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER), IsEmpty()) << rate;
+    story.during(30min, 50, [&] { story.burst(story.around(kCrack, 0.002)); });
+    EXPECT_THAT(raised(story.events(), Alarm::GROWING_CLUSTER), SizeIs(1)) << rate;
+  }
+}
+
 TEST(Clusters, EventsAndSpectraBeyondTheLimitsAreCounted) {
   Story story({"max_events=100", "max_spectra=30", "list_members=true"});
   for (int i = 0; i < 400; ++i, story.now += 2s) story.burst(story.around(kCrack, 0.001), 60, i % 3 == 0 ? 1 : 2);
@@ -188,6 +222,33 @@ TEST(EventRate, NeitherTheStartNorAnOutageIsTakenForQuiet) {
   story.now += 22min;
   story.during(10min, 100, noise);
   EXPECT_THAT(story.alarms(Alarm::EVENT_RATE), IsEmpty());
+}
+
+TEST(EventRate, ASurgeWithinALongHopIsNotLost) {
+  Story story({"hop=10m", "max_events=10"});
+  const auto noise = [&] { story.burst(story.anywhere()); };
+  story.during(42min, 1, noise);
+  story.during(2min, 60, noise);
+  story.during(8min, 1, noise);
+  EXPECT_THAT(story.alarms(Alarm::EVENT_RATE), ElementsAre(Is(Alarm::RAISED)));
+  story.during(10min, 1, noise);
+  EXPECT_THAT(story.alarms(Alarm::EVENT_RATE), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CLEARED)));
+}
+
+TEST(EventRate, SignsOfLifeTellAnOutageFromAQuietTime) {
+  const auto kernels = cpu_backend()->open();
+  const Sound sound = knock(kSquare, kCrack);
+  for (const bool outage : {false, true}) {
+    Rig rig(acoustic_config({}, {"records=true"}), *kernels);
+    for (Duration time{}; time < 45min; time += 2s) {
+      const bool busy = time < 10min || time >= 40min;
+      if (busy) play(rig, sound, TimePoint{time});
+      v1::Header header;
+      header.mutable_waveforms()->add_times_ns((time + 1s).count());
+      if (time % 30s == 0s && (busy || !outage)) rig.push(Message{header, {}});
+    }
+    EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(outage ? 0 : 1));
+  }
 }
 
 TEST(BValue, FallsWhenLargeEventsTakeOver) {

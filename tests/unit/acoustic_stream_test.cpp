@@ -137,6 +137,68 @@ TEST_P(AcousticStream, TheThresholdFollowsTheNoise) {
   EXPECT_LT(trend(rig.events(), "hit_rate").back(), 15);
 }
 
+TEST_P(AcousticStream, AnAmplifierThatSettlesLeavesNoOffset) {
+  Sound sound = quiet(4, 250'000);
+  for (int channel = 0; channel < 4; ++channel) {
+    for (int i = 0; std::int16_t& sample : sound.trace(channel))
+      sample = static_cast<std::int16_t>(sample + 2000 * std::exp(-i++ / 1e4));
+  }
+  sound.append(knock(kSquare, kSource, 200));
+  EXPECT_THAT(hear(kSquare, sound, {}), ElementsAre(IsUnplaced(), IsAt(kSource)));
+}
+
+TEST_P(AcousticStream, ARecordGrowsToHoldTheFurthestSensorsHit) {
+  const std::vector<Point> pipe{{0, 0}, {5, 0}};
+  for (const double x : {0.3, 1.4, 2.5})
+    EXPECT_THAT(hear(pipe, knock(pipe, {x, 0}), {"geometry=line", "record_samples=1024", "filter_ratio=1.5"}),
+                ElementsAre(IsAt(Point{x, 0})));
+}
+
+TEST_P(AcousticStream, DeafSensorsRaiseAnAlarmInEveryKindOfFeed) {
+  for (const std::string feed : {"records", "hits", "recording"}) {
+    Rig rig(acoustic_config(kSquare, {feed == "recording" ? "hop=20ms" : "records=true", "growth_least=999"}),
+            kernels());
+    TimePoint time = kNoon;
+    const auto knocks = [&](int count, int hearing) {
+      Sound sound = knock(kSquare, {0.2, 0.55});
+      for (int deaf = hearing; deaf < 4; ++deaf) std::ranges::copy(quiet(1, 4096).samples, sound.trace(deaf).begin());
+      for (int i = 0; i < count; ++i, time += feed == "recording" ? Duration{2048us} : 1s) {
+        if (feed != "hits") play(rig, sound, time);
+        for (int trace = 0; feed == "hits" && trace < hearing; ++trace) {
+          const Sound one{1, sound.length, sound.rate, {sound.trace(trace).begin(), sound.trace(trace).end()}};
+          v1::Header header = one.header(time);
+          header.mutable_waveforms()->add_channel_numbers(trace + 1);
+          rig.push(Message{header, one.frame()});
+        }
+      }
+    };
+    SCOPED_TRACE(feed);
+    knocks(40, 3);
+    ASSERT_THAT(alarms_in(rig.events()), SizeIs(1));
+    EXPECT_THAT(alarms_in(rig.events())[0].alarm().message(), HasSubstr("Channel 4 has missed"));
+    knocks(120, 2);
+    ASSERT_THAT(alarms_in(rig.events()), SizeIs(2));
+    EXPECT_THAT(alarms_in(rig.events())[1].alarm().message(), HasSubstr("only 1 and 2"));
+    EXPECT_EQ(std::ranges::count(bursts_in(rig.events()).back().flags(), Burst::FEW_CHANNELS), feed == "records");
+    EXPECT_THAT(alarms_in(rig.events(), v1::Alarm::CLEARED), IsEmpty());
+    knocks(70, 4);
+    EXPECT_THAT(alarms_in(rig.events(), v1::Alarm::CLEARED), SizeIs(2));
+  }
+}
+
+TEST_P(AcousticStream, ExcludingADeadChannelEndsItsAlarmForGood) {
+  Sound sound = knock(kSix, kSource);
+  std::ranges::fill(sound.trace(3), 0);
+  Rig before(acoustic_config(kSix, {"records=true", "growth_least=99"}), kernels());
+  for (int i = 0; i < 17; ++i) play(before, sound);
+  Rig after(acoustic_config(kSix, {"records=true", "growth_least=99", "exclude=[4]"}), kernels());
+  after.resume_from(before);
+  after.stream().pipeline().follow_settings();
+  for (int i = 0; i < 17; ++i) play(after, sound);
+  EXPECT_THAT(alarms_in(after.events()), SizeIs(1));
+  EXPECT_THAT(alarms_in(after.events(), v1::Alarm::CLEARED), SizeIs(1));
+}
+
 TEST_P(AcousticStream, FaultyChannelsAreFlagged) {
   for (const std::string records : {"records=true", "records=false"}) {
     SCOPED_TRACE(records);
@@ -155,7 +217,9 @@ TEST_P(AcousticStream, FaultyChannelsAreFlagged) {
 TEST_P(AcousticStream, OneBadPickIsDroppedOnlyIfEnoughAreLeft) {
   std::vector<Point> heard_at = kSix;
   heard_at[1].x += 0.3;
-  EXPECT_THAT(hear(kSix, knock(heard_at, kSource)), ElementsAre(AllOf(IsAt(kSource), Has(Burst::PICK_DROPPED))));
+  const std::vector<Burst> bursts = hear(kSix, knock(heard_at, kSource));
+  ASSERT_THAT(bursts, ElementsAre(AllOf(IsAt(kSource), Has(Burst::PICK_DROPPED))));
+  EXPECT_THAT(bursts[0].dropped_channels(), ElementsAre(2));
   heard_at.resize(4);
   EXPECT_THAT(hear(kSquare, knock(heard_at, kSource)), ElementsAre(AllOf(IsUnplaced(), Has(Burst::MISFIT))));
 }
@@ -211,14 +275,16 @@ TEST_P(AcousticStream, SensorsInARowCannotPlaceWhatIsBesideThem) {
 }
 
 TEST_P(AcousticStream, CrossedCablesRaiseAnAlarmAndPlaceNothing) {
-  std::vector<Point> table(Vessel::kChannels);
-  for (int i = 0; i < Vessel::kChannels; ++i) table[i] = Vessel::sensor(std::array{0, 2, 1, 3, 5, 4, 6, 7}.at(i));
-  Rig rig(acoustic_config(table, {"records=true", "geometry=cylinder", "radius=0.5"}), kernels());
-  Vessel vessel({.rubbing = 0});
-  for (int i = 0; i < 110; ++i) play(rig, record_of(vessel, vessel.next()));
-  EXPECT_EQ(std::ranges::count_if(bursts_in(rig.events()), &Burst::located), 0);
-  ASSERT_THAT(alarms_in(rig.events()), SizeIs(1));
-  EXPECT_THAT(alarms_in(rig.events())[0].alarm().message(), HasSubstr("fit no position"));
+  for (const std::string_view order : {"02135467", "45670123", "32107654"}) {
+    std::vector<Point> table;
+    for (const char sensor : order) table.push_back(Vessel::sensor(sensor - '0'));
+    Rig rig(acoustic_config(table, {"records=true", "geometry=cylinder", "radius=0.5"}), kernels());
+    Vessel vessel({.rubbing = 0});
+    for (int i = 0; i < 110; ++i) play(rig, record_of(vessel, vessel.next()));
+    EXPECT_EQ(std::ranges::count_if(bursts_in(rig.events()), &Burst::located), 0) << order;
+    ASSERT_THAT(alarms_in(rig.events()), SizeIs(1));
+    EXPECT_THAT(alarms_in(rig.events())[0].alarm().message(), HasSubstr("fit no position"));
+  }
 }
 
 TEST_P(AcousticStream, InterleavedAndExcludedChannelsAreRearranged) {
@@ -256,6 +322,7 @@ TEST(AcousticInput, ABadMessageIsRefusedAndChangesNothing) {
   expect("send it in Hz", [](auto& w) { w.set_sample_rate(2); });
   expect("send it in Hz", [](auto& w) { w.set_sample_rate(NAN); });
   expect("below half", [](auto& w) { w.set_sample_rate(40e3); });
+  expect("to tell places apart", [](auto& w) { w.set_sample_rate(48e3); });
   expect("send 1 to 128", [](auto& w) { w.set_channels(129); });
   expect("channel 5 is not in the sensor table", [](auto& w) { w.set_channels(5); }, 40960);
   expect("say which they are", [](auto& w) { w.set_channels(3); }, 24576);

@@ -36,7 +36,7 @@ TEST(Config, AWrongKeyNamesItsFileLineAndNearestKey) {
 TEST(Config, AWrongValueSaysWhatWouldWork) {
   EXPECT_THAT(complaint(kStream + "    micro_clusters: 10\n"),
               HasSubstr(":4: micro_clusters is '10'; use a whole number from 64 to 15000"));
-  EXPECT_THAT(complaint(kStream + "    window: 24\n"), HasSubstr("in ms, s, m, h or d"));
+  EXPECT_THAT(complaint(kStream + "    window: 24\n"), HasSubstr("in us, ms, s, m, h or d"));
   EXPECT_THAT(complaint(kStream + "    window:\n"), HasSubstr(":4: window is empty"));
   EXPECT_THAT(complaint(kStream + "    drift.jump: nan\n"), HasSubstr("use a number"));
   EXPECT_THAT(complaint(kStream + "    stages: [drfit]\n"), HasSubstr("choose from drift"));

@@ -99,7 +99,9 @@ class CpuExaminer final : public Examiner {
         condition(traces_.trace(trace), traces_.type, opening.offset, conditioning.high_pass, filter, x);
     Reading reading{opening.offset, static_cast<float>(opening.noise),
                     conditioning.threshold_for(opening.noise, traces_.type), raw.lowest, raw.highest};
-    reading.peak = loops_.sums(x.data(), traces_.length, 0).peak;
+    reading.peak = conditioning.high_pass.on()
+                       ? loops_.sums(x.data(), traces_.length, 0).peak
+                       : static_cast<float>(std::max(raw.highest - opening.offset, opening.offset - raw.lowest));
     reading.first_over =
         context != nullptr ? context->first : loops_.first_over(x.data(), traces_.length, reading.threshold);
     reading.pick = reading.first_over;

@@ -57,7 +57,8 @@ class CpuScanner final : public Scanner {
                                    channel.offset, scan.high_pass, channel.filter, {x, x + length});
     channel.previous = x[length - 1];
     const Sums all = loops_.sums(x, length, channel.threshold);
-    found.segments.push_back({before, static_cast<float>(all.energy / length), raw.lowest < raw.highest});
+    found.segments.push_back({before, loops_.total(x, length) / static_cast<float>(length),
+                              static_cast<float>(all.energy / length), raw.lowest < raw.highest});
 
     const Segment segment{loops_, x, channel.threshold, all.peak <= channel.threshold};
     if (segment.quiet && !channel.open) return;

@@ -81,7 +81,8 @@ struct ChannelState {
 struct SegmentNote {
   /// At its start, so that a record can be cut from raw samples.
   FilterState filter;
-  /// The mean of x squared.
+  /// Of x, and of x squared.
+  float mean = 0;
   float power = 0;
   /// Whether its raw samples are not all the same.
   bool alive = false;

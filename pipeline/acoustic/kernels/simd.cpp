@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "pipeline/acoustic/kernels/simd.cpp"
@@ -79,6 +80,13 @@ Sums sums(const float* x, int count, float threshold) {
   return all;
 }
 
+float total(const float* x, int count) {
+  Floats sum = hn::Zero(kFloats);
+  int i = 0;
+  for (; i + kLanes <= count; i += kLanes) sum = hn::Add(sum, hn::LoadU(kFloats, x + i));
+  return std::accumulate(x + i, x + count, hn::GetLane(hn::SumOfLanes(kFloats, sum)));
+}
+
 /// Without a branch. `round` is the circumference, or infinite.
 HWY_INLINE double squared_distance(double x, double y, Point point, double round) {
   const double one_way = std::abs(x - point.x);
@@ -148,7 +156,9 @@ void blend(float* HWY_RESTRICT a, const float* HWY_RESTRICT b, int count, double
   }
 }
 
-void list_loops(Loops& loops) { loops = {convert, first_over, sums, count_near, separations, compare, nearest, blend}; }
+void list_loops(Loops& loops) {
+  loops = {convert, first_over, sums, total, count_near, separations, compare, nearest, blend};
+}
 
 }  // namespace millwatch::acoustic::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -23,6 +23,7 @@ struct Loops {
   int (*first_over)(const float* x, int count, float level);
   /// Without `peak_at`. x[-1] must be there.
   Sums (*sums)(const float* x, int count, float threshold);
+  float (*total)(const float* x, int count);
 
   int (*count_near)(const double* x, const double* y, int count, Point point, Surface surface, double radius);
   void (*separations)(const double* x, const double* y, int count, Point point, Surface surface, float* distances);

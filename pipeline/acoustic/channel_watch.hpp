@@ -1,8 +1,6 @@
 #pragma once
 
-#include <deque>
-
-#include "pipeline/acoustic/acoustic_config.hpp"
+#include "pipeline/acoustic/burst.hpp"
 #include "pipeline/core/pipeline.hpp"
 
 namespace millwatch::acoustic {
@@ -27,30 +25,31 @@ struct ChannelNote {
 };
 using ChannelNotes = std::map<int, ChannelNote>;
 
-/// Tells when a crack could go unseen: CHANNEL_LOST, and NOT_MONITORING while arrivals fit no position.
-class HealthWatch {
+/// Raises CHANNEL_LOST for each channel that is flat, missing or deaf.
+class ChannelWatch {
  public:
-  HealthWatch(const AcousticConfig& config, Results& results) : config_(config), results_(results) {}
+  ChannelWatch(const AcousticConfig& config, Results& results) : config_(config), results_(results) {}
 
   /// Of each that has passed the filter.
-  void add(const v1::Burst& burst);
+  void add(const Burst& burst);
   void judge(TimePoint time, const ChannelNotes& channels);
   void follow_settings(TimePoint time);
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(lost_, misfits_);
+    archive(lost_, missed_);
   }
 
  private:
-  void judge_fits(TimePoint time);
+  /// True if it is no longer in use, which ends its alarm.
+  bool retire(TimePoint time, int channel);
+  void raise(TimePoint time, int channel, const std::string& trouble);
 
   const AcousticConfig& config_;
   Results& results_;
-  /// By channel: how often in a row.
+  /// By channel: how often in a row it had no signal, and did not hear a burst that it should have.
   std::map<int, std::uint64_t> lost_;
-  /// Of the latest bursts with enough picks.
-  std::deque<bool> misfits_;
+  std::map<int, std::uint64_t> missed_;
 };
 
 }  // namespace millwatch::acoustic

@@ -1,0 +1,74 @@
+#include "pipeline/acoustic/channel_watch.hpp"
+
+#include <algorithm>
+
+namespace millwatch::acoustic {
+namespace {
+
+constexpr std::uint64_t kLeastLost = 5;
+constexpr std::uint64_t kLeastMissed = 20;
+/// Sensors differ in how well they hear, so one must be clearly nearer than another that heard the burst.
+constexpr double kWithinEarshot = 0.75;
+
+std::string name_of(int channel) { return fmt::format("channel-{}", channel); }
+
+}  // namespace
+
+void ChannelWatch::add(const Burst& burst) {
+  const Layout& layout = config_.layout;
+  const auto distance = [&](const Sensor& sensor) {
+    return std::hypot(layout.search.surface.distance({burst.result.x(), burst.result.y()}, sensor.place),
+                      sensor.height);
+  };
+  const std::vector<int> hit = burst.channels_hit();
+  double earshot = 0;
+  for (const int channel : hit) {
+    missed_.erase(channel);
+    if (layout.sensors.contains(channel)) earshot = std::max(earshot, distance(layout.sensors.at(channel)));
+  }
+  if (!burst.result.located()) return;
+  for (const auto& [channel, sensor] : layout.sensors) {
+    if (distance(sensor) < kWithinEarshot * earshot && !std::ranges::binary_search(hit, channel)) ++missed_[channel];
+  }
+}
+
+void ChannelWatch::judge(TimePoint time, const ChannelNotes& channels) {
+  for (const auto& [channel, note] : channels) {
+    if (retire(time, channel)) continue;  // noted before a reload
+    if (!note.noise) {
+      if ((lost_[channel] += note.lost) >= kLeastLost) raise(time, channel, "is flat or missing");
+      continue;
+    }
+    lost_.erase(channel);
+    results_.events.trend(time, {.name = "noise", .subject = name_of(channel), .value = *note.noise, .unit = "dB"});
+    if (!missed_.contains(channel) || missed_.at(channel) < kLeastMissed)
+      results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} has a signal again", channel));
+  }
+  for (const auto& [channel, bursts] : missed_) {
+    if (bursts >= kLeastMissed)
+      raise(time, channel, fmt::format("has missed {} bursts in a row that sensors further away heard", bursts));
+  }
+}
+
+void ChannelWatch::raise(TimePoint time, int channel, const std::string& trouble) {
+  if (results_.alarms.active(name_of(channel))) return;
+  results_.alarms.raise(
+      time, name_of(channel),
+      {.kind = v1::Alarm::CHANNEL_LOST,
+       .subject = name_of(channel),
+       .message = fmt::format("Channel {} {}; check its sensor, preamplifier and cable", channel, trouble)});
+}
+
+bool ChannelWatch::retire(TimePoint time, int channel) {
+  const auto& sensors = config_.layout.sensors;
+  if (sensors.empty() ? std::ranges::count(config_.excluded, channel) == 0 : sensors.contains(channel)) return false;
+  results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} is no longer in use", channel));
+  return true;
+}
+
+void ChannelWatch::follow_settings(TimePoint time) {
+  for (auto* counts : {&lost_, &missed_})
+    std::erase_if(*counts, [&](const auto& entry) { return retire(time, entry.first); });
+}
+
+}  // namespace millwatch::acoustic
