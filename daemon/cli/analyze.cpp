@@ -51,7 +51,11 @@ void Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
     take_events();
   }
   for (ProgressBar bar(!options.json); feed.next(); bar.show(feed.share_read())) {
-    live.push({feed.header(), feed.frame()});
+    try {
+      live.push({feed.header(), feed.frame()});
+    } catch (const Refused& refused) {
+      if (!feed.pass_over(refused.what())) throw;
+    }
     take_events();
   }
   live.pipeline().flush();

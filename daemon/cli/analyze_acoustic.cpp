@@ -38,14 +38,10 @@ void analyze_acoustic(Analysis& analysis) {
   analysis.remark(fmt::format("Settings: {} (change them with --set).", describe_settings(analysis.stream)));
 
   BurstSummary summary(settings.has(acoustic::kSensors), options.all && !options.json);
-  try {
-    analysis.run(nullptr, files, [&](const v1::Event& event) {
-      summary.add(event);
-      tables.add(event);
-    });
-  } catch (const Refused& refused) {
-    throw InputError(fmt::format("{}: {}", files.name(), refused.what()));
-  }
+  analysis.run(nullptr, files, [&](const v1::Event& event) {
+    summary.add(event);
+    tables.add(event);
+  });
   tables.close();
   if (!options.json) {
     for (const std::string& line : summary.lines()) print_wrapped(line);

@@ -20,7 +20,8 @@ std::string_view meaning_of(int flag) {
     case v1::Burst::FEW_PICKS:
       return "too few channels gave an arrival; lower threshold, or record more before the burst";
     case v1::Burst::MISFIT:
-      return "the arrivals fit no position; if most are so, check speed and the sensor table, or set high_pass";
+      return "the arrivals fit no position; if most are so, check speed, the sensor table and box, or try high_pass or "
+             "pick=threshold";
     case v1::Burst::OUTSIDE:
       return "the source is at the edge of the box or beyond it";
     case v1::Burst::AMBIGUOUS:
@@ -35,6 +36,8 @@ std::string_view meaning_of(int flag) {
       return "a channel of the sensor table was not there";
     case v1::Burst::PICK_DROPPED:
       return "an arrival that did not fit was left out";
+    case v1::Burst::FEW_CHANNELS:
+      return "too few channels heard a burst to pass the filter; if most are so, check the other sensors";
     default:
       return "no spare arrival confirms the position";
   }
@@ -45,6 +48,10 @@ std::string_view meaning_of(int flag) {
 void BurstSummary::add(const v1::Event& event) {
   if (event.has_alarm()) alarms_.add(event);
   if (event.has_hit()) ++hits_;
+  if (const v1::Trend& trend = event.trend(); trend.name() == "noise") {
+    double& lowest = noises_.try_emplace(trend.subject(), INFINITY).first->second;
+    lowest = std::min(lowest, trend.value());
+  }
   if (event.trend().name() == "b_value") b_value_ = event.trend().value();
   if (event.trend().name() == "unclustered") unclustered_ += std::llround(event.trend().value());
   if (const v1::Cluster& cluster = event.cluster();
@@ -57,6 +64,7 @@ void BurstSummary::add(const v1::Event& event) {
   passed_ += burst.passed() ? 1 : 0;
   located_ += burst.located() ? 1 : 0;
   for (const int flag : burst.flags()) ++flags_[flag];
+  for (const std::uint32_t channel : burst.dropped_channels()) dropped_[channel] += burst.located() ? 1 : 0;
   if (all_ || listed_.size() < kMostListed) listed_.push_back("  " + burst_text(burst));
 }
 
@@ -79,6 +87,12 @@ void BurstSummary::add_counts(std::vector<std::string>& lines) const {
                               has_sensors_ ? fmt::format(" and {} could be located", located_) : ""));
   for (const auto& [flag, events] : flags_)
     lines.push_back(fmt::format("  {} {}: {}.", events, v1::Burst::Flag_Name(flag), meaning_of(flag)));
+  for (const auto& [channel, events] : dropped_) {
+    if (events > 1 && 2 * events > located_)
+      lines.push_back(
+          fmt::format("Channel {} did not fit in {} events; check its cable and its place.", channel, events));
+  }
+  add_noise(lines);
   if (events_ == 0) {
     lines.emplace_back(
         "An event takes hits on three channels, or two on a line. Check threshold, and that the recording starts with "
@@ -88,6 +102,18 @@ void BurstSummary::add_counts(std::vector<std::string>& lines) const {
   if (b_value_) lines.push_back(fmt::format("The last b-value is {:.2f}.", *b_value_));
   if (unclustered_ > 0)
     lines.push_back(fmt::format("max_events pushed {} out of the window early.", count_of(unclustered_, "event")));
+}
+
+void BurstSummary::add_noise(std::vector<std::string>& lines) const {
+  if (noises_.empty()) return;
+  const auto [low, high] = std::ranges::minmax_element(noises_, {}, [](const auto& each) { return each.second; });
+  const std::string range =
+      high->second - low->second < 3
+          ? fmt::format("{:.0f} dB", high->second)
+          : fmt::format("from {:.0f} dB ({}) to {:.0f} dB ({})", low->second, low->first, high->second, high->first);
+  lines.push_back(
+      fmt::format("The noise is {}{}.", range,
+                  passed_ > 0 ? "" : "; if that is hum or vibration, it hides bursts until high_pass is set"));
 }
 
 void BurstSummary::add_clusters(std::vector<std::string>& lines) const {

@@ -15,6 +15,7 @@ class BurstSummary {
 
  private:
   void add_counts(std::vector<std::string>& lines) const;
+  void add_noise(std::vector<std::string>& lines) const;
   void add_clusters(std::vector<std::string>& lines) const;
 
   bool has_sensors_;
@@ -25,6 +26,9 @@ class BurstSummary {
   std::uint64_t located_ = 0;
   std::uint64_t unclustered_ = 0;
   std::map<int, std::uint64_t> flags_;
+  /// By channel: the arrivals that were left out, and the lowest noise in dB.
+  std::map<std::uint32_t, std::uint64_t> dropped_;
+  std::map<std::string, double> noises_;
   std::vector<std::string> listed_;
   /// Each at its largest, by id.
   std::map<std::string, v1::Cluster> clusters_;

@@ -74,6 +74,7 @@ std::string describe_acoustic(const Settings& settings) {
                   format_duration(config.hop), format_duration(config.window));
   if (layout.sensors.empty()) return text + ", no sensors";
   const acoustic::Search& search = layout.search;
+  const acoustic::Radii radii = config.radii(INFINITY);
   const auto millimetres = [](double metres) { return rough_amount(1000 * metres, "mm"); };
   return fmt::format(
       "{}, {} on a {}, speed {} m/s, box x {:.3f} to {:.3f} m{}, gate {}, neighbour_radius {}, cluster_distance {}",
@@ -82,7 +83,7 @@ std::string describe_acoustic(const Settings& settings) {
       layout.geometry == acoustic::Geometry::kLine
           ? ""
           : fmt::format(" and y {:.3f} to {:.3f} m", search.low.y, search.high.y),
-      millimetres(search.gate), millimetres(config.neighbour_radius), millimetres(config.cluster_distance));
+      millimetres(search.gate), millimetres(radii.neighbour), millimetres(radii.cluster));
 }
 
 }  // namespace

@@ -29,6 +29,8 @@ class FileFeed {
   /// "Sent 12 frames to STREAM."
   virtual std::string sent_to(const std::string& stream) const = 0;
   virtual std::vector<std::string> notes() const = 0;
+  /// The stream has refused the message. False unless the feed can go on without it.
+  virtual bool pass_over(const std::string& /*why*/) { return false; }
   /// Throws InputError if it has had to pass over files.
   virtual void expect_all_read() const {}
 };

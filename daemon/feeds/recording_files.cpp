@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "daemon/config/periods.hpp"
 #include "daemon/files/folders.hpp"
 #include "pipeline/acoustic/waves.hpp"
@@ -27,6 +29,7 @@ RecordingFiles::RecordingFiles(const std::vector<fs::path>& paths, const Setting
       interval_(settings.duration(acoustic::kInterval)),
       split_(settings.has(kSplit) ? settings.integer(kSplit) : 0),
       channels_(acoustic::channels_of(settings, kChannels)),
+      excluded_(acoustic::channels_of(settings, acoustic::kExclude)),
       rate_(acoustic::frequency_of(settings, kSampleRate)),
       timed_(settings.has(kStart)),
       sources_(sources_of(paths, notes_)),
@@ -34,6 +37,14 @@ RecordingFiles::RecordingFiles(const std::vector<fs::path>& paths, const Setting
   if (!records_ && are_records(paths, settings))
     throw InputError(
         "a .tradb file, or one that is split, holds records, but the stream is continuous; set records: true");
+  const bool several = split_ > 0 || sources_.size() > 1;
+  if (records_ && several && !settings.has(acoustic::kInterval) &&
+      !std::ranges::all_of(sources_, files::VallenFile::is_one, &Source::path)) {
+    notes_.add(
+        "times",
+        fmt::format("WAV and FLAC records have no times, so they are taken as {} apart; set interval to change that.",
+                    format_duration(interval_)));
+  }
 }
 
 std::vector<RecordingFiles::Source> RecordingFiles::sources_of(const std::vector<fs::path>& paths,
@@ -68,10 +79,21 @@ bool RecordingFiles::next() {
       if (vallen_ ? read_hit() : records_ ? read_records() : read_block()) return true;
     } catch (const InputError& error) {
       audio_.reset();
-      troubles_.add([&] { return fmt::format("{}: {}", name(), error.what()); });
+      note_trouble(error.what());
     }
   }
   return false;
+}
+
+void RecordingFiles::note_trouble(std::string_view what) {
+  troubles_.add([&] { return fmt::format("{}: {}", name(), what); });
+}
+
+// What is wrong with one part of a WAV or FLAC file is wrong with all of it.
+bool RecordingFiles::pass_over(const std::string& why) {
+  note_trouble(why);
+  audio_.reset();
+  return true;
 }
 
 void RecordingFiles::open(const Source& source) {
@@ -92,6 +114,23 @@ void RecordingFiles::open(const Source& source) {
       rate < acoustic::kLowestRate || rate > acoustic::kHighestRate)
     throw InputError(
         fmt::format("its sample rate is {} Hz; set sample_rate to the true one, from 1kHz to 100MHz", rate));
+}
+
+std::vector<std::byte> RecordingFiles::read_audio(std::size_t instants) {
+  const std::int64_t before = audio_->position();
+  std::vector<std::byte> bytes = audio_->read(instants);
+  const std::size_t width = audio_->format().channels();
+  const std::size_t floats = audio_->format().type() == v1::FLOAT32 ? bytes.size() / 4 : 0;
+  for (std::size_t i = 0; i < floats; ++i) {
+    float sample = 0;
+    std::memcpy(&sample, &bytes[4 * i], 4);
+    if (std::abs(sample) <= acoustic::kLargestSample) continue;
+    const int channel = channels_.empty() ? static_cast<int>(i % width) + 1 : channels_[i % width];
+    if (std::ranges::count(excluded_, channel) > 0) continue;
+    throw InputError(fmt::format("sample {} of channel {} is {}; mend the file, or exclude the channel",
+                                 before + i / width, channel, sample));
+  }
+  return bytes;
 }
 
 bool RecordingFiles::read_hit() {
@@ -116,13 +155,11 @@ bool RecordingFiles::read_records() {
       split_ == 0 ? 1
                   : std::clamp<std::size_t>(std::min<std::size_t>(most_bytes_ / size / split_, most_span_ / interval_),
                                             1, kMostRecords);
-  samples_ = audio_->read(split_ == 0 ? acoustic::kLongestRecord + 1 : wanted * split_);
+  samples_ = read_audio(split_ == 0 ? acoustic::kLongestRecord + 1 : wanted * split_);
   const std::size_t length = split_ == 0 ? samples_.size() / size : split_;
   const std::size_t count = samples_.empty() ? 0 : samples_.size() / size / length;
   if (const std::size_t rest = samples_.size() / size - count * length; rest > 0)
-    troubles_.add([&] {
-      return fmt::format("{}: the last {} are no whole record; check split", name(), count_of(rest, "sample"));
-    });
+    note_trouble(fmt::format("the last {} are no whole record; check split", count_of(rest, "sample")));
   if (count == 0) {
     close_audio();
     return false;
@@ -146,7 +183,7 @@ bool RecordingFiles::read_block() {
   const std::size_t size = audio_->bytes_per_instant();
   const auto instants = static_cast<std::size_t>(std::clamp(
       to_seconds(most_span_) * rate, 1.0, std::floor(static_cast<double>(most_bytes_) / static_cast<double>(size))));
-  samples_ = position_ == 0 ? audio_->read(instants) : std::move(ahead_);
+  samples_ = position_ == 0 ? read_audio(instants) : std::move(ahead_);
   if (samples_.empty()) {
     close_audio();
     return false;
@@ -158,9 +195,9 @@ bool RecordingFiles::read_block() {
   rows_ += out.samples();
   reached_ = start_ + time_of(position_, rate);
   try {
-    ahead_ = audio_->read(instants);
+    ahead_ = read_audio(instants);
   } catch (const InputError& error) {
-    troubles_.add([&] { return fmt::format("{}: {}", name(), error.what()); });
+    note_trouble(error.what());
     audio_.reset();
   }
   out.set_last(ahead_.empty());

@@ -15,8 +15,6 @@ class RecordingFiles final : public FileFeed {
 
   /// Whether they can only be meant as records.
   static bool are_records(const std::vector<std::filesystem::path>& paths, const Settings& settings);
-  /// Of the message's file.
-  const std::string& name() const { return sources_.at(opened_ - 1).name; }
 
   void limit(std::size_t bytes, Duration span) override;
   bool next() override;
@@ -28,6 +26,7 @@ class RecordingFiles final : public FileFeed {
   std::uint64_t rows_read() const override { return rows_; }
   std::string sent_to(const std::string& stream) const override;
   std::vector<std::string> notes() const override { return notes_.sentences(); }
+  bool pass_over(const std::string& why) override;
   void expect_all_read() const override;
 
  private:
@@ -37,7 +36,11 @@ class RecordingFiles final : public FileFeed {
   };
 
   static std::vector<Source> sources_of(const std::vector<std::filesystem::path>& paths, files::Notes& notes);
+  /// Of the message's file.
+  const std::string& name() const { return sources_.at(opened_ - 1).name; }
+  void note_trouble(std::string_view what);
   void open(const Source& source);
+  std::vector<std::byte> read_audio(std::size_t instants);
   bool read_hit();
   bool read_records();
   bool read_block();
@@ -48,6 +51,7 @@ class RecordingFiles final : public FileFeed {
   Duration interval_;
   std::size_t split_;
   std::vector<int> channels_;
+  std::vector<int> excluded_;
   std::optional<double> rate_;
   /// Without `start`, the stream gives WAV and FLAC files their times.
   bool timed_;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "pipeline/core/text.hpp"
@@ -19,16 +20,18 @@ std::string burst_text(const v1::Burst& burst) {
   if (burst.has_amplitude_db()) text += fmt::format("{:.0f} dB, ", burst.amplitude_db());
   if (burst.located()) {
     text += fmt::format("at x = {:.3f} m, y = {:.3f} m", burst.x(), burst.y());
+  } else if (burst.passed() || std::ranges::count(burst.flags(), v1::Burst::FEW_CHANNELS) > 0) {
+    text += "not located";
   } else {
-    text += burst.passed() ? "not located" : fmt::format("noise (ratio {:.2f})", burst.ratio());
+    text += fmt::format("noise (ratio {:.2f})", burst.ratio());
   }
   return burst.flags().empty() ? text : fmt::format("{} ({})", text, fmt::join(flag_names(burst), ", "));
 }
 
 std::string cluster_text(const v1::Cluster& cluster) {
   std::string text =
-      fmt::format("{} at x = {:.3f} m, y = {:.3f} m: {} within about {}", cluster.id(), cluster.x(), cluster.y(),
-                  count_of(cluster.recent() + cluster.earlier(), "event"), rough_amount(1000 * cluster.spread(), "mm"));
+      fmt::format("{} at x = {:.3f} m, y = {:.3f} m: {}, scattered by {:.1f} mm", cluster.id(), cluster.x(),
+                  cluster.y(), count_of(cluster.recent() + cluster.earlier(), "event"), 1000 * cluster.spread());
   if (const auto& families = cluster.families(); !families.empty()) {
     text += fmt::format("; {} of {} compared are alike", families[0] > 1 ? std::to_string(families[0]) : "none",
                         std::reduce(families.begin(), families.end()));

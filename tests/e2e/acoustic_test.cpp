@@ -140,6 +140,21 @@ TEST(Acoustic, AFileThatDoesNotMatchTheTableIsRefused) {
             "Sent 1 record to vessel.\n");
 }
 
+TEST(Acoustic, ARefusedFileCostsOnlyItself) {
+  const TempDir folder;
+  Vessel vessel({});
+  for (int i = 1; i <= 13; ++i) {
+    const Sound sound = record_of(vessel, {Vessel::Kind::kCrack, vessel.crack()});
+    files::write_wav(folder.path() / fmt::format("{}.wav", i), sound.samples, i == 4 ? 4 : 8, Vessel::kRate);
+  }
+  const fs::path config = folder.write("plant.yaml", vessel_yaml(folder, "cpu", "records: true"));
+  const Finished run = millwatch({"analyze", "--config", config, folder.path()});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("4.wav: there are 4 channels"));
+  EXPECT_THAT(run.out, AllOf(HasSubstr("taken as 1s apart"), HasSubstr("12 could be located"),
+                             HasSubstr("The noise is 18 dB"), HasSubstr("GROWING_CLUSTER")));
+}
+
 TEST(Acoustic, TheDemoFindsItsCrack) {
   const Finished run = millwatch({"demo", "--only", "vessel", "--speed", "1e9"});
   EXPECT_EQ(run.status, 0) << run.err;

@@ -108,9 +108,17 @@ TEST_F(RecordingFile, WhatCannotBeReadIsNamedAndTheRestIsKept) {
   const std::string flac = read_file(save("good.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_16));
   std::string flipped = flac;
   flipped[flac.size() / 2] ^= 0x10;
+  std::string nan = read_file(save("float.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT));
+  std::fill_n(nan.end() - 8, 4, '\xFF');
+  const auto cut = [&](const std::string& name, int container) {
+    return folder_.write(name, read_file(save(name, container | SF_FORMAT_PCM_16)).substr(0, 50'000));
+  };
   for (const auto& [file, words] : std::vector<std::pair<fs::path, std::string>>{
            {folder_.write("cut.wav", read_file(good).substr(0, 50'001)), "cut short"},
            {folder_.write("cut.flac", flac.substr(0, flac.size() / 2)), "cut short"},
+           {cut("cut.rf64", SF_FORMAT_RF64), "cut short"},
+           {cut("cut.w64", SF_FORMAT_W64), "cut short"},
+           {folder_.write("nan.wav", nan), "sample 39998 of channel 1"},
            {folder_.write("flipped.flac", flipped), "after"},
            {folder_.write("empty.wav", ""), "no WAV"},
            {folder_.write("text.au", std::string(999, 'a')), "no WAV"},

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sndfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -36,6 +38,18 @@ struct Memory {
   sf_count_t at = 0;
 };
 
+/// For the formats with sizes of 64 bits, which libsndfile does not hand out.
+bool is_shorter_than_it_says(int descriptor, int container) {
+  if (container != SF_FORMAT_RF64 && container != SF_FORMAT_W64) return false;
+  const bool rf64 = container == SF_FORMAT_RF64;
+  std::int64_t size = 0;
+  struct stat status{};
+  // Either may count padding that was never written.
+  constexpr int kPadding = 7;
+  return pread(descriptor, &size, sizeof size, rf64 ? 20 : 16) == sizeof size && fstat(descriptor, &status) == 0 &&
+         size > status.st_size - (rf64 ? 8 : 0) + kPadding;
+}
+
 }  // namespace
 
 struct AudioFile::Source {
@@ -51,6 +65,7 @@ AudioFile::AudioFile(const std::filesystem::path& file) : source_(std::make_uniq
   if (descriptor < 0) throw InputError(std::strerror(errno));
   source_->handle.reset(sf_open_fd(descriptor, SFM_READ, &source_->info, SF_TRUE));
   describe();
+  too_short_ = is_shorter_than_it_says(descriptor, source_->info.format & SF_FORMAT_TYPEMASK);
 }
 
 AudioFile::AudioFile(std::span<const std::byte> bytes) : source_(std::make_unique<Source>()) {
@@ -115,7 +130,7 @@ std::vector<std::byte> AudioFile::read(std::size_t instants) {
 }
 
 bool AudioFile::is_cut() const {
-  if (length() != SF_COUNT_MAX && read_ < length()) return true;
+  if (too_short_ || (length() != SF_COUNT_MAX && read_ < length())) return true;
   // libsndfile shortens the length of a WAV file to what is there.
   SF_CHUNK_INFO chunk{.id = "data", .id_size = 4};
   SF_CHUNK_ITERATOR* found = sf_get_chunk_iterator(source_->handle.get(), &chunk);

@@ -25,6 +25,8 @@ class AudioFile {
 
   /// So many instants, or those that are left.
   std::vector<std::byte> read(std::size_t instants);
+  /// The instants that have been read.
+  std::int64_t position() const { return read_; }
   /// After the last read: whether samples are missing at its end.
   bool is_cut() const;
 
@@ -35,6 +37,8 @@ class AudioFile {
   std::unique_ptr<Source> source_;
   v1::Waveforms format_;
   std::int64_t read_ = 0;
+  /// Its header gives it more bytes than it has.
+  bool too_short_ = false;
 };
 
 /// 16 bits, from the samples of one channel after the other.

@@ -127,7 +127,10 @@ std::vector<std::array<double, 4>> read_sensor_places(TextFile& file, const Plac
     const Columns found = columns_of(row, name);
     return found.axes[0] && (found.channel || found.axes[1] || found.axes[0]->metres);
   });
-  if (header == sample.rows.end()) refuse({name}, "it has no header; begin it with channel,x_m,y_m");
+  if (header == sample.rows.end())
+    refuse({name},
+           "it has no header with an x in m, cm, mm, in or ft; begin it with channel,x_m,y_m, and give an angle as its "
+           "arc");
   Columns columns = columns_of(*header, name);
   std::span<const SampleRow> rows(header + 1, sample.rows.end());
   if (!rows.empty() && take_units(rows[0], columns)) rows = rows.subspan(1);
