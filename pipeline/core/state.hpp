@@ -37,6 +37,18 @@ void serialize(Archive& archive, Message& message) {
   if (Archive::is_loading::value && !message.ParseFromString(bytes)) throw Exception("not a message");
 }
 
+/// cereal's own would reverse the entries of equal keys.
+template <class Archive, class Key, class Value>
+void load(Archive& archive, std::multimap<Key, Value>& map) {
+  size_type size = 0;
+  archive(make_size_tag(size));
+  for (map.clear(); size > 0; --size) {
+    std::pair<Key, Value> entry;
+    archive(entry.first, entry.second);
+    map.insert(map.end(), std::move(entry));
+  }
+}
+
 }  // namespace cereal
 
 namespace millwatch {
