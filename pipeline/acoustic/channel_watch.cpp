@@ -36,7 +36,8 @@ void ChannelWatch::judge(TimePoint time, const ChannelNotes& channels) {
   for (const auto& [channel, note] : channels) {
     if (retire(time, channel)) continue;  // noted before a reload
     if (!note.noise) {
-      if ((lost_[channel] += note.lost) >= kLeastLost) raise(time, channel, "is flat or missing");
+      lost_[channel] += note.lost;
+      if (lost_[channel] >= kLeastLost) raise(time, channel, "is flat or missing");
       continue;
     }
     lost_.erase(channel);

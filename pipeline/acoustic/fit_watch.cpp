@@ -69,6 +69,7 @@ void FitWatch::judge_channels(TimePoint time) {
   if (too_few_ < kBursts / 4) results_.alarms.clear(time, kChannelsKey, "Enough channels hear the bursts again");
   if (too_few_ < kBursts || results_.alarms.active(kChannelsKey)) return;
   std::vector<std::string> names;
+  names.reserve(hearing_.size());
   for (const int channel : hearing_) names.push_back(std::to_string(channel));
   results_.alarms.raise(time, kChannelsKey,
                         {.kind = v1::Alarm::NOT_MONITORING,

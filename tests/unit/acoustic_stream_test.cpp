@@ -277,6 +277,7 @@ TEST_P(AcousticStream, SensorsInARowCannotPlaceWhatIsBesideThem) {
 TEST_P(AcousticStream, CrossedCablesRaiseAnAlarmAndPlaceNothing) {
   for (const std::string_view order : {"02135467", "45670123", "32107654"}) {
     std::vector<Point> table;
+    table.reserve(order.size());
     for (const char sensor : order) table.push_back(Vessel::sensor(sensor - '0'));
     Rig rig(acoustic_config(table, {"records=true", "geometry=cylinder", "radius=0.5"}), kernels());
     Vessel vessel({.rubbing = 0});
