@@ -23,6 +23,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace millwatch::acoustic::HWY_NAMESPACE {
 
+/// pocketfft finds this one first. It asks for sizes that are no multiple of the alignment, which C++ does not allow.
+inline void* aligned_alloc(std::size_t alignment, std::size_t size) {
+  return std::aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
+}
+
 #undef POCKETFFT_HDRONLY_H
 #include <gemmi/third_party/pocketfft_hdronly.h>
 
