@@ -100,6 +100,7 @@ void RecordingFiles::open(const Source& source) {
   position_ = 0;
   start_ = reached_ + (first_ && records_ ? interval_ : Duration{});
   ahead_.clear();
+  fault_.clear();
   if (files::VallenFile::is_one(source.path)) {
     vallen_.emplace(source.path);
     return;
@@ -117,6 +118,7 @@ void RecordingFiles::open(const Source& source) {
 }
 
 std::vector<std::byte> RecordingFiles::read_audio(std::size_t instants) {
+  if (!fault_.empty()) throw InputError(fault_);
   const std::int64_t before = audio_->position();
   std::vector<std::byte> bytes = audio_->read(instants);
   const std::size_t width = audio_->format().channels();
@@ -127,8 +129,12 @@ std::vector<std::byte> RecordingFiles::read_audio(std::size_t instants) {
     if (std::abs(sample) <= acoustic::kLargestSample) continue;
     const int channel = channels_.empty() ? static_cast<int>(i % width) + 1 : channels_[i % width];
     if (std::ranges::count(excluded_, channel) > 0) continue;
-    throw InputError(fmt::format("sample {} of channel {} is {}; mend the file, or exclude the channel",
-                                 before + i / width, channel, sample));
+    fault_ = fmt::format("sample {} of channel {} is {}; mend the file, or exclude the channel", before + i / width,
+                         channel, sample);
+    const std::size_t whole = !records_ ? 1 : split_ > 0 ? split_ : instants;
+    bytes.resize(i / width / whole * whole * width * 4);
+    if (bytes.empty()) throw InputError(fault_);
+    break;
   }
   return bytes;
 }

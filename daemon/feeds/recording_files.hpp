@@ -68,6 +68,8 @@ class RecordingFiles final : public FileFeed {
   TimePoint start_;
   /// The block after this one, which tells whether this is the last.
   std::vector<std::byte> ahead_;
+  /// Why it cannot be read beyond what has been.
+  std::string fault_;
 
   v1::Header header_;
   std::vector<std::byte> samples_;

@@ -1,6 +1,7 @@
 #include "pipeline/acoustic/burst.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 namespace millwatch::acoustic {
 namespace {
@@ -65,6 +66,7 @@ Heard Heard::from(const Reading& reading, int channel, TimePoint start, const Fo
   heard.ratio = reading.ratio;
   heard.clipped = config.clipped(format, reading);
   if (reading.first_over < 0) return heard;
+  heard.margin = reading.peak / std::max(reading.threshold, FLT_MIN);
   heard.hit = start + format.time_of(reading.first_over);
   if (reading.pick >= 0)
     heard.pick = reading.pick * 1e9 / format.rate - static_cast<double>((*heard.hit - start).count());
@@ -77,12 +79,11 @@ const Heard* Burst::first() const {
   return first != channels.end() && first->hit ? &*first : nullptr;
 }
 
-std::vector<int> Burst::channels_hit() const {
+std::vector<int> Burst::clear_channels(const AcousticConfig& config) const {
   std::vector<int> numbers;
   for (const Heard& heard : channels) {
-    if (heard.hit) numbers.push_back(heard.channel);
+    if (heard.is_clear(config)) numbers.push_back(heard.channel);
   }
-  std::ranges::sort(numbers);
   return numbers;
 }
 
@@ -98,11 +99,8 @@ void Burst::screen(const AcousticConfig& config, int least) {
   std::ranges::sort(ratios, std::greater{});
   result.set_ratio(ratios[least - 1]);
   result.set_passed(result.ratio() > config.filter_ratio);
-  for (const Heard& heard : channels) {
-    if (result.passed() || !heard.hit || heard.ratio <= config.filter_ratio) continue;
-    flag(v1::Burst::FEW_CHANNELS);
-    if (!config.layout.sensors.empty()) too_few.push_back(heard.channel);
-  }
+  if (!result.passed()) too_few = clear_channels(config);
+  if (!too_few.empty()) flag(v1::Burst::FEW_CHANNELS);
   if (std::ranges::any_of(channels, &Heard::clipped)) flag(v1::Burst::CLIPPED);
   if (std::ranges::any_of(channels, &Heard::dead)) flag(v1::Burst::DEAD_CHANNEL);
   if (const Heard* heard = first()) {

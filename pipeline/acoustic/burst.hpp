@@ -32,11 +32,16 @@ struct TimedHit {
 TimedHit describe(const Hit& hit, int channel, const std::string& name, TimePoint start, const Format& format,
                   const AcousticConfig& config);
 
+inline constexpr float kClearMargin = 2;
+
 /// What one channel has heard of a burst.
 struct Heard {
   /// `start` is the time of the trace's first sample.
   static Heard from(const Reading& reading, int channel, TimePoint start, const Format& format,
                     const AcousticConfig& config);
+
+  /// It has heard a burst, and not noise that just reached the threshold.
+  bool is_clear(const AcousticConfig& config) const { return margin >= kClearMargin && ratio > config.filter_ratio; }
 
   int channel = 0;
   /// Of the first sample over the threshold.
@@ -44,6 +49,8 @@ struct Heard {
   /// In nanoseconds after that.
   std::optional<double> pick;
   double amplitude_db = 0;
+  /// Its peak over its threshold.
+  float margin = 0;
   float ratio = 0;
   bool clipped = false;
   bool dead = false;
@@ -52,7 +59,7 @@ struct Heard {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(channel, hit, pick, amplitude_db, ratio, clipped, dead, spectrum);
+    archive(channel, hit, pick, amplitude_db, margin, ratio, clipped, dead, spectrum);
   }
 };
 
@@ -60,8 +67,7 @@ struct Heard {
 struct Burst {
   /// The one that was hit first, or null.
   const Heard* first() const;
-  /// Rising.
-  std::vector<int> channels_hit() const;
+  std::vector<int> clear_channels(const AcousticConfig& config) const;
   void flag(v1::Burst::Flag flag);
   bool flagged(v1::Burst::Flag flag) const;
   /// Applies the reduction filter, of which so many channels must pass, and sums up the channels in the result.
@@ -71,7 +77,7 @@ struct Burst {
   /// The lowest of its channels.
   double rate = 0;
   std::vector<Heard> channels;
-  /// The channels that have heard it, if they are too few to locate it.
+  /// The channels that have heard it clearly, if they are too few to locate it.
   std::vector<int> too_few;
   std::uint64_t hit_count = 0;
   /// With `list_hits`.

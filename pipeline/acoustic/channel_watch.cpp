@@ -6,8 +6,9 @@ namespace millwatch::acoustic {
 namespace {
 
 constexpr std::uint64_t kLeastLost = 5;
-constexpr std::uint64_t kLeastMissed = 20;
-/// Sensors differ in how well they hear, so one must be clearly nearer than another that heard the burst.
+constexpr std::uint64_t kLeastMissed = 10;
+/// Sensors differ in how well they hear, so one must be clearly nearer than another that heard the burst loudly.
+constexpr float kLoudMargin = 10;
 constexpr double kWithinEarshot = 0.75;
 
 std::string name_of(int channel) { return fmt::format("channel-{}", channel); }
@@ -20,15 +21,17 @@ void ChannelWatch::add(const Burst& burst) {
     return std::hypot(layout.search.surface.distance({burst.result.x(), burst.result.y()}, sensor.place),
                       sensor.height);
   };
-  const std::vector<int> hit = burst.channels_hit();
+  std::vector<int> hit;
   double earshot = 0;
-  for (const int channel : hit) {
-    missed_.erase(channel);
-    if (layout.sensors.contains(channel)) earshot = std::max(earshot, distance(layout.sensors.at(channel)));
+  for (const Heard& heard : burst.channels) {
+    if (!heard.hit || !layout.sensors.contains(heard.channel)) continue;
+    hit.push_back(heard.channel);
+    missed_.erase(heard.channel);
+    if (heard.margin >= kLoudMargin) earshot = std::max(earshot, distance(layout.sensors.at(heard.channel)));
   }
   if (!burst.result.located()) return;
   for (const auto& [channel, sensor] : layout.sensors) {
-    if (distance(sensor) < kWithinEarshot * earshot && !std::ranges::binary_search(hit, channel)) ++missed_[channel];
+    if (distance(sensor) < kWithinEarshot * earshot && std::ranges::count(hit, channel) == 0) ++missed_[channel];
   }
 }
 
@@ -47,7 +50,7 @@ void ChannelWatch::judge(TimePoint time, const ChannelNotes& channels) {
   }
   for (const auto& [channel, bursts] : missed_) {
     if (bursts >= kLeastMissed)
-      raise(time, channel, fmt::format("has missed {} bursts in a row that sensors further away heard", bursts));
+      raise(time, channel, fmt::format("has missed {} bursts in a row that sensors further away heard well", bursts));
   }
 }
 

@@ -20,14 +20,11 @@ constexpr int kMisfitsToClear = 70;
 }  // namespace
 
 void FitWatch::add(Burst& burst) {
+  if (config_.layout.sensors.empty()) return;
   count_channels(burst);
   v1::Burst& result = burst.result;
   if (!result.has_residual()) return;
-  // With a wrong sensor table, about one burst in 25 fits somewhere once two of its picks are dropped.
-  const bool doubted = misfits_.empty()
-                           ? result.dropped_channels_size() > 1
-                           : 100 * std::ranges::count(misfits_, true) > kMisfitsToDistrust * std::ssize(misfits_);
-  const bool chance = result.located() && burst.flagged(v1::Burst::PICK_DROPPED) && doubted;
+  const bool chance = is_chance(result);
   misfits_.push_back(!result.located());
   if (std::ssize(misfits_) > kBursts) misfits_.pop_front();
   if (!chance) return;
@@ -37,15 +34,25 @@ void FitWatch::add(Burst& burst) {
   result.clear_y();
 }
 
+// With a wrong sensor table, about one burst in 25 fits somewhere once two of its picks are dropped. After the first
+// bursts, such positions are only withheld at the share that raises the alarm, or they could hide a crack in silence.
+bool FitWatch::is_chance(const v1::Burst& burst) const {
+  if (!burst.located() || burst.dropped_channels().empty()) return false;
+  if (misfits_.empty()) return burst.dropped_channels_size() > 1;
+  const int share = std::ssize(misfits_) < kBursts ? kMisfitsToDistrust : kMisfitsToRaise;
+  return 100 * std::ranges::count(misfits_, true) >= share * std::ssize(misfits_);
+}
+
 void FitWatch::count_channels(const Burst& burst) {
   if (!burst.too_few.empty()) {
     too_few_ = std::min(too_few_ + 1, kBursts);
     hearing_.insert(burst.too_few.begin(), burst.too_few.end());
-  } else if (burst.result.has_residual()) {
-    // One burst prevents the alarm, but it takes several to end it.
-    too_few_ = results_.alarms.active(kChannelsKey) ? too_few_ / 2 : 0;
-    hearing_.clear();
+    last_heard_ = burst.time;
   }
+  if (!burst.result.has_residual() && std::ssize(hearing_) < config_.layout.least()) return;
+  // One sign of enough channels prevents the alarm, but it takes several to end it.
+  too_few_ = results_.alarms.active(kChannelsKey) ? too_few_ / 2 : 0;
+  hearing_.clear();
 }
 
 void FitWatch::judge(TimePoint time) {
@@ -66,7 +73,8 @@ void FitWatch::judge_fits(TimePoint time) {
 }
 
 void FitWatch::judge_channels(TimePoint time) {
-  if (too_few_ < kBursts / 4) results_.alarms.clear(time, kChannelsKey, "Enough channels hear the bursts again");
+  if (last_heard_ <= time - config_.window) too_few_ = 0;
+  if (too_few_ < kBursts / 4) results_.alarms.clear(time, kChannelsKey, "Bursts no longer reach too few channels");
   if (too_few_ < kBursts || results_.alarms.active(kChannelsKey)) return;
   std::vector<std::string> names;
   names.reserve(hearing_.size());

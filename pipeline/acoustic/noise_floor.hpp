@@ -30,9 +30,14 @@ class NoiseFloor {
   /// None if the channel was dead throughout the stretch.
   std::optional<Estimate> end_stretch(bool may_shift) {
     if (powers_.empty()) return std::nullopt;
-    float shift = may_shift ? median(means_) : 0;
+    levels_.push_back(median(means_));
+    if (levels_.size() > kStretches) levels_.pop_front();
+    // Only as far as all of the last stretches agree, or it would chase a slow vibration, and out of phase.
+    const auto [lowest, highest] = std::ranges::minmax(levels_);
+    float shift = may_shift && levels_.size() == kStretches ? std::clamp(0.0F, lowest, highest) : 0;
     // An offset that is well within the noise stays as it is.
     if (5 * shift * shift <= median(powers_)) shift = 0;
+    for (float& level : levels_) level -= shift;
     for (std::size_t i = 0; i < powers_.size(); ++i)
       powers_[i] = std::max(powers_[i] + shift * (shift - 2 * means_[i]), kRounding * powers_[i]);
     medians_.push_back(median(powers_));
@@ -44,7 +49,7 @@ class NoiseFloor {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(means_, powers_, medians_);
+    archive(means_, powers_, levels_, medians_);
   }
 
  private:
@@ -60,6 +65,8 @@ class NoiseFloor {
   /// Of this stretch's segments.
   std::vector<float> means_;
   std::vector<float> powers_;
+  /// The medians of those in the last stretches.
+  std::deque<float> levels_;
   std::deque<float> medians_;
 };
 

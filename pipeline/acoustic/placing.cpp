@@ -103,7 +103,7 @@ void place(Locator& locator, std::span<Burst> bursts, const AcousticConfig& conf
     Attempt attempt = attempt_for(burst, config.layout);
     if (std::ssize(attempt.arrivals) < config.layout.least()) {
       burst.flag(v1::Burst::FEW_PICKS);
-      burst.too_few = burst.channels_hit();
+      burst.too_few = burst.clear_channels(config);
     } else {
       by_rate[burst.rate].push_back(std::move(attempt));
     }

@@ -56,8 +56,8 @@ RateWatch::Minute RateWatch::minute_before(TimePoint end) const {
 }
 
 bool RateWatch::raise_if_surge(TimePoint time, const Minute& minute) {
-  if (!minute.limit || static_cast<double>(minute.events) <= *minute.limit || results_.alarms.active(kKey))
-    return false;
+  if (!minute.limit || static_cast<double>(minute.events) <= *minute.limit) return false;
+  if (results_.alarms.active(kKey)) return true;
   usual_ = minute.mean;
   results_.alarms.raise(time, kKey,
                         {.kind = v1::Alarm::EVENT_RATE,
@@ -69,18 +69,18 @@ bool RateWatch::raise_if_surge(TimePoint time, const Minute& minute) {
 void RateWatch::judge(TimePoint time, bool at_end_of_hop) {
   const TimePoint end = std::chrono::ceil<std::chrono::seconds>(time + Duration{at_end_of_hop ? 0 : 1});
   // A surge may come and go within a long hop.
-  bool raised = false;
+  bool surged = false;
   for (auto next = seconds_.lower_bound(std::exchange(judged_, end)); next != seconds_.end();) {
     const TimePoint step = std::chrono::floor<Steps>(next->first) + Steps{1};
     if (step >= end) break;
-    raised |= raise_if_surge(time, minute_before(step));
+    surged |= raise_if_surge(time, minute_before(step));
     next = seconds_.lower_bound(step);
   }
   const Minute minute = minute_before(end);
   const auto events = static_cast<double>(minute.events);
-  raised |= raise_if_surge(time, minute);
+  surged |= raise_if_surge(time, minute);
   // The mean soon catches up with a surge, which does not end it. Half an hour makes it the new normal.
-  if (!raised && minute.limit && minute.missed < kMinute / 2 &&
+  if (!surged && minute.limit && minute.missed < kMinute / 2 &&
       (events <= limit_for(usual_, config_) / 2 || events <= 1.1 * minute.mean)) {
     results_.alarms.clear(time, kKey,
                           fmt::format("The rate has settled at {} a minute", count_of(minute.events, "event")));

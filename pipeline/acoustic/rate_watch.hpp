@@ -44,6 +44,7 @@ class RateWatch {
   Second& second_of(TimePoint time) { return seconds_[std::chrono::floor<std::chrono::seconds>(time)]; }
   Second sum(TimePoint from, TimePoint to) const;
   Minute minute_before(TimePoint end) const;
+  /// True if the minute is over its limit.
   bool raise_if_surge(TimePoint time, const Minute& minute);
 
   const AcousticConfig& config_;

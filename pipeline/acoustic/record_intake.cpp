@@ -33,19 +33,21 @@ class RecordIntake final : public Intake {
   }
   bool is_waiting() const override { return !hits_.empty(); }
 
-  std::string save() override { return pack(kFormat, newest_, noted_, heard_, beat_, pulse_, hits_); }
-  void restore(const std::string& state) override {
-    unpack(kFormat, state, newest_, noted_, heard_, beat_, pulse_, hits_);
-  }
+  std::string save() override { return pack(kFormat, newest_, noted_, heard_, pulse_, hits_); }
+  void restore(const std::string& state) override { unpack(kFormat, state, newest_, noted_, heard_, pulse_, hits_); }
 
  private:
   /// Only a feed that sends signs of life shows the difference between an outage and a quiet time.
   void note_outage(TimePoint time, bool heartbeat) {
     if (time <= heard_) return;
-    if (pulse_ && time - heard_ > std::max(kShortestOutage, 3 * *pulse_)) bench_.timeline.note_gap({heard_, time});
-    heard_ = time;
-    if (heartbeat && beat_) pulse_ = time - *beat_;
-    if (heartbeat) beat_ = time;
+    const TimePoint last = std::exchange(heard_, time);
+    if (last == kEarliestTime) return;
+    if (pulse_ && time - last > std::max(kShortestOutage, 3 * *pulse_)) {
+      bench_.timeline.note_gap({last, time});
+      pulse_.reset();  // the feed that comes back may send none
+    } else if (heartbeat) {
+      pulse_ = std::clamp<Duration>(time - last, pulse_.value_or(Duration{}) / 10 * 9, std::chrono::days{1});
+    }
   }
 
   void take_batch(const Waves& waves) {
@@ -132,7 +134,7 @@ class RecordIntake final : public Intake {
     }
     if (std::ssize(burst.channels) < config_.layout.least())
       return {.time = burst.time,
-              .too_few = burst.channels_hit(),
+              .too_few = burst.clear_channels(config_),
               .hit_count = burst.hit_count,
               .hits = std::move(burst.hits)};
     burst.screen(config_, config_.layout.least());
@@ -145,9 +147,9 @@ class RecordIntake final : public Intake {
   TimePoint newest_ = kEarliestTime;
   /// The timeline lags by a batch, which must not show in the hop that a late record's notes go to.
   TimePoint noted_ = kEarliestTime;
-  /// Of the latest message and sign of life, and the time between the last two of those.
+  /// Of the latest message.
   TimePoint heard_ = kEarliestTime;
-  std::optional<TimePoint> beat_;
+  /// About the longest silence that a sign of life has ended of late.
   std::optional<Duration> pulse_;
   /// Records of one channel that wait for the rest of their event, by time and channel.
   std::multimap<std::pair<TimePoint, int>, Burst> hits_;

@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include "pipeline/acoustic/hit_finder.hpp"
 #include "pipeline/core/state.hpp"
 
@@ -7,6 +9,8 @@ namespace {
 constexpr StateFormat kFormat{"acoustic recording", 1};
 /// How far the samples' times may drift from the sender's clock.
 constexpr Duration kMostDrift = std::chrono::milliseconds{1};
+/// With fewer, a hit that is in no event is taken for a spike.
+constexpr int kLeastCrossings = 3;
 
 /// Groups the hits of a continuous recording into events, and cuts a record for each.
 class RecordingIntake final : public Intake {
@@ -126,8 +130,11 @@ class RecordingIntake final : public Intake {
       flag_silent_channels(record, burst);
       std::erase_if(firsts, [&](const Hit* hit) { return hit->first >= start + record.length; });
       for (const Hit* hit : firsts) add_trace(record, start, *hit, burst);
-    } else if (!config_.layout.sensors.empty()) {
-      for (const Hit* hit : firsts) burst.too_few.push_back(format.channels[hit->trace]);
+    } else {
+      for (const Hit* hit : firsts) {
+        if (hit->sums.peak >= kClearMargin * hit->threshold && hit->sums.crossings >= kLeastCrossings)
+          burst.too_few.push_back(format.channels[hit->trace]);
+      }
     }
     batch_.bursts.push_back(std::move(burst));
     batch_.starts.push_back(start);
@@ -151,8 +158,9 @@ class RecordingIntake final : public Intake {
         batch_.contexts.emplace_back(finder_->context(hit.trace, start, config_.recipe(format).conditioning.high_pass));
     context.first = static_cast<int>(hit.first - start);
     context.peak_at = hit.sums.peak_at < start + record.length ? static_cast<int>(hit.sums.peak_at - start) : -1;
-    burst.channels.push_back(
-        {.channel = format.channels[hit.trace], .amplitude_db = config_.decibels(format, hit.sums.peak)});
+    burst.channels.push_back({.channel = format.channels[hit.trace],
+                              .amplitude_db = config_.decibels(format, hit.sums.peak),
+                              .margin = hit.sums.peak / std::max(hit.threshold, FLT_MIN)});
   }
 
   void examine() {
@@ -166,9 +174,10 @@ class RecordingIntake final : public Intake {
       for (std::size_t i = 0; i < batch_.bursts.size(); ++i) {
         Burst& burst = batch_.bursts[i];
         for (Heard& heard : burst.channels) {
-          const double of_hit = heard.amplitude_db;  // the record may hold another, or only part of this one
+          // The record may hold another hit, or only part of this one.
+          const std::pair of_hit(heard.amplitude_db, heard.margin);
           heard = Heard::from(*reading++, heard.channel, finder_->time_of(batch_.starts[i]), format, config_);
-          heard.amplitude_db = of_hit;
+          std::tie(heard.amplitude_db, heard.margin) = of_hit;
         }
         if (!burst.channels.empty()) burst.screen(config_, config_.least(format.width()));
       }

@@ -12,7 +12,7 @@ Timeline::Timeline(const AcousticConfig& config, const Services& services, Resul
       rate_(config, results),
       b_value_(config, results),
       channels_(config, results),
-      fits_(results),
+      fits_(config, results),
       clusters_(config, services.kernels, results) {}
 
 std::vector<std::string> Timeline::trend_names() {

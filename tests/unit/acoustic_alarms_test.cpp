@@ -34,7 +34,7 @@ class Story {
     Burst burst{.time = now, .rate = rate};
     for (int i = 0; i < 4; ++i) {
       const double sample = std::round(Surface{}.distance(place, kSquare[i]) / 5000 * rate);
-      burst.channels.push_back({i + 1, now + 1ns * i, sample / rate * 1e9 - i, amplitude, 5});
+      burst.channels.push_back({i + 1, now + 1ns * i, sample / rate * 1e9 - i, amplitude, 5, 5});
     }
     burst.channels[0].spectrum = {1, 1e7, 4, {0, 0, 0}};
     burst.channels[0].spectrum->values.at(tone) = 1;
@@ -230,6 +230,8 @@ TEST(EventRate, ASurgeWithinALongHopIsNotLost) {
   story.during(42min, 1, noise);
   story.during(2min, 60, noise);
   story.during(8min, 1, noise);
+  story.during(2min, 300, noise);
+  story.during(8min, 1, noise);
   EXPECT_THAT(story.alarms(Alarm::EVENT_RATE), ElementsAre(Is(Alarm::RAISED)));
   story.during(10min, 1, noise);
   EXPECT_THAT(story.alarms(Alarm::EVENT_RATE), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CLEARED)));
@@ -249,6 +251,20 @@ TEST(EventRate, SignsOfLifeTellAnOutageFromAQuietTime) {
     }
     EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(outage ? 0 : 1));
   }
+}
+
+TEST(EventRate, SignsOfLifeThatHaveStoppedHideNoSurge) {
+  const auto kernels = cpu_backend()->open();
+  const Sound sound = knock(kSquare, kCrack);
+  Rig rig(acoustic_config({}, {"records=true"}), *kernels);
+  Duration time{};
+  for (; time < 30s; time += 10s) {
+    v1::Header header;
+    header.mutable_waveforms()->add_times_ns(time.count());
+    rig.push(Message{header, {}});
+  }
+  for (; time < 62min; time += time < 1h ? 150s : 1s) play(rig, sound, TimePoint{time});
+  EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(1));
 }
 
 TEST(BValue, FallsWhenLargeEventsTakeOver) {

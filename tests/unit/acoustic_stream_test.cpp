@@ -138,13 +138,51 @@ TEST_P(AcousticStream, TheThresholdFollowsTheNoise) {
 }
 
 TEST_P(AcousticStream, AnAmplifierThatSettlesLeavesNoOffset) {
-  Sound sound = quiet(4, 250'000);
+  Sound sound = quiet(4, 2'300'000);
   for (int channel = 0; channel < 4; ++channel) {
     for (int i = 0; std::int16_t& sample : sound.trace(channel))
       sample = static_cast<std::int16_t>(sample + 2000 * std::exp(-i++ / 1e4));
   }
   sound.append(knock(kSquare, kSource, 200));
   EXPECT_THAT(hear(kSquare, sound, {}), ElementsAre(IsUnplaced(), IsAt(kSource)));
+}
+
+TEST_P(AcousticStream, TheOffsetDoesNotChaseASlowVibration) {
+  for (const double hertz : {0.7, 2.0, 5.0, 13.0}) {
+    Sound sound = quiet(1, 600'000);
+    sound.rate = 1e5;
+    for (int i = 0; std::int16_t& sample : sound.samples)
+      sample = static_cast<std::int16_t>(sample + 100 * std::sin(2 * std::numbers::pi * hertz * i++ / sound.rate));
+    EXPECT_THAT(hear({}, sound, {"threshold=150"}), IsEmpty()) << hertz;
+  }
+}
+
+TEST_P(AcousticStream, NoiseAtTheThresholdAndSpikesRaiseNoAlarm) {
+  Rig rig(acoustic_config(kSquare, {"noise_factor=4.2", "hop=50ms"}), kernels());
+  Sound sound = quiet(4, 2'000'000);
+  for (int i = 5000; i < sound.length; i += 9000) sound.trace(0)[i] = 3000;
+  play(rig, sound);
+  EXPECT_GT(trend(rig.events(), "hit_rate").back(), 300);
+  EXPECT_THAT(alarms_in(rig.events()), IsEmpty());
+}
+
+TEST_P(AcousticStream, ASensorThatMissesOnlyWeakBurstsIsNotDeaf) {
+  Rig rig(acoustic_config(kSquare, {"records=true", "growth_least=999"}), kernels());
+  Sound sound = knock(kSquare, {0.2, 0.55}, 200);
+  std::ranges::copy(quiet(1, 4096).samples, sound.trace(3).begin());
+  for (int i = 0; i < 40; ++i) play(rig, sound);
+  EXPECT_EQ(std::ranges::count_if(bursts_in(rig.events()), &Burst::located), 40);
+  EXPECT_THAT(alarms_in(rig.events()), IsEmpty());
+}
+
+TEST_P(AcousticStream, ACrackWithALatePickIsFoundAmongMisfits) {
+  Rig rig(acoustic_config(kSix, {"records=true"}), kernels());
+  std::vector<Point> heard_at = kSix;
+  heard_at[1].x += 0.3;
+  const Sound crack = knock(heard_at, kSource);
+  const Sound misfit = knock({{0, 0}, {2, 0}, {0.1, 0}, {3, 0}, {1, 0}, {4, 0}}, {0, 0});
+  for (int i = 0; i < 200; ++i) play(rig, i % 7 == 6 ? crack : misfit);
+  EXPECT_THAT(raised(rig.events(), v1::Alarm::GROWING_CLUSTER), SizeIs(1));
 }
 
 TEST_P(AcousticStream, ARecordGrowsToHoldTheFurthestSensorsHit) {

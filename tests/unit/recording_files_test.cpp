@@ -135,6 +135,17 @@ TEST_F(RecordingFile, WhatCannotBeReadIsNamedAndTheRestIsKept) {
   }
 }
 
+TEST_F(RecordingFile, WhatComesBeforeANanIsKept) {
+  std::string bytes = read_file(save("float.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT));
+  std::fill_n(bytes.end() - 8, 4, '\xFF');
+  const fs::path file = folder_.write("nan.wav", bytes);
+  EXPECT_THAT(read({file}), HasSubstr("sample 39998"));
+  EXPECT_EQ(values_.size(), 39'998);
+  EXPECT_TRUE(messages_.back().last());
+  EXPECT_THAT(read({file}, {"records=true", "split=1000"}), HasSubstr("sample 39998"));
+  EXPECT_EQ(values_.size(), 39'000);
+}
+
 TEST_F(RecordingFile, SettingsGiveWhatAFileCannotSay) {
   const fs::path file = save("a.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_16);
   EXPECT_EQ(
