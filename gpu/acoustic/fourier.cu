@@ -110,6 +110,9 @@ class Fourier::Plan {
     // Its own allocations would stall other streams.
     check_fft(cufftSetAutoAllocation(get(), 0), "plan");
     check_fft(cufftMakePlan1d(get(), length, static_cast<cufftType>(type), batch, &bytes), "plan");
+    // It is still setting its tables up on the default stream, which ours do not wait for. On a shared card, the first
+    // transform would come too early, and fault.
+    check(cudaStreamSynchronize(cudaStreamLegacy), "plan a transform");
     check_fft(cufftSetStream(get(), stream.get()), "plan");
     if (bytes > 0) check_fft(cufftSetWorkArea(get(), work_.emplace(stream, bytes).data()), "plan");
   }

@@ -64,7 +64,11 @@ TEST_P(LiveVessel, KillsLoseAndRepeatNothing) {
     const std::vector<v1::Event> events = daemon.events();
     EXPECT_EQ(bursts_in(events).size(), 120);
     EXPECT_EQ(raised(events, v1::Alarm::GROWING_CLUSTER).size(), 1);
-    EXPECT_TRUE(as_json(events) == as_json(parse_events(unbroken.out))) << settings << unbroken.err;
+    const std::vector<std::string> found = as_json(events);
+    const std::vector<std::string> expected = as_json(parse_events(unbroken.out));
+    for (std::size_t i = 0; i < std::min(found.size(), expected.size()); ++i)
+      ASSERT_EQ(found[i], expected[i]) << settings;
+    EXPECT_EQ(found.size(), expected.size()) << settings << unbroken.err;
     EXPECT_EQ(daemon.metric("rows_received_total"), rows);
   }
 }
