@@ -330,8 +330,8 @@ TEST_P(AcousticStream, InterleavedAndExcludedChannelsAreRearranged) {
   std::vector<Point> five = kSquare;
   five.insert(five.begin() + 1, Point{5, 0});
   Sound sound = knock(five, kSource);
-  std::vector<float> samples;
-  for (int i = 0; i < sound.length * 5; ++i) samples.push_back(i % 5 == 1 ? NAN : 1e-6F * sound.trace(i % 5)[i / 5]);
+  std::vector<float> samples(sound.samples.size());
+  for (int i = 0; i < sound.length * 5; ++i) samples[i] = i % 5 == 1 ? NAN : 1e-6F * sound.trace(i % 5)[i / 5];
   v1::Header header = sound.header();
   header.mutable_waveforms()->set_type(v1::FLOAT32);
   header.mutable_waveforms()->set_interleaved(true);
