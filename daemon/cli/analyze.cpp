@@ -82,7 +82,7 @@ void analyze(const AnalyzeOptions& options) {
   if (!analysis.stream.is_acoustic() && !(tables.hits + tables.events + tables.clusters).empty())
     throw InputError("--hits, --events and --clusters are for acoustic streams");
   if (!analysis.stream.is_camera() && !(options.table + options.outlines).empty())
-    throw InputError("--table and --outlines are for images");
+    throw InputError("--outlines and --table are for images");
   if (analysis.stream.is_acoustic()) return analyze_acoustic(analysis);
   analysis.stream.is_camera() ? analyze_images(analysis) : analyze_sensors(analysis);
 }

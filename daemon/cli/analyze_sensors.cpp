@@ -11,7 +11,6 @@ namespace millwatch::cli {
 
 void analyze_sensors(Analysis& analysis) {
   const AnalyzeOptions& options = analysis.options;
-  if (!options.outlines.empty() || !options.table.empty()) throw InputError("--outlines and --table are for images");
   Settings& settings = analysis.stream.settings;
   SensorFiles files(analysis.files, settings);
   const files::TableSurvey& table = files.survey();

@@ -34,7 +34,7 @@ RecordingFiles::RecordingFiles(const std::vector<fs::path>& paths, const Setting
       timed_(settings.has(kStart)),
       sources_(sources_of(paths, notes_)),
       reached_(timed_ ? read_time(settings, kStart.key, settings.text(kStart)) : TimePoint{}) {
-  if (!records_ && are_records(paths, settings))
+  if (!records_ && are_records(sources_, settings))
     throw InputError(
         "a .tradb file, or one that is split, holds records, but the stream is continuous; set records: true");
   const bool several = split_ > 0 || sources_.size() > 1;
@@ -63,8 +63,11 @@ std::vector<RecordingFiles::Source> RecordingFiles::sources_of(const std::vector
 
 bool RecordingFiles::are_records(const std::vector<fs::path>& paths, const Settings& settings) {
   files::Notes unused;
-  return settings.has(kSplit) ||
-         std::ranges::any_of(sources_of(paths, unused), files::VallenFile::is_one, &Source::path);
+  return are_records(sources_of(paths, unused), settings);
+}
+
+bool RecordingFiles::are_records(std::span<const Source> sources, const Settings& settings) {
+  return settings.has(kSplit) || std::ranges::any_of(sources, files::VallenFile::is_one, &Source::path);
 }
 
 void RecordingFiles::limit(std::size_t bytes, Duration span) {
@@ -78,8 +81,7 @@ bool RecordingFiles::next() {
       if (!audio_ && !vallen_) open(sources_[opened_++]);
       if (vallen_ ? read_hit() : records_ ? read_records() : read_block()) return true;
     } catch (const InputError& error) {
-      audio_.reset();
-      note_trouble(error.what());
+      pass_over(error.what());
     }
   }
   return false;
@@ -203,8 +205,7 @@ bool RecordingFiles::read_block() {
   try {
     ahead_ = read_audio(instants);
   } catch (const InputError& error) {
-    note_trouble(error.what());
-    audio_.reset();
+    pass_over(error.what());
   }
   out.set_last(ahead_.empty());
   return true;

@@ -36,6 +36,7 @@ class RecordingFiles final : public FileFeed {
   };
 
   static std::vector<Source> sources_of(const std::vector<std::filesystem::path>& paths, files::Notes& notes);
+  static bool are_records(std::span<const Source> sources, const Settings& settings);
   /// Of the message's file.
   const std::string& name() const { return sources_.at(opened_ - 1).name; }
   void note_trouble(std::string_view what);

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
+#include "pipeline/acoustic/event_window.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
@@ -32,10 +32,7 @@ std::string cluster_text(const v1::Cluster& cluster) {
   std::string text =
       fmt::format("{} at x = {:.3f} m, y = {:.3f} m: {}, scattered by {:.1f} mm", cluster.id(), cluster.x(),
                   cluster.y(), count_of(cluster.recent() + cluster.earlier(), "event"), 1000 * cluster.spread());
-  if (const auto& families = cluster.families(); !families.empty()) {
-    text += fmt::format("; {} of {} compared are alike", families[0] > 1 ? std::to_string(families[0]) : "none",
-                        std::reduce(families.begin(), families.end()));
-  }
+  text += acoustic::likeness_clause(std::span(cluster.families().data(), cluster.families_size()));
   return cluster.distinct() ? text : text + "; it may be chance";
 }
 

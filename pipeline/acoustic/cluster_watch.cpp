@@ -1,7 +1,5 @@
 #include "pipeline/acoustic/cluster_watch.hpp"
 
-#include <numeric>
-
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::acoustic {
@@ -121,10 +119,7 @@ void ClusterWatch::tell(Track& track, std::span<const int> members, const Growth
       .message = fmt::format("Bursts keep coming from {}: {} in the last {}, and {} in the {} before",
                              config_.layout.describe(track.centre), growth.recent, half, growth.earlier, half),
       .position = {{track.centre.x, track.centre.y}}};
-  if (const std::vector<std::uint32_t>& sizes = track.families.sizes; !sizes.empty()) {
-    finding.message += fmt::format("; {} of {} compared are alike", sizes[0] > 1 ? std::to_string(sizes[0]) : "none",
-                                   std::reduce(sizes.begin(), sizes.end()));
-  }
+  finding.message += likeness_clause(track.families.sizes);
   const bool worse = growth.recent >= kWorse * track.told;
   if (track.alarmed()) {
     results_.alarms.replace(time, name_of(track), std::move(finding), worse);

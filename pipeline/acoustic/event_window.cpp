@@ -1,5 +1,7 @@
 #include "pipeline/acoustic/event_window.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -15,6 +17,12 @@ Key commonest(const std::map<Key, int>& counts) {
 }
 
 }  // namespace
+
+std::string likeness_clause(std::span<const std::uint32_t> sizes) {
+  if (sizes.empty()) return "";
+  return fmt::format("; {} of {} compared are alike", sizes[0] > 1 ? std::to_string(sizes[0]) : "none",
+                     std::reduce(sizes.begin(), sizes.end()));
+}
 
 void EventWindow::add(Burst& burst) {
   const v1::Burst& result = burst.result;

@@ -36,6 +36,9 @@ struct Families {
   }
 };
 
+/// "; 9 of 11 compared are alike", from the sizes of the families, or "" if there are none.
+std::string likeness_clause(std::span<const std::uint32_t> sizes);
+
 /// The latest located bursts, oldest first, with at most `max_events` spectra in all.
 class EventWindow {
  public:

@@ -87,9 +87,10 @@ class RecordingIntake final : public Intake {
     while (first != hits_.end()) {
       if (ending == Ending::kNone && first->first + window >= settled) break;
       const auto last = std::ranges::upper_bound(first, hits_.end(), first->first + window, {}, &Hit::first);
-      const std::int64_t record_end = end_of_record(first_of_each_channel({first, last}));
+      std::vector<const Hit*> firsts = first_of_each_channel({first, last});
+      const std::int64_t record_end = end_of_record(firsts);
       if (ending == Ending::kNone && record_end > finder_->scanned()) break;
-      add_event({first, last}, record_end,
+      add_event({first, last}, std::move(firsts), record_end,
                 ending == Ending::kGap && std::max(record_end, first->first + window) > finder_->scanned());
       first = last;
     }
@@ -114,12 +115,13 @@ class RecordingIntake final : public Intake {
   }
 
   /// With too few channels for an event, only the hits are left.
-  void add_event(std::span<const Hit> hits, std::int64_t record_end, bool cut_by_gap) {
+  void add_event(std::span<const Hit> hits, std::vector<const Hit*> firsts, std::int64_t record_end, bool cut_by_gap) {
     const Format& format = finder_->format();
     Burst burst{.time = finder_->time_of(hits[0].first), .rate = format.rate, .hit_count = hits.size()};
-    for (const Hit& hit : hits.first(config_.list_hits ? hits.size() : 0))
-      burst.hits.push_back(describe(hit, format.channels[hit.trace], name_, finder_->time_of(0), format, config_));
-    std::vector<const Hit*> firsts = first_of_each_channel(hits);
+    if (config_.list_hits) {
+      for (const Hit& hit : hits)
+        burst.hits.push_back(describe(hit, format.channels[hit.trace], name_, finder_->time_of(0), format, config_));
+    }
     const std::int64_t start = std::max(hits[0].first - pretrigger(), finder_->samples().begin());
     const Traces record = finder_->samples().view(start, std::min(record_end, finder_->scanned()));
     if (std::ssize(firsts) >= config_.least(format.width()) && record.length >= kShortestRecord) {
@@ -129,7 +131,8 @@ class RecordingIntake final : public Intake {
       if (cut_by_gap || hits[0].first < (after_gap_ ? pretrigger() : kShortestRecord)) burst.flag(v1::Burst::GAP);
       flag_silent_channels(record, burst);
       std::erase_if(firsts, [&](const Hit* hit) { return hit->first >= start + record.length; });
-      for (const Hit* hit : firsts) add_trace(record, start, *hit, burst);
+      const HighPass high_pass = config_.recipe(format).conditioning.high_pass;
+      for (const Hit* hit : firsts) add_trace(record, start, high_pass, *hit, burst);
     } else {
       for (const Hit* hit : firsts) {
         if (hit->sums.peak >= kClearMargin * hit->threshold && hit->sums.crossings >= kLeastCrossings)
@@ -149,13 +152,12 @@ class RecordingIntake final : public Intake {
     }
   }
 
-  void add_trace(const Traces& record, std::int64_t start, const Hit& hit, Burst& burst) {
+  void add_trace(const Traces& record, std::int64_t start, const HighPass& high_pass, const Hit& hit, Burst& burst) {
     const Format& format = finder_->format();
     batch_.length = record.length;
     batch_.samples.insert(batch_.samples.end(), record.trace(hit.trace),
                           record.trace(hit.trace) + record.length * bytes_of(record.type));
-    Context& context =
-        batch_.contexts.emplace_back(finder_->context(hit.trace, start, config_.recipe(format).conditioning.high_pass));
+    Context& context = batch_.contexts.emplace_back(finder_->context(hit.trace, start, high_pass));
     context.first = static_cast<int>(hit.first - start);
     context.peak_at = hit.sums.peak_at < start + record.length ? static_cast<int>(hit.sums.peak_at - start) : -1;
     burst.channels.push_back({.channel = format.channels[hit.trace],

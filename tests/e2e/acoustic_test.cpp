@@ -2,10 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
-#include <thread>
 
 #include "daemon/feeds/sender.hpp"
 #include "daemon/files/acoustic/audio_file.hpp"
+#include "tests/support/kills.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/waves.hpp"
 
@@ -48,18 +48,8 @@ TEST_P(LiveVessel, KillsLoseAndRepeatNothing) {
         vessel_yaml(folder, GetParam(), fmt::format("list_hits: true, queue: 1MiB, silent_after: 0s, {}", settings)),
         LiveDaemon::kFiles);
     Process sender({"millwatch", "send", "vessel", file, "--to", daemon.ingest(), "--speed", speed});
-    std::mt19937 random(1);
-    int kills = 0;
-    for (int part = 1; part < 7; ++part) {
-      while (daemon.metric("rows_processed_total") < rows * part / 8.0 && sender.running())
-        std::this_thread::sleep_for(2ms);
-      std::this_thread::sleep_for(1us * (random() % 30'000));
-      kills += sender.running() ? 1 : 0;
-      ASSERT_EQ(daemon.stop(SIGKILL), -SIGKILL) << daemon.process().err();
-      daemon.start();
-    }
-    ASSERT_EQ(sender.wait(), 0) << sender.err();
-    EXPECT_GE(kills, 4);
+    const int part = rows / 8;
+    ASSERT_NO_FATAL_FAILURE(kill_during_feed(daemon, sender, {part, 2 * part, 3 * part, 4 * part, 5 * part, 6 * part}));
     const Finished unbroken = millwatch({"analyze", "--config", daemon.config(), file, "--json"});
     const std::vector<v1::Event> events = daemon.events();
     EXPECT_EQ(bursts_in(events).size(), 120);

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
-#include <thread>
 
 #include "tests/support/feeding.hpp"
+#include "tests/support/kills.hpp"
 #include "tests/support/pictures.hpp"
 #include "tests/support/program.hpp"
 
@@ -35,17 +35,7 @@ TEST_P(LiveCamera, KillsLoseAndRepeatNothing) {
             GetParam(), checkpoints),
         LiveDaemon::kFiles);
     Process sender({"millwatch", "send", "probe", frames, "--to", daemon.ingest(), "--speed", "100"});
-    std::mt19937 random(1);
-    int kills = 0;
-    for (int frame = 10; frame < 280; frame += 45) {
-      while (daemon.metric("rows_processed_total") < frame && sender.running()) std::this_thread::sleep_for(2ms);
-      std::this_thread::sleep_for(1us * (random() % 30'000));
-      kills += sender.running() ? 1 : 0;
-      ASSERT_EQ(daemon.stop(SIGKILL), -SIGKILL) << daemon.process().err();
-      daemon.start();
-    }
-    ASSERT_EQ(sender.wait(), 0) << sender.err();
-    EXPECT_GE(kills, 4);
+    ASSERT_NO_FATAL_FAILURE(kill_during_feed(daemon, sender, {10, 55, 100, 145, 190, 235}));
     EXPECT_EQ(sender.out(), "Sent 300 frames to probe.\n");
     const Finished unbroken = millwatch({"analyze", "--config", daemon.config(), frames, "--json"});
     const std::vector<v1::Event> events = daemon.events();
