@@ -5,9 +5,8 @@
 #include "pipeline/sensors/sensor_settings.hpp"
 
 namespace millwatch {
-namespace {
 
-files::TableOptions table_options(const Settings& settings) {
+files::TableOptions table_options(const Settings& settings, Duration interval) {
   return {.zone = settings.text(kZone),
           .date_order = settings.text(kDateOrder),
           .decimal = settings.text(kDecimal),
@@ -15,15 +14,13 @@ files::TableOptions table_options(const Settings& settings) {
           .layout = settings.text(kLayout),
           .time_column = settings.text(kTimeColumn),
           .encoding = settings.text(kEncoding),
-          .interval = settings.duration(sensors::kInterval),
+          .interval = interval,
           .quality = settings.text(kQuality),
           .tag_column = settings.text(kTagColumn)};
 }
 
-}  // namespace
-
 SensorFiles::SensorFiles(const std::vector<std::filesystem::path>& files, const Settings& settings)
-    : table_(files, table_options(settings)) {}
+    : table_(files, table_options(settings, settings.duration(sensors::kInterval))) {}
 
 std::vector<std::string> SensorFiles::notes() const {
   if (reading_.valid()) reading_.wait();

@@ -9,6 +9,9 @@
 
 namespace millwatch {
 
+/// From the settings of file_schema(). `interval` is the spacing of rows that have no times.
+files::TableOptions table_options(const Settings& settings, Duration interval = std::chrono::hours{1});
+
 /// Exports, read as one table.
 class SensorFiles final : public FileFeed {
  public:

@@ -31,8 +31,10 @@ LocalClock::LocalClock(const std::string& zone, bool newest_first)
 TimePoint LocalClock::convert(TimePoint face_value, std::uint32_t series) {
   if (series >= paces_.size()) paces_.resize(series + 1);
   Pace& pace = paces_[series];
-  const bool plain = face_value >= plain_from_ && face_value < plain_until_;
-  const TimePoint time = plain ? face_value - offset_ : look_up(face_value, pace);
+  const Instants found = instants(face_value);
+  repeated_ += found.repeated() ? 1 : 0;
+  skipped_ += found.exists ? 0 : 1;
+  const TimePoint time = found.repeated() ? choose(found.earlier, found.later, pace) : found.earlier;
 
   if (pace.last && time != *pace.last) {
     pace.step = std::chrono::abs(time - *pace.last);
@@ -42,22 +44,16 @@ TimePoint LocalClock::convert(TimePoint face_value, std::uint32_t series) {
   return time;
 }
 
-TimePoint LocalClock::look_up(TimePoint face_value, const Pace& pace) {
+LocalClock::Instants LocalClock::look_up(TimePoint face_value) {
   const auto info = zone_->get_info(date::local_seconds{floor<std::chrono::seconds>(face_value.time_since_epoch())});
   const TimePoint before_change = face_value - info.first.offset;
-  if (info.result == date::local_info::ambiguous) {
-    ++repeated_;
-    return choose(before_change, face_value - info.second.offset, pace);
-  }
-  if (info.result == date::local_info::nonexistent) {
-    ++skipped_;
-    return before_change;
-  }
+  if (info.result == date::local_info::ambiguous) return {before_change, face_value - info.second.offset};
+  if (info.result == date::local_info::nonexistent) return {before_change, before_change, false};
   // No offset and no change of offset is over a day. The ends of the first and last period do not fit a TimePoint.
   offset_ = info.first.offset;
   plain_from_ = std::max(info.first.begin, floor<std::chrono::seconds>(kEarliestTime)) + 48h;
   plain_until_ = std::min(info.first.end, floor<std::chrono::seconds>(kLatestTime)) - 48h;
-  return before_change;
+  return {before_change, before_change};
 }
 
 TimePoint LocalClock::choose(TimePoint earlier, TimePoint later, const Pace& pace) const {

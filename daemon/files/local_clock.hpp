@@ -30,6 +30,19 @@ class LocalClock {
     return zone_ == nullptr ? face_value : convert(face_value, series);
   }
 
+  /// What a face value may mean. The two differ only in the repeated hour.
+  struct Instants {
+    TimePoint earlier;
+    TimePoint later;
+    bool exists = true;
+
+    bool repeated() const { return earlier != later; }
+  };
+  Instants instants(TimePoint face_value) {
+    const bool plain = zone_ == nullptr || (face_value >= plain_from_ && face_value < plain_until_);
+    return plain ? Instants{face_value - offset_, face_value - offset_} : look_up(face_value);
+  }
+
   bool is_utc() const { return zone_ == nullptr; }
   std::uint64_t repeated() const { return repeated_; }
   std::uint64_t skipped() const { return skipped_; }
@@ -41,7 +54,7 @@ class LocalClock {
   };
 
   TimePoint convert(TimePoint face_value, std::uint32_t series);
-  TimePoint look_up(TimePoint face_value, const Pace& pace);
+  Instants look_up(TimePoint face_value);
   TimePoint choose(TimePoint earlier, TimePoint later, const Pace& pace) const;
 
   const date::time_zone* zone_;

@@ -21,7 +21,7 @@ bool RecordReader::next() {
     ++kept_;
     if (fields_.noisy()) {
       reject("binary noise");
-    } else if (!fits()) {
+    } else if (!fits() && !shape_.ragged) {
       reject(fmt::format("{} instead of {}", count_of(fields_.size(), "field"), shape_.usual_fields));
     } else {
       return true;

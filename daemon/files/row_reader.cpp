@@ -7,15 +7,44 @@ namespace millwatch::files {
 using namespace std::chrono_literals;
 using Form = TimeFormat::Form;
 
+std::optional<DateOrder> date_order_set(std::string_view setting) {
+  if (setting == "auto") return std::nullopt;
+  return setting == "day_first" ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+}
+
+std::optional<DateOrder> order_proved_by(const Stamp& stamp) {
+  const bool day_first = stamp.midnight(DateOrder::kDayFirst).has_value();
+  const bool month_first = stamp.midnight(DateOrder::kMonthFirst).has_value();
+  if (day_first == month_first) return std::nullopt;
+  return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+}
+
+std::optional<TimePoint> midnight_in_order(const Stamp& stamp, std::optional<DateOrder> order, std::string_view written,
+                                           Place place) {
+  const auto time = stamp.midnight(order.value_or(DateOrder::kDayFirst));
+  if (!stamp.order_open || stamp.day == stamp.month || (time && order)) return time;
+
+  const bool day_first = order != DateOrder::kMonthFirst;
+  const auto swapped = stamp.midnight(day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst);
+  if (time && swapped) {
+    refuse(place, fmt::format("{} could have the day or the month first, and no other date settles it; set "
+                              "date_order to day_first or month_first",
+                              in_quotes(written)));
+  }
+  if (swapped && order) {
+    refuse(place, fmt::format("{} has the {} first, unlike the other dates or date_order; all dates must be written "
+                              "the same way",
+                              in_quotes(written), day_first ? "month" : "day"));
+  }
+  return time ? time : swapped;
+}
+
 std::optional<DateOrder> find_date_order(TextFile& file, const TableShape& shape, const TimeFormat& format) {
   const auto example = parse_stamp(shape.columns[format.column].example);
   if (format.form != Form::kText || !example || !example->order_open) return std::nullopt;
   for (RecordReader records(file, shape); records.next();) {
     const auto stamp = parse_stamp(records.fields()[format.column]);
-    if (!stamp) continue;
-    const bool day_first = stamp->midnight(DateOrder::kDayFirst).has_value();
-    const bool month_first = stamp->midnight(DateOrder::kMonthFirst).has_value();
-    if (day_first != month_first) return day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    if (const auto order = stamp ? order_proved_by(*stamp) : std::nullopt) return order;
   }
   return std::nullopt;
 }
@@ -87,7 +116,8 @@ bool RowReader::read_new_time() {
 
 void RowReader::set_clock(const Stamp& stamp) {
   local_ = !stamp.offset;
-  time_ = midnight_ + stamp.clock - stamp.offset.value_or(0min);
+  offset_ = stamp.offset.value_or(0min);
+  time_ = midnight_ + stamp.clock - offset_;
 }
 
 std::optional<TimePoint> RowReader::midnight_of(const Stamp& stamp) {
@@ -97,22 +127,7 @@ std::optional<TimePoint> RowReader::midnight_of(const Stamp& stamp) {
                                 in_quotes(written_)));
   }
   previous_ = stamp;
-  const auto time = stamp.midnight(rules_.order.value_or(DateOrder::kDayFirst));
-  if (!stamp.order_open || stamp.day == stamp.month || (time && rules_.order)) return time;
-
-  const bool day_first = rules_.order != DateOrder::kMonthFirst;
-  const auto swapped = stamp.midnight(day_first ? DateOrder::kMonthFirst : DateOrder::kDayFirst);
-  if (time && swapped) {
-    refuse(place(), fmt::format("{} could have the day or the month first, and no other date settles it; set "
-                                "date_order to day_first or month_first",
-                                in_quotes(written_)));
-  }
-  if (swapped && rules_.order) {
-    refuse(place(), fmt::format("{} has the {} first, unlike the other dates or date_order; all dates must be written "
-                                "the same way",
-                                in_quotes(written_), day_first ? "month" : "day"));
-  }
-  return time ? time : swapped;
+  return midnight_in_order(stamp, rules_.order, written_, place());
 }
 
 }  // namespace millwatch::files

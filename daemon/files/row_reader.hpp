@@ -18,8 +18,24 @@ struct TimeRules {
   Duration interval{};
 };
 
+/// Of the setting date_order.
+std::optional<DateOrder> date_order_set(std::string_view setting);
+std::optional<DateOrder> order_proved_by(const Stamp& stamp);
+/// None if there is no such date. Refuses one that goes against `order`, or that needs an order and has none.
+std::optional<TimePoint> midnight_in_order(const Stamp& stamp, std::optional<DateOrder> order, std::string_view written,
+                                           Place place);
 /// The first order in the file that a date proves, as 13/01/2024 does.
 std::optional<DateOrder> find_date_order(TextFile& file, const TableShape& shape, const TimeFormat& format);
+
+/// A row's time before any zone is applied.
+struct FaceTime {
+  /// What the clock showed, as if it were UTC.
+  TimePoint face;
+  /// None for a local time.
+  std::optional<Duration> offset;
+  /// It was written as 24:00.
+  bool ends_day = false;
+};
 
 /// The records of a table that have a valid time, in the file's order. The arguments must outlive it.
 class RowReader {
@@ -32,6 +48,10 @@ class RowReader {
   Place place() const { return records_.place(); }
   /// Call it once for each row. See LocalClock for `series`.
   TimePoint take_time(std::uint32_t series = 0) { return local_ ? clock_.to_utc(time_, series) : time_; }
+  /// For callers that apply the zone themselves.
+  FaceTime face_time() const {
+    return {time_ + offset_, local_ ? std::nullopt : std::optional(offset_), time_ + offset_ - midnight_ == kDay};
+  }
   /// The time as the file has it.
   std::string_view written() const { return written_; }
 
@@ -39,6 +59,8 @@ class RowReader {
   const LocalClock& clock() const { return clock_; }
 
  private:
+  static constexpr Duration kDay = std::chrono::days{1};
+
   bool count_time();
   bool read_time();
   bool read_new_time();
@@ -57,10 +79,11 @@ class RowReader {
   /// At face value if `local_`.
   TimePoint time_;
   bool local_ = false;
+  Duration offset_{};
 
   // Most rows are on the same day as the one before, so only their clock needs reading.
   std::string day_text_;
-  TimePoint midnight_;
+  TimePoint midnight_ = kEarliestTime - 2 * kDay;
   Stamp previous_;
 };
 

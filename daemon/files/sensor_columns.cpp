@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <map>
-#include <sstream>
 
+#include "daemon/files/free_columns.hpp"
 #include "daemon/files/headings.hpp"
-#include "daemon/files/numbers.hpp"
 #include "daemon/files/quality.hpp"
 
 namespace millwatch::files {
@@ -25,46 +22,6 @@ constexpr std::string_view kValueHeadings[] = {"value val varvalue tagvalue floa
 constexpr std::string_view kQualityHeadings[] = {"opcquality", "qualitydetail",
                                                  "quality qual qualitycode dataquality qualität statuscode",
                                                  "status validity", "isgood questionable"};
-constexpr std::string_view kUnitHeadings[] = {"unit units uom engunit engunits engineeringunits eu einheit"};
-
-/// The columns that have no role yet.
-class FreeColumns {
- public:
-  FreeColumns(const TableShape& shape, const TimeFormat& time) : columns_(shape.columns) {
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (!time.uses(i)) free_.push_back(i);
-    }
-  }
-
-  const std::vector<std::size_t>& indices() const { return free_; }
-
-  std::optional<std::size_t> take_headed(std::span<const std::string_view> lists) {
-    for (const std::string_view list : lists) {
-      const auto found =
-          std::ranges::find_if(free_, [&](auto i) { return is_among(heading_key(columns_[i].name), list); });
-      if (found != free_.end()) return take(*found);
-    }
-    return std::nullopt;
-  }
-
-  std::optional<std::size_t> take_first(CellKind kind) {
-    const auto found = std::ranges::find(free_, kind, [&](auto i) { return columns_[i].kind; });
-    return found != free_.end() ? std::optional(take(*found)) : std::nullopt;
-  }
-
-  std::ptrdiff_t count(CellKind kind) const {
-    return std::ranges::count(free_, kind, [&](auto i) { return columns_[i].kind; });
-  }
-
-  std::size_t take(std::size_t index) {
-    std::erase(free_, index);
-    return index;
-  }
-
- private:
-  const std::vector<Column>& columns_;
-  std::vector<std::size_t> free_;
-};
 
 /// For a column that no heading makes a quality.
 std::optional<std::size_t> take_quality_by_content(FreeColumns& free, const TableShape& shape) {
@@ -73,17 +30,6 @@ std::optional<std::size_t> take_quality_by_content(FreeColumns& free, const Tabl
     if (is_good_word(column.example) || (!column.named && column.example == "192")) return free.take(i);
   }
   return std::nullopt;
-}
-
-std::vector<std::size_t> take_tag_columns(FreeColumns& free, const std::string& setting, Place header) {
-  std::vector<std::size_t> parts;
-  std::istringstream headings(setting);
-  for (std::string heading; setting != "auto" && std::getline(headings, heading, '+');) {
-    const auto column = free.take_headed(std::array<std::string_view, 1>{heading_key(heading)});
-    if (!column) refuse(header, fmt::format("tag_column names {}, but no column is headed so", in_quotes(heading)));
-    parts.push_back(*column);
-  }
-  return parts;
 }
 
 std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColumns& free,
@@ -107,26 +53,6 @@ std::optional<SensorColumns> find_long_columns(const TableShape& shape, FreeColu
   roles.values = {{*value, quality}};
   roles.spare = free.indices();
   return roles;
-}
-
-/// Whether the column moves by the same amount in nearly every row, as an index or an elapsed time does.
-bool moves_evenly(const Sample& sample, std::size_t column) {
-  if (sample.rows.size() < 3) return false;
-  const auto number = [&](std::size_t row) {
-    return parse_plain_number(sample.rows[row][column].text, '.').value_or(NAN);
-  };
-  const double step = number(1) - number(0);
-  std::size_t even = 0;
-  for (std::size_t row = 1; row < sample.rows.size(); ++row) {
-    even += std::abs(number(row) - number(row - 1) - step) < std::abs(step) / 10 ? 1 : 0;
-  }
-  return 10 * even >= 9 * (sample.rows.size() - 1);
-}
-
-bool is_index_or_time(const TableShape& shape, const Sample& sample, std::size_t index) {
-  const Column& column = shape.columns[index];
-  if (is_time_heading(column.name)) return true;
-  return shape.header_line > 0 && (!column.named || is_index_heading(column.name)) && moves_evenly(sample, index);
 }
 
 /// Headings are not enough, since steam quality is a measurement.
@@ -174,17 +100,6 @@ std::vector<ValueColumn> pair_with_qualities(const TableShape& shape, std::span<
     }
   }
   return values;
-}
-
-void note_unused(const TableShape& shape, std::span<const std::size_t> indices, std::string_view reason, Notes& notes) {
-  std::vector<std::string> names;
-  for (const std::size_t i : indices) {
-    if (shape.columns[i].named || shape.columns[i].kind != CellKind::kEmpty) names.push_back(shape.columns[i].name);
-  }
-  if (names.empty()) return;
-  const std::string note =
-      fmt::format("Left out {} {}, {}.", names.size() == 1 ? "column" : "columns", list_in_quotes(names), reason);
-  notes.add(note, note);
 }
 
 SensorColumns find_wide_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time, Notes& notes) {

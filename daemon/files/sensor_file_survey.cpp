@@ -5,6 +5,7 @@
 #include <set>
 
 #include "daemon/files/sensor_file.hpp"
+#include "daemon/files/table_files.hpp"
 
 namespace millwatch::files {
 namespace {
@@ -122,21 +123,13 @@ class SensorFile::Survey {
   }
 
   void observe_time(TimePoint time, std::uint32_t series) {
-    if (!previous_ && file_.timed()) note_reading(time);
+    if (!previous_ && file_.timed()) note_reading(rows_, file_.time_, time, context_.notes);
     if (previous_ && time < *previous_) file_.in_order_ = false;
     if (previous_ && time > *previous_) file_.rises_ = true;
     previous_ = time;
     const auto& values = file_.columns_.values;
     context_.steps.add(time, series,
                        values.empty() ? 0 : std::hash<std::string_view>()(rows_.fields()[values[0].column]));
-  }
-
-  /// Shows how a time was understood, unless it begins with the year and so leaves no doubt.
-  void note_reading(TimePoint time) {
-    const auto stamp = parse_stamp(rows_.fields()[file_.time_.column]);
-    if (file_.time_.form == TimeFormat::Form::kText && !stamp->order_open && !stamp->short_year) return;
-    context_.notes.add("reading", fmt::format("The time {} at {} was read as {}, and others likewise.",
-                                              in_quotes(rows_.written()), rows_.place().text(), format_time(time)));
   }
 
   void observe_decimals() {

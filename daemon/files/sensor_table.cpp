@@ -7,9 +7,9 @@
 #include <bit>
 #include <tuple>
 
-#include "daemon/files/folders.hpp"
 #include "daemon/files/row_sorter.hpp"
 #include "daemon/files/sensor_file.hpp"
+#include "daemon/files/table_files.hpp"
 #include "pipeline/core/errors.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -77,49 +77,21 @@ class SensorTable::Reader {
 
  private:
   void open(const std::vector<std::filesystem::path>& paths) {
-    if (paths.empty()) throw InputError("no file to read; name one, or - for standard input");
-    for (const auto& path : paths) {
-      std::error_code reported_on_opening;
-      if (path != "-" && is_directory(path, reported_on_opening)) {
-        open_folder(path);
-      } else {
-        files_.push_back(std::make_unique<SensorFile>(path, context_));
-      }
-    }
+    open_tables(paths, context_.notes, [&](const std::filesystem::path& path) {
+      files_.push_back(std::make_unique<SensorFile>(path, context_));
+    });
     for (const auto& opened : files_) {
       const SensorFile& file = *opened;
-      if (!file.timed() && files_.size() > 1) {
-        refuse({file.name()},
-               "it has no column of times, so its rows would overlap those of the other files; give "
-               "one such file at a time, or join them first");
-      }
+      if (!file.timed() && files_.size() > 1) refuse_untimed_among_others(file.name());
       survey_.timed = file.timed();
       survey_.named = survey_.named && file.named();
     }
   }
 
-  /// A logger leaves an empty file for a day on which it was off.
-  void open_folder(const std::filesystem::path& folder) {
-    const std::vector<std::filesystem::path> tables = tables_in(folder, context_.notes);
-    std::vector<std::string> empty;
-    for (const auto& path : tables) {
-      try {
-        files_.push_back(std::make_unique<SensorFile>(path, context_));
-      } catch (const NoRows&) {
-        empty.push_back(path.lexically_relative(folder));
-        if (empty.size() == tables.size()) throw;
-      }
-    }
-    if (empty.empty()) return;
-    const std::string note = fmt::format("Left out for having no rows: {}.", list_in_quotes(empty));
-    context_.notes.add(note, note);
-  }
-
   /// For all files together: most daily files cannot tell by themselves.
   void settle_date_order() {
     std::optional<DateOrder>& order = context_.rules.order;
-    if (context_.options.date_order == "day_first") order = DateOrder::kDayFirst;
-    if (context_.options.date_order == "month_first") order = DateOrder::kMonthFirst;
+    order = date_order_set(context_.options.date_order);
     for (const auto& file : files_) {
       if (!order) order = file->date_order();
     }
@@ -204,10 +176,8 @@ class SensorTable::Reader {
       if (applies) context_.notes.add(sentence, sentence);
     };
     const TableContext& found = context_;
-    note(!survey_.timed, fmt::format("There is no time column, so rows were put {} apart (interval) from 1970-01-01.",
-                                     format_duration(found.options.interval)));
-    note(found.skipped.count() > 0,
-         fmt::format("Skipped {}: {}.", count_of(found.skipped.count(), "line"), found.skipped.examples()));
+    if (!survey_.timed) note_untimed(found.options.interval, context_.notes);
+    note_skipped(found.skipped, context_.notes);
     note(sorter_.has_value(), "The rows were not in time order, and were sorted.");
     note(found.steps.clashes() > 0,
          fmt::format("Found {} for a time at which the tag already had another; the last one counts.",

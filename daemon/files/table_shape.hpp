@@ -31,6 +31,8 @@ struct TableShape {
   std::size_t usual_fields = 0;
   /// Through the last column that has a heading or a value.
   std::size_t needed_fields = 0;
+  /// Rows may have any length, which the caller checks.
+  bool ragged = false;
 };
 
 /// Finds the header among titles, export details, group names and units, and drops all but rows of data from `sample`.

@@ -70,6 +70,7 @@ class Notes {
  public:
   /// Of notes on one topic only the first is kept, so that a year of daily files does not give 365.
   void add(std::string_view topic, std::string sentence);
+  void add(const std::string& sentence) { add(sentence, sentence); }
   const std::vector<std::string>& sentences() const { return sentences_; }
 
  private:

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "daemon/files/meters/day_columns.hpp"
+#include "daemon/files/meters/series_list.hpp"
+#include "daemon/files/sensor_columns.hpp"
+
+namespace millwatch::files {
+
+/// What each column is for in a table of meters.
+struct MeterColumns {
+  /// Together they name the row's meter. A wide table has none.
+  std::vector<std::size_t> names;
+  std::optional<std::size_t> unit;
+  /// A wide table's series, a day's periods, or what a long table has for each meter.
+  std::vector<ValueColumn> values;
+  /// Beside the meters of a long table.
+  std::vector<std::size_t> temperatures;
+};
+
+/// As find_time_format(), but of a start and an end it takes the start.
+TimeFormat find_meter_times(const TableShape& shape, const Sample& sample, const TableOptions& options, bool day_rows,
+                            std::string_view file);
+
+/// `temperature` is the setting.
+MeterColumns find_meter_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time,
+                                const std::optional<DayColumns>& day, const TableOptions& options,
+                                std::string_view temperature, std::string_view file, Notes& notes);
+
+/// By its heading and any row of units.
+Form form_of(const Column& column);
+
+}  // namespace millwatch::files

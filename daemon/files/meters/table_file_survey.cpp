@@ -1,0 +1,160 @@
+// The first reading of a table of meters, and what follows from it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "daemon/files/free_columns.hpp"
+#include "daemon/files/headings.hpp"
+#include "daemon/files/meters/table_file.hpp"
+
+namespace millwatch::files {
+
+void TableFile::survey() {
+  constexpr std::size_t kCellsInVote = 10'000;
+  const TableOptions& options = context_.options.table;
+  for (const ValueColumn& cells : columns_.values) sources_.push_back({cells, form_of(shape_.columns[cells.column])});
+  for (const std::size_t column : columns_.temperatures)
+    sources_.push_back({{column}, form_of(shape_.columns[column])});
+  std::vector<std::size_t> graded;
+  std::vector<Source*> numberless;
+  for (Source& source : sources_) {
+    const auto quality = source.cells.quality;
+    if (quality && (graded.empty() || graded.back() != *quality)) graded.push_back(*quality);
+    if (is_wide()) numberless.push_back(&source);
+  }
+  if (!graded.empty()) grades_.emplace(options.quality, shape_.columns[graded[0]].name);
+
+  RowReader rows(text_, shape_, time_, context_.rules);
+  const Fields& fields = rows.fields();
+  DecimalVote vote(shape_.delimiter);
+  for (std::size_t voted = 0; next_row(rows);) {
+    const std::uint32_t meter = meter_of(rows);
+    context_.stamps.add(rows.face_time(), meter, rows.place());
+    for (const std::size_t column : graded) grades_->observe(fields[column]);
+    std::erase_if(numberless,
+                  [&](Source* source) { return source->has_number = is_number(fields[source->cells.column]); });
+    if (options.decimal != "auto" || (voted >= kCellsInVote && vote.settled())) continue;
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      vote.add(fields[sources_[i].cells.column], day_ ? meter : meter * sources_.size() + i, rows.place());
+    }
+    voted += sources_.size();
+  }
+  stamps_ = context_.stamps.finish();
+  rows.records().refuse_if_mostly_broken();
+  decimal_ = options.decimal == "comma" ? ',' : vote.result(name(), context_.notes);
+  if (grades_) grades_->settle(name(), context_.notes);
+
+  if (day_) {
+    name_day_rows();
+  } else {
+    settle_stamps();
+    name_columns();
+  }
+  for (Source& source : sources_) source.form_number = context_.series.add_form(source.form);
+}
+
+void TableFile::settle_stamps() {
+  if (stamps_.dates_repeat) {
+    refuse({name()},
+           "many rows have the same date and no time of day; write one such as 09:30 beside the date, or set "
+           "tag_column if a column tells their meters apart");
+  }
+  const std::string& setting = context_.options.stamps;
+  std::string proof = stamps_.proof_of_ends;
+  const std::string& heading = shape_.columns[time_.clock_columns.empty() ? time_.column : time_.clock_columns[0]].name;
+  const bool starts = timed() && says_start(heading);
+  if (timed() && proof.empty() && says_end(heading) && !starts) proof = "their column is headed " + in_quotes(heading);
+  if (!proof.empty() && setting == "start") {
+    refuse({name()}, fmt::format("stamps is start, but the times mark the ends of intervals, since {}; set stamps to "
+                                 "end or auto",
+                                 proof));
+  }
+  if (starts && proof.empty() && setting == "end") {
+    refuse(header(),
+           fmt::format("stamps is end, but the times are headed {}; set stamps to start or auto", in_quotes(heading)));
+  }
+  if (!proof.empty() && setting == "auto") {
+    context_.notes.add("ends", fmt::format("Times were read as the ends of their intervals, since {}.", proof));
+  }
+  ends_ = timed() && (!proof.empty() || setting == "end");
+  if (ends_ || starts || setting != "auto") stamps_.lead = {};
+  for (Source& source : sources_) source.form.ends = ends_;
+}
+
+std::string TableFile::lone_name(std::string fallback) {
+  const std::string& setting = context_.options.meter_name;
+  if (setting.empty()) return fallback;
+  context_.used_meter_name = true;
+  if (setting != "file") return setting;
+  const std::filesystem::path file = name();
+  return (file.extension() == ".gz" ? file.stem() : file).stem();
+}
+
+void TableFile::name_day_rows() {
+  sources_.resize(1);
+  Form& form = sources_[0].form;
+  form = {.unit = form.unit.kind == StatedUnit::kNone ? title_unit_ : form.unit, .sized = true};
+  // "Total kWh" beside the periods gives their unit away.
+  for (const Column& column : shape_.columns) {
+    const StatedUnit unit = unit_in_heading(column.name);
+    const bool total = has_word(column.name, "total sum") && unit.kind == StatedUnit::kEnergy;
+    if (form.unit.kind == StatedUnit::kNone && total && context_.options.unit == "auto" &&
+        context_.options.readings == "auto") {
+      form.unit = unit;
+    }
+  }
+  stamps_.lead = {};
+  if (!columns_.names.empty()) return;
+  form.lone = true;
+  sources_[0].name = context_.series.add_name(lone_name("meter"), header());
+}
+
+void TableFile::name_columns() {
+  SeriesList& list = context_.series;
+  const auto column_of = [&](const Source& source) -> const Column& { return shape_.columns[source.cells.column]; };
+  if (!is_wide()) {
+    for (Source& source : std::span(sources_).subspan(columns_.values.size())) {
+      source.name = list.add_name(column_of(source).name, header());
+    }
+    return;
+  }
+
+  std::vector<std::size_t> words;
+  std::erase_if(sources_, [&](const Source& source) {
+    const Column& column = column_of(source);
+    const bool blank = column.kind == CellKind::kEmpty || is_missing_word(column.example);
+    if (source.has_number || (blank && column.named)) return false;
+    words.push_back(source.cells.column);
+    return true;
+  });
+  if (sources_.empty()) {
+    refuse({name()}, "no column holds numbers such as 12.5; check delimiter, and keep units out of the cells");
+  }
+  note_unused(shape_, words, "for holding no numbers", context_.notes);
+
+  const std::string temperature = lower_case(context_.options.temperature);
+  const bool some_stated = std::ranges::any_of(sources_, [](auto& s) { return s.form.unit.is_metered(); });
+  std::vector<Source*> meters;
+  for (Source& source : sources_) {
+    Form& form = source.form;
+    form.column = true;
+    form.doubted = form.doubted || (some_stated && form.unit.kind == StatedUnit::kNone && !form.temperature);
+    const bool other = form.doubted || form.temperature || form.unit.kind == StatedUnit::kForeign ||
+                       (some_stated && !form.unit.is_metered()) || lower_case(column_of(source).name) == temperature;
+    if (!other && (source.has_number || sources_.size() == 1)) meters.push_back(&source);
+  }
+  std::unordered_set<std::uint32_t> seen;
+  for (Source& source : sources_) {
+    const Column& column = column_of(source);
+    source.form.lone = meters.size() == 1 && meters[0] == &source;
+    source.name =
+        list.add_name(source.form.lone ? lone_name(column.named ? column.name : "meter") : column.name, header());
+    if (source.has_number && !seen.insert(*source.name).second) {
+      refuse(header(), fmt::format("column {} is called {}, like an earlier one; give each column a name of its own",
+                                   source.cells.column + 1, in_quotes(list.name(*source.name))));
+    }
+  }
+}
+
+}  // namespace millwatch::files
