@@ -55,6 +55,9 @@ TEST_F(MeterFilesTest, UnitsComeFromHeadings) {
                                            {"power_W", "POWER W"},
                                            {"energyMWh", "ENERGY MWh"},
                                            {"usageWh", "ENERGY Wh"},
+                                           {"Usage K Wh", "ENERGY kWh"},
+                                           {"Main (kW h)", "ENERGY kWh"},
+                                           {"Kilowatt-hours", "ENERGY kWh"},
                                            {"Block C", "ENERGY kWh"},
                                            {"Wing W", "ENERGY kWh"},
                                            {"m3", "ENERGY kWh"}}) {

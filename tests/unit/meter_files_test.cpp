@@ -48,6 +48,8 @@ TEST_F(MeterFilesTest, TellsIdsFromReadings) {
             (Lines{"N1/B1", "N1/E1"}));
   EXPECT_EQ(send("meter,time,in_kWh,out_kWh\nm,2024-03-01 00:00,1,2\nm,2024-03-01 01:00,1,2\n").names(),
             (Lines{"m/in_kWh", "m/out_kWh"}));
+  EXPECT_EQ(send("id,date,time,kwh\n1,2024-03-01,00:00,5\n2,2024-03-01,01:00,4\n3,2024-03-01,02:00,6\n").names(),
+            Lines{"kwh"});
   const std::string unknown = "flat,time,kwh\n" + rows(0, 20, 60, "x,") + rows(60, 20, 60, "y,");
   EXPECT_THAT(refusal(unknown), HasSubstr("set tag_column"));
   EXPECT_EQ(send(unknown, {{"tag_column", "flat"}}).names(), (Lines{"x", "y"}));
@@ -88,6 +90,7 @@ TEST_F(MeterFilesTest, DayRowsHaveManyKindsOfHeading) {
   }
   EXPECT_THAT(refusal("date" + each(3, 48, [&](int i) { return "," + clock(i); }) + "\n2024-03-01" + values.substr(6)),
               HasSubstr("do not divide a day"));
+  EXPECT_THAT(refusal("2024-03-01" + values + "\n2024-03-02" + values), HasSubstr("no header says"));
 }
 
 TEST_F(MeterFilesTest, DayRowsFollowTheClockChanges) {

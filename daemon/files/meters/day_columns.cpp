@@ -98,8 +98,9 @@ std::optional<DayColumns> find_day_columns(Sample& sample, std::string_view file
   constexpr std::size_t kMostColumns = 3000;
   for (std::size_t at = 0; at < std::min(kRowsSearched, sample.rows.size()); ++at) {
     SampleRow& header = sample.rows[at];
-    if (header.cells.size() > kMostColumns || has_kind(header, CellKind::kDate) || has_kind(header, CellKind::kStamp))
-      continue;
+    const bool dated = has_kind(header, CellKind::kDate) || has_kind(header, CellKind::kStamp);
+    if (dated && header.used() > kFewestPeriods) break;
+    if (dated || header.cells.size() > kMostColumns) continue;
     std::vector<Mark> marks;
     for (std::size_t i = 0; i < header.cells.size(); ++i) {
       if (const auto mark = mark_of(header[i].text, i)) marks.push_back(*mark);
@@ -107,7 +108,11 @@ std::optional<DayColumns> find_day_columns(Sample& sample, std::string_view file
     const auto below = std::span(sample.rows).subspan(at + 1);
     if (marks.size() < kFewestPeriods || !has_dates_alone(header, below)) continue;
     auto day = day_of(marks);
-    if (!day && header[marks[0].column].text.find(':') != std::string::npos) {
+    // One row at 00:00 is as likely to be an hour of meters that are numbered.
+    if (day && day->numbered && below.size() == 1 && below[0][0].text.find(':') != std::string::npos) continue;
+    const auto is_period = [](const Mark& mark) { return mark.number != std::floor(mark.number); };
+    if (!day &&
+        (header[marks[0].column].text.find(':') != std::string::npos || std::ranges::any_of(marks, is_period))) {
       refuse({file, header.line},
              fmt::format("the {} columns from {} to {} do not divide a day evenly; head them with each start from "
                          "00:00 or each end up to 24:00, or set layout to wide if each is a meter",

@@ -9,6 +9,7 @@
 #include "daemon/files/free_columns.hpp"
 #include "daemon/files/headings.hpp"
 #include "daemon/files/meters/meter_quality.hpp"
+#include "daemon/files/meters/meter_times.hpp"
 #include "daemon/files/numbers.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -29,11 +30,6 @@ constexpr std::string_view kChannelHeadings[] = {
 constexpr std::string_view kQualityHeadings =
     "quality qual qualityflag qualitycode qualitymethod dataquality status statuscode flag validity estimated estimate "
     "isestimated isgood questionable qualität";
-constexpr std::string_view kPeriodHeadings =
-    "period periodno periodnumber periodid settlementperiod tradingperiod sp hour hr hourending he hh halfhour "
-    "intervalno intervalnumber slot stunde";
-
-bool is_dated(const Column& column) { return column.kind == CellKind::kDate || column.kind == CellKind::kStamp; }
 
 bool may_hold_numbers(const Column& column) {
   return column.kind == CellKind::kNumber || column.kind == CellKind::kEmpty || is_missing_word(column.example);
@@ -133,22 +129,25 @@ class ColumnFinder {
         !std::ranges::all_of(sample_.rows, is_whole)) {
       return false;
     }
-    const auto same_time = [&](auto& a, auto& b) { return a[time_.column].text == b[time_.column].text; };
+    const std::size_t clock = time_.clock_columns.empty() ? time_.column : time_.clock_columns[0];
+    const auto same_time = [&](auto& a, auto& b) { return a[clock].text == b[clock].text; };
     const auto same_name = [&](auto& a, auto& b) { return a[index].text == b[index].text; };
     // A meter has many times, or a time many meters.
     std::size_t repeats = 0;
     for (std::size_t row = 1; row < sample_.rows.size(); ++row) {
       const auto& [a, b] = std::tie(sample_.rows[row - 1], sample_.rows[row]);
-      repeats += same_name(a, b) || (same_time(a, b) && time_.clock_columns.empty()) ? 1 : 0;
+      repeats += same_name(a, b) || same_time(a, b) ? 1 : 0;
     }
-    const bool id = heading_key(column.name).ends_with("id") && !is_index_heading(column.name);
-    const auto is_value = [&](std::size_t i) {
-      return i != index && (says_reading(at(i).name) || form_of(at(i)).unit.is_metered());
+    const auto beside = [&](auto test) {
+      return std::ranges::any_of(free_.indices(), [&](std::size_t i) { return i != index && test(at(i)); });
     };
-    const bool beside_value = std::ranges::any_of(free_.indices(), is_value);
-    if (id) return free_.indices().size() >= 2;
-    return (beside_value || index < time_.column) &&
-           (2 * repeats + 1 >= sample_.rows.size() || !time_.clock_columns.empty());
+    if (!is_index_heading(column.name)) {
+      if (heading_key(column.name).ends_with("id")) return free_.indices().size() >= 2;
+      if (beside([](const Column& other) { return form_of(other).unit.is_metered(); })) return true;
+    }
+    const bool beside_value =
+        beside([](auto& other) { return says_reading(other.name) || form_of(other).unit.is_metered(); });
+    return (beside_value || index < time_.column) && 2 * repeats + 1 >= sample_.rows.size();
   }
 
   void take_wide_values() {
@@ -198,7 +197,11 @@ class ColumnFinder {
     }
     for (const auto& [rank, columns] : ranks) {
       for (const std::size_t i : columns) {
-        rank == ranks.begin()->first ? found_.values.push_back({i}) : unused.push_back(i);
+        if (rank == ranks.begin()->first) {
+          found_.values.push_back({i});
+        } else {
+          unused.push_back(i);
+        }
       }
     }
     std::ranges::sort(unused);
@@ -240,23 +243,6 @@ class ColumnFinder {
   MeterColumns found_;
 };
 
-void refuse_period_column(const TableShape& shape, const Sample& sample, Place header) {
-  const auto has_time_of_day = [](auto& c) { return c.kind == CellKind::kStamp || c.kind == CellKind::kClock; };
-  const auto has_clock = [](auto& c) { return is_dated(c) && c.example.find(':') != std::string::npos; };
-  const auto is_date = [](auto& c) { return is_dated(c) || has_word(c.name, "date"); };
-  if (std::ranges::any_of(shape.columns, has_time_of_day) || std::ranges::none_of(shape.columns, is_date)) return;
-  for (std::size_t i = 0; i < shape.columns.size(); ++i) {
-    const Column& column = shape.columns[i];
-    if (column.kind != CellKind::kNumber || !is_among(heading_key(column.name), kPeriodHeadings)) continue;
-    // A big fleet's first rows may all be at 00:00.
-    if (std::ranges::any_of(shape.columns, has_clock) && sample.rows.front()[i].text == sample.rows.back()[i].text)
-      continue;
-    refuse(header, fmt::format("column {} numbers the periods of each date, which is not read; write times of day "
-                               "such as 09:30 in it, or give each day one row with a column for each period",
-                               in_quotes(column.name)));
-  }
-}
-
 }  // namespace
 
 Form form_of(const Column& column) {
@@ -267,28 +253,6 @@ Form form_of(const Column& column) {
   form.temperature = form.unit.kind == StatedUnit::kTemperature || (plain && says_temperature(column.name));
   form.doubted = plain && says_other_quantity(column.name);
   return form;
-}
-
-TimeFormat find_meter_times(const TableShape& shape, const Sample& sample, const TableOptions& options, bool day_rows,
-                            std::string_view file) {
-  if (!sample.rows.empty()) refuse_period_column(shape, sample, {file, shape.header_line});
-  std::string setting = options.time_column;
-  const auto& columns = shape.columns;
-  const auto only = [&](auto test) {
-    if (setting != "auto" || std::ranges::count_if(columns, test) != 1) return;
-    setting = std::ranges::find_if(columns, test)->name;
-  };
-  if (day_rows) only([](auto& c) { return c.kind == CellKind::kDate; });
-  if (day_rows) only([](auto& c) { return has_word(c.name, "date day datum") && c.kind != CellKind::kText; });
-  // A date alone needs its clock, which is only insisted on for a column that was not chosen.
-  const bool several = std::ranges::count_if(columns, is_dated) > 1;
-  const auto is_time = [&](const Column& c) {
-    return several ? is_dated(c)
-                   : c.kind == CellKind::kNumber && c.example.size() >= 10 && std::ranges::none_of(columns, is_dated);
-  };
-  only([&](auto& c) { return is_time(c) && says_start(c.name); });
-  only([&](auto& c) { return !several && is_time(c) && says_end(c.name); });
-  return find_time_format(shape, sample, setting, file);
 }
 
 MeterColumns find_meter_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time,

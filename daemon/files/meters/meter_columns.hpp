@@ -20,10 +20,6 @@ struct MeterColumns {
   std::vector<std::size_t> temperatures;
 };
 
-/// As find_time_format(), but of a start and an end it takes the start.
-TimeFormat find_meter_times(const TableShape& shape, const Sample& sample, const TableOptions& options, bool day_rows,
-                            std::string_view file);
-
 /// `temperature` is the setting.
 MeterColumns find_meter_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time,
                                 const std::optional<DayColumns>& day, const TableOptions& options,

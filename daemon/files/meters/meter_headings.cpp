@@ -64,6 +64,22 @@ StatedUnit unit_in_brackets(std::string_view heading) {
   return letter && !says_temperature(heading) ? StatedUnit{} : unit;
 }
 
+/// "K Wh", "kW h" and "kilowatt hours", of which one word alone would be another unit.
+StatedUnit unit_in_parts(std::span<const std::string_view> words) {
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto word = [&](std::size_t at) { return at < words.size() ? lower_case(words[at]) : ""; };
+    std::string name = word(i);
+    const bool prefix = is_among(name, "k m") && is_among(word(i + 1), "w wh");
+    if (prefix) name += word(++i);
+    const bool spelled = is_among(name, "watt watts kilowatt kilowatts megawatt megawatts");
+    if (spelled) name = name[0] == 'w' ? "w" : name.substr(0, 1) + "w";
+    const bool hours = is_among(name, "w kw mw") && is_among(word(i + 1), "h hr hrs hour hours");
+    if (prefix || hours || (spelled && (name != "w" || word(i) == "watts")))
+      return known_unit(hours ? name + "h" : name);
+  }
+  return {};
+}
+
 /// "p/kWh", "price_per_kWh" and "kWh/m2" are no energies, but "kWh/hh" is.
 bool is_rate(std::string_view heading) {
   const std::string lower = lower_case(heading);
@@ -85,6 +101,7 @@ StatedUnit unit_in_cell(std::string_view cell) {
 StatedUnit unit_in_heading(std::string_view heading) {
   StatedUnit unit = unit_in_brackets(heading);
   const std::vector<std::string_view> words = words_of(heading);
+  if (unit.kind == StatedUnit::kNone) unit = unit_in_parts(words);
   for (std::size_t i = words.size(); i-- > 0 && unit.kind == StatedUnit::kNone;) {
     const bool last = i + 1 == words.size();
     std::string_view word = words[i];
@@ -116,7 +133,9 @@ bool says_temperature(std::string_view heading) {
          is_among(heading_key(heading), "tout toutdoor tair tamb t2m drybulb");
 }
 
-bool says_power(std::string_view heading) { return has_word(heading, "power demand leistung puissance"); }
+bool says_power(std::string_view heading) {
+  return has_word(heading, "power demand leistung puissance") && !has_word(heading, "factor");
+}
 
 bool says_register(std::string_view heading) {
   return has_word(heading,
@@ -127,7 +146,8 @@ bool says_register(std::string_view heading) {
 bool says_other_quantity(std::string_view heading) {
   return is_among(heading_key(heading),
                   "cost costs price tariff voltage current frequency pf powerfactor humidity relativehumidity "
-                  "windspeed co2 year month day weekday dayofweek holiday latitude longitude duration");
+                  "windspeed co2 year month day weekday dayofweek holiday latitude longitude duration") ||
+         has_word(heading, "factor");
 }
 
 bool says_reading(std::string_view heading) {

@@ -26,7 +26,7 @@ std::optional<Start> find_start(TextFile& text) {
     for (const char delimiter : {',', ';', '\t', '|'}) {
       Fields fields(delimiter);
       fields.split(lines.line().substr(0, 200));
-      const bool header = fields[0] == "100" && is_among(lower_case(fields[1]), "nem12 nem13");
+      const bool header = fields[0].starts_with("100") && is_among(lower_case(fields[1]), "nem12 nem13");
       const bool channel = fields[0] == "200" && fields[1].size() >= 10 && is_among(fields[8], "5 05 10 15 30 60") &&
                            is_among(lower_case(fields[7]), "wh kwh mwh varh kvarh mvarh");
       if (header || channel) return Start{delimiter, lines.place().line};

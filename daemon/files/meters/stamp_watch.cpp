@@ -44,11 +44,11 @@ StampFindings StampWatch::finish() {
   } else if (!counts.first_24.empty()) {
     found.proof_of_ends = "a day closes with 24:00, as at " + counts.first_24;
   }
-  const bool has_clocks = counts.first <= counts.last;
-  if (has_clocks && counts.first < counts.first_midnight && counts.last < counts.last_midnight) {
+  found.has_clocks = counts.first <= counts.last;
+  if (found.has_clocks && counts.first < counts.first_midnight && counts.last < counts.last_midnight) {
     found.lead = counts.first - floor<days>(counts.first);
   }
-  found.dates_repeat = !has_clocks && counts.still > counts.forward + counts.back + 1;
+  found.dates_repeat = !found.has_clocks && counts.still > counts.forward + counts.back + 1;
   return found;
 }
 

@@ -17,6 +17,8 @@ struct StampFindings {
   std::string proof_of_ends;
   /// How long after a midnight the file begins, if it ends on one.
   Duration lead{};
+  /// Some time is not a midnight.
+  bool has_clocks = false;
   /// It has no time of day, and a meter has the same date in many rows.
   bool dates_repeat = false;
 };

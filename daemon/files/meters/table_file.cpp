@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "daemon/files/meters/meter_times.hpp"
 #include "daemon/files/table_files.hpp"
 
 namespace millwatch::files {

@@ -42,6 +42,7 @@ class TableFile final : public MeterFile {
   // In table_file_survey.cpp.
   void survey();
   void settle_stamps();
+  void refuse_days_without_periods() const;
   void name_columns();
   void name_day_rows();
   std::string lone_name(std::string fallback);

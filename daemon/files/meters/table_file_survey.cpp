@@ -110,6 +110,16 @@ void TableFile::name_day_rows() {
   sources_[0].name = context_.series.add_name(lone_name("meter"), header());
 }
 
+void TableFile::refuse_days_without_periods() const {
+  const bool like_periods = sources_.size() >= 24 && sources_.size() <= 288 && sources_.size() % 24 == 0;
+  if (!like_periods || shape_.header_line > 0 || !timed() || stamps_.has_clocks ||
+      context_.options.table.layout == "wide")
+    return;
+  refuse({name()}, fmt::format("each row has a date and {} values, but no header says what they are; add one such as "
+                               "date,00:00,00:30 if they are a day's periods, or set layout to wide if they are meters",
+                               sources_.size()));
+}
+
 void TableFile::name_columns() {
   SeriesList& list = context_.series;
   const auto column_of = [&](const Source& source) -> const Column& { return shape_.columns[source.cells.column]; };
@@ -120,11 +130,16 @@ void TableFile::name_columns() {
     return;
   }
 
+  refuse_days_without_periods();
   std::vector<std::size_t> words;
   std::erase_if(sources_, [&](const Source& source) {
     const Column& column = column_of(source);
     const bool blank = column.kind == CellKind::kEmpty || is_missing_word(column.example);
     if (source.has_number || (blank && column.named)) return false;
+    if (source.form.unit.is_metered() && has_digit(column.example)) {
+      refuse(header(), fmt::format("column {} holds {} rather than numbers; keep units out of the cells",
+                                   in_quotes(column.name), in_quotes(column.example)));
+    }
     words.push_back(source.cells.column);
     return true;
   });
