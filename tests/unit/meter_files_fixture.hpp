@@ -32,6 +32,7 @@ struct SentMeters {
 
   std::vector<std::string> names() const {
     std::vector<std::string> names;
+    names.reserve(forms.size());
     for (const auto& form : forms) names.push_back(form.first);
     return names;
   }

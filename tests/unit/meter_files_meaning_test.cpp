@@ -61,7 +61,7 @@ TEST_F(MeterFilesTest, UnitsComeFromHeadings) {
                                            {"Block C", "ENERGY kWh"},
                                            {"Wing W", "ENERGY kWh"},
                                            {"m3", "ENERGY kWh"}}) {
-    EXPECT_EQ(send("time," + heading + "\n" + values).forms[heading], form) << heading;
+    EXPECT_EQ(send(fmt::format("time,{}\n{}", heading, values)).forms[heading], form) << heading;
   }
   EXPECT_EQ(send("time,a\n,MW\n" + values).forms["a"], "POWER MW");
   EXPECT_EQ(send("time,a\n" + values, {{"readings", "power"}}).forms["a"], "POWER kW");
@@ -145,7 +145,7 @@ TEST_F(MeterFilesTest, Registers) {
 }
 
 TEST_F(MeterFilesTest, DaylightSaving) {
-  const auto starts = [&](const std::string& heading, const std::string& date, Lines clocks) {
+  const auto starts = [&](const std::string& heading, const std::string& date, const Lines& clocks) {
     std::string text = "meter," + heading + ",kwh\n";
     for (const std::string& clock : clocks) text += fmt::format("a,{0} {1},1\nb,{0} {1},1\n", date, clock);
     auto sent = send(text, {{"zone", "Europe/London"}});

@@ -82,11 +82,12 @@ TEST_F(MeterFilesTest, DayRowsHaveManyKindsOfHeading) {
   for (const auto& heading : headings) {
     const std::string header = each(0, 48, [&](int i) { return "," + heading(i); });
     SCOPED_TRACE(header);
-    const Lines alone = send("Day" + header + "\n2024-03-01" + values + "\n").readings["meter"];
+    const Lines alone = send(fmt::format("Day{}\n2024-03-01{}\n", header, values)).readings["meter"];
     ASSERT_EQ(alone.size(), 48);
     EXPECT_EQ(alone[1], "03-01 00:30 30m 1");
-    EXPECT_EQ(send("Report\n\nMPAN,Reading date" + header + ",Total\n12,2024-03-01" + values + ",93\n").readings["12"],
-              alone);
+    EXPECT_EQ(
+        send(fmt::format("Report\n\nMPAN,Reading date{},Total\n12,2024-03-01{},93\n", header, values)).readings["12"],
+        alone);
   }
   EXPECT_THAT(refusal("date" + each(3, 48, [&](int i) { return "," + clock(i); }) + "\n2024-03-01" + values.substr(6)),
               HasSubstr("do not divide a day"));

@@ -62,7 +62,7 @@ std::optional<DayColumns> day_of(std::vector<Mark> marks) {
   if (count < 24 || count % 24 != 0 || 1440 % count != 0) return std::nullopt;
 
   DayColumns day{.length = Duration{24h} / static_cast<int>(count),
-                 .numbered = numbered && !(from_zero && count == 24)};
+                 .numbered = numbered && (!from_zero || count != 24)};
   const double unit = numbered ? 1 : 24 / static_cast<double>(count);
   for (std::size_t i = 0; i < marks.size(); ++i) {
     if (std::abs(marks[i].number / unit - static_cast<double>(from_zero ? i : i + 1)) > 0.1) return std::nullopt;

@@ -175,10 +175,11 @@ class ColumnFinder {
     for (const std::size_t i : spare_) {
       const Form form = form_of(at(i));
       const bool told = form.unit.is_metered() || says_reading(at(i).name);
+      const bool usable =
+          at(i).kind == CellKind::kNumber || form.unit.is_metered() || (told && may_hold_numbers(at(i)));
       if (lower_case(at(i).name) == temperature || form.temperature) {
         found_.temperatures.push_back(i);
-      } else if ((at(i).kind != CellKind::kNumber && !(told && (may_hold_numbers(at(i)) || form.unit.is_metered()))) ||
-                 (spare_.size() > 1 && !told && is_index_or_time(shape_, sample_, i))) {
+      } else if (!usable || (spare_.size() > 1 && !told && is_index_or_time(shape_, sample_, i))) {
         unused.push_back(i);
       } else {
         const bool other = form.doubted || form.unit.kind == StatedUnit::kForeign;

@@ -155,6 +155,7 @@ void MeterTable::sum_up() {
     kinds.push_back(fmt::format("{} in {}", word, units_[unit]));
   }
   std::vector<std::string> lengths;
+  lengths.reserve(intervals.size());
   for (const Duration interval : intervals) {
     lengths.push_back(format_duration(interval > 48h ? std::chrono::round<std::chrono::days>(interval) : interval));
   }

@@ -88,7 +88,7 @@ class Chooser {
     if (named) return named_.push_back(&series);
     if (excluded_.contains(name)) {
       filtered_ += like ? 0 : 1;
-    } else if (like && !(wanted && form.unit.kind != StatedUnit::kTemperature)) {
+    } else if (like && (!wanted || form.unit.kind == StatedUnit::kTemperature)) {
       if (series.history.readings > 0) alike_.push_back(&series);
     } else if (!wanted_.empty() && !wanted) {
       ++filtered_;

@@ -121,11 +121,13 @@ void TableFile::read_rows(RowReader& rows) {
   const bool whole_rows = is_wide() && !grades_ && !columns_.unit;
   if (whole_rows) {
     std::vector<std::uint32_t> series;
+    series.reserve(sources_.size());
     for (Source& source : sources_) series.push_back(series_of(source, 0, rows));
     context_.store.set_columns(std::move(series));
   }
   // Apart from the sources, so that a wide row's stay in the cache.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> cells;
+  cells.reserve(sources_.size());
   for (const Source& source : sources_) cells.emplace_back(source.cells.column, source.name.value_or(0));
   std::vector<double> row(sources_.size());
 
