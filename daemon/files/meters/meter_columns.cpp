@@ -154,7 +154,7 @@ class ColumnFinder {
     std::vector<std::size_t> unused;
     for (const std::size_t i : spare_) {
       const bool index =
-          spare_.size() > 1 && is_index_or_time(shape_, sample_, i) && !(says_register(at(i).name) && i > time_.column);
+          spare_.size() > 1 && is_index_or_time(shape_, sample_, i) && (!says_register(at(i).name) || i < time_.column);
       const bool time = is_dated(at(i)) || at(i).kind == CellKind::kClock;
       if (index || time) {
         unused.push_back(i);
