@@ -4,6 +4,7 @@
 #include "gpu/acoustic/kernels.hpp"
 #include "gpu/core/buffers.hpp"
 #include "gpu/images/sizer.hpp"
+#include "gpu/meters/window.hpp"
 #include "gpu/sensors/birch.hpp"
 #include "pipeline/core/backend.hpp"
 
@@ -21,6 +22,7 @@ class GpuKernels final : public Kernels {
   std::unique_ptr<acoustic::Examiner> examiner() override { return gpu_examiner(stream_); }
   std::unique_ptr<acoustic::Locator> locator() override { return gpu_locator(stream_); }
   std::unique_ptr<acoustic::Comparer> comparer() override { return gpu_comparer(stream_); }
+  std::unique_ptr<meters::Window> meter_window(int hours) override { return gpu_window(stream_, hours); }
 
  private:
   Stream stream_;

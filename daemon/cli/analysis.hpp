@@ -19,8 +19,8 @@ class Analysis {
   void remark(const std::string& text) const;
   /// Comes after the last change of the settings.
   void prepare();
-  /// Learns from the baseline, if there is one, and runs the files through the stream.
-  void run(FileFeed* baseline, FileFeed& feed, const Listener& hear);
+  /// Learns from the baseline, if there is one, and runs the files through the stream, which it then returns.
+  Stream& run(FileFeed* baseline, FileFeed& feed, const Listener& hear);
 
   const AnalyzeOptions& options;
   StreamConfig stream;
@@ -29,10 +29,12 @@ class Analysis {
  private:
   std::string device_ = "auto";
   std::unique_ptr<Backend> backend_;
+  std::optional<Engine> engine_;
 };
 
 void analyze_sensors(Analysis& analysis);
 void analyze_images(Analysis& analysis);
 void analyze_acoustic(Analysis& analysis);
+void analyze_meters(Analysis& analysis);
 
 }  // namespace millwatch::cli

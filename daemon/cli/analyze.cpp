@@ -37,8 +37,8 @@ void Analysis::prepare() {
   backend_ = choose_backend(device_);
 }
 
-void Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
-  Engine engine(stream, *backend_);
+Stream& Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
+  Engine& engine = engine_.emplace(stream, *backend_);
   Stream& live = engine.stream();
   const auto take_events = [&] {
     for (const v1::Event& event : live.take_events()) {
@@ -58,11 +58,11 @@ void Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
     }
     take_events();
   }
-  live.pipeline().flush();
+  live.pipeline().finish();
   take_events();
 
   for (const std::string& note : feed.notes()) remark(note);
-  for (const Reason reason : {Reason::kLate, Reason::kFuture}) {
+  for (const Reason reason : {Reason::kLate, Reason::kFuture, Reason::kExpired}) {
     if (const auto rows = live.rows().dropped_for(reason); rows > 0) remark(dropped_rows_text(reason, rows) + ".");
   }
   if (const auto rows = live.rows().waiting(); rows > 0)
@@ -71,6 +71,7 @@ void Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
     feed.expect_all_read();
     throw InputError("nothing was judged: " + why);
   }
+  return live;
 }
 
 void analyze(const AnalyzeOptions& options) {
@@ -83,6 +84,10 @@ void analyze(const AnalyzeOptions& options) {
     throw InputError("--hits, --events and --clusters are for acoustic streams");
   if (!analysis.stream.is_camera() && !(options.table + options.outlines).empty())
     throw InputError("--outlines and --table are for images");
+  if (const auto& [folder, hours, days] = options.meters;
+      !analysis.stream.is_meters() && !(folder + hours + days).empty())
+    throw InputError("--export, --hours and --days are for meters");
+  if (analysis.stream.is_meters()) return analyze_meters(analysis);
   if (analysis.stream.is_acoustic()) return analyze_acoustic(analysis);
   analysis.stream.is_camera() ? analyze_images(analysis) : analyze_sensors(analysis);
 }

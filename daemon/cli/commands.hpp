@@ -34,6 +34,13 @@ struct BurstFiles {
   std::string clusters;
 };
 
+/// Where to write the results of meters. Each may be "".
+struct MeterOutputs {
+  std::string folder;
+  std::string hours;
+  std::string days;
+};
+
 struct AnalyzeOptions {
   /// The kind and then the files, or only the files if there is a config.
   std::vector<std::string> arguments;
@@ -46,6 +53,7 @@ struct AnalyzeOptions {
   std::string outlines;
   std::string table;
   BurstFiles bursts;
+  MeterOutputs meters;
   bool json = false;
   bool all = false;
 };
@@ -90,6 +98,7 @@ struct OperatorOptions {
   std::uint64_t number = 0;
   std::vector<std::filesystem::path> files;
   std::vector<std::string> assignments;
+  MeterOutputs meters;
 
   v1::Command command(const std::string& to_stream, v1::Action::Verb verb, const std::string& target = "") const;
 };
@@ -98,6 +107,10 @@ void alarm_history(const OperatorOptions& options);
 void handle_alarms(const OperatorOptions& options, v1::Action::Verb verb);
 void mark_alarm(const OperatorOptions& options);
 void report_alarms(const OperatorOptions& options);
+
+void show_meter(const OperatorOptions& options);
+void list_meters(const OperatorOptions& options);
+void export_meters(const OperatorOptions& options);
 
 void show_baseline(const OperatorOptions& options);
 void relearn(const OperatorOptions& options);
@@ -112,7 +125,7 @@ std::vector<std::string> streams_named(const v1::Status& status, const std::stri
 Duration duration_of(std::string_view flag, const std::string& text);
 
 struct DemoOptions {
-  /// "separator", "crystalliser" or "vessel", or "" for one after the other.
+  /// "separator", "crystalliser", "vessel" or "campus", or "" for one after the other.
   std::string only;
   std::string fault = "drift";
   std::uint64_t seed = 1;

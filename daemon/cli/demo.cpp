@@ -35,7 +35,8 @@ LiveStream::LiveStream(const StreamConfig& stream, const Backend& backend)
 void run_demo(const DemoOptions& options) {
   std::vector<Part> parts{{"separator", play_separator, export_separator},
                           {"crystalliser", play_crystalliser, export_crystalliser},
-                          {"vessel", play_vessel, export_vessel}};
+                          {"vessel", play_vessel, export_vessel},
+                          {"campus", play_campus, export_campus}};
   if (!options.only.empty()) std::erase_if(parts, [&](const Part& part) { return part.name != options.only; });
   if (!options.export_file.empty()) return parts[0].write(options);
   const StopSignal stop;

@@ -33,4 +33,7 @@ void export_crystalliser(const DemoOptions& options);
 bool play_vessel(const DemoOptions& options, const Stage& stage);
 void export_vessel(const DemoOptions& options);
 
+bool play_campus(const DemoOptions& options, const Stage& stage);
+void export_campus(const DemoOptions& options);
+
 }  // namespace millwatch::cli

@@ -9,6 +9,7 @@
 #include "pipeline/acoustic/acoustic_config.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/images/image_settings.hpp"
+#include "pipeline/meters/meter_settings.hpp"
 #include "pipeline/sensors/sensor_settings.hpp"
 
 namespace millwatch::cli {
@@ -86,6 +87,14 @@ std::string describe_acoustic(const Settings& settings) {
       millimetres(search.gate), millimetres(radii.neighbour), millimetres(radii.cluster));
 }
 
+std::string describe_meters(const Settings& settings) {
+  const auto or_none = [&](const Setting& setting) {
+    return settings.has(setting) ? printable(settings.text(setting), 200) : "none";
+  };
+  return fmt::format("zone {}, temperature {}, holidays {}, zero_is_missing {}", settings.text(kZone),
+                     or_none(meters::kTemperature), or_none(meters::kHolidays), settings.flag(meters::kZeroIsMissing));
+}
+
 }  // namespace
 
 void fit_settings_to(const files::TableSurvey& table, Settings& settings) {
@@ -148,6 +157,7 @@ std::string describe_settings(const StreamConfig& stream) {
   const Settings& settings = stream.settings;
   if (stream.is_camera()) return describe_camera(settings);
   if (stream.is_acoustic()) return describe_acoustic(settings);
+  if (stream.is_meters()) return describe_meters(settings);
   const SensorConfig config(settings);
   return fmt::format("interval {}, window {}, hop {}, baseline {}", config.span_of(1), config.span_of(config.window()),
                      config.span_of(config.hop),

@@ -20,6 +20,10 @@ inline void add_with_variable(CLI::App& command, const char* flag, const char* v
   command.add_option(flag, value, help + "; or set " + variable)->capture_default_str();
 }
 
+inline void add_hours(CLI::App& command, MeterOutputs& outputs) {
+  command.add_option("--hours", outputs.hours, "Write each meter's hours to this CSV file")->type_name("FILE");
+}
+
 inline void add_keys(CLI::App& command, Remote& remote) {
   add_with_variable(command, "--key", "MILLWATCH_KEY", remote.key_file,
                     "Your secret key, if the daemon has access.key set");

@@ -47,11 +47,12 @@ void add_run_and_check(CLI::App& app) {
 
 void add_analyze(CLI::App& app) {
   static AnalyzeOptions options;
-  CLI::App& command =
-      *app.add_subcommand("analyze", "Find alarms in exported history, particles in images, or cracks in recordings");
+  CLI::App& command = *app.add_subcommand(
+      "analyze", "Find alarms in exported history, particles in images, cracks in recordings, or waste on meters");
   command
-      .add_option("KIND_AND_FILES", options.arguments,
-                  "sensors, images or acoustic, and FILE...; with --config just FILE...; a FILE may be a folder")
+      .add_option(
+          "KIND_AND_FILES", options.arguments,
+          "sensors, images, acoustic or meters, and FILE...; with --config just FILE...; a FILE may be a folder")
       ->required();
   command.add_option("--baseline", options.baseline, "Learn from this healthy file, and judge FILE from its first row");
   add_assignments(command, options.assignments, "A setting of the stream; see `millwatch settings`");
@@ -62,8 +63,15 @@ void add_analyze(CLI::App& app) {
       ->type_name("FOLDER");
   command.add_option("--table", options.table, "Write each particle's sizes to this CSV file")->type_name("FILE");
   add_burst_files(command, options.bursts);
+  command
+      .add_option("--export", options.meters.folder,
+                  "Write the meters' ranking, alarms and analytics to this folder, as CSV")
+      ->type_name("FOLDER");
+  add_hours(command, options.meters);
+  command.add_option("--days", options.meters.days, "The same for each day's use and what was expected")
+      ->type_name("FILE");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
-  command.add_flag("--all", options.all, "List every tag, frame, event and alarm, however long that gets");
+  command.add_flag("--all", options.all, "List every tag, frame, event, meter and alarm, however long that gets");
   command.callback([] { analyze(options); });
 }
 
@@ -113,7 +121,7 @@ void add_demo(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("demo", "Watch a simulated plant, sped up, through real sockets");
   command.option_defaults()->always_capture_default();
   command.add_option("--only", options.only, "Show one part of it")
-      ->check(CLI::IsMember({"separator", "crystalliser", "vessel"}));
+      ->check(CLI::IsMember({"separator", "crystalliser", "vessel", "campus"}));
   command.add_option("--fault", options.fault, "What goes wrong after 18 days")->check(CLI::IsMember(faults));
   command.add_option("--seed", options.seed, "Another number gives another plant");
   command.add_option("--tags", options.tags, "The size of the plant")->check(CLI::Range(2, 2048));

@@ -16,6 +16,7 @@ class OperatorFlags {
     add_alarms(*app.add_subcommand("alarms", "See and handle a running daemon's alarms")->require_subcommand(1));
     add_baseline(
         *app.add_subcommand("baseline", "See and change what a running daemon has learned")->require_subcommand(1));
+    add_meters(*app.add_subcommand("meters", "Ask a running daemon about its meters")->require_subcommand(1));
 
     CLI::App& command = query(app, "reload", "Have a running daemon read its settings again, as SIGHUP does", reload);
     command.add_option("--as", options_.who, "Who you are, for the history")->capture_default_str();
@@ -99,6 +100,20 @@ class OperatorFlags {
     for (CLI::App* command : {&show, &learn, &rollback}) {
       command->add_option("STREAM", options_.targets, "The stream, if there are several")->expected(1);
     }
+  }
+
+  void add_meters(CLI::App& meters) {
+    CLI::App& list = query(meters, "list", "The meters with the most excess use", list_meters);
+    list.add_flag("--all", options_.all, "List every meter");
+    CLI::App& show = query(meters, "show", "One meter's use, base load, peers and alarms", show_meter);
+    show.add_option("METER", options_.targets, "Its name")->required()->expected(1);
+    CLI::App& write = query(meters, "export", "Write the ranking, the alarms and the analytics as CSV", export_meters);
+    write.add_option("FOLDER", options_.meters.folder, "Where to")->required();
+    add_hours(write, options_.meters);
+    for (CLI::App* command : {&list, &show, &write})
+      command->add_option("--stream", options_.stream, "The stream, if several have meters");
+    for (CLI::App* command : {&list, &show})
+      command->add_flag("--json", options_.json, "Print a line of JSON for each meter");
   }
 
   OperatorOptions options_;

@@ -8,11 +8,13 @@
 #include "daemon/config/acoustic.hpp"
 #include "daemon/config/addresses.hpp"
 #include "daemon/config/background.hpp"
+#include "daemon/config/meters.hpp"
 #include "daemon/config/periods.hpp"
 #include "daemon/config/yaml_source.hpp"
 #include "daemon/files/sensor_table.hpp"
 #include "pipeline/core/stream.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/meters/meter_settings.hpp"
 
 namespace millwatch {
 namespace {
@@ -21,7 +23,8 @@ constexpr std::size_t kLongestName = 64;
 
 Schema stream_schema(const StreamKind& kind) {
   // Commands take times too.
-  Schema reading = kind.name == "sensors" ? file_schema() : Schema{&kZone, &kDateOrder};
+  Schema reading = kind.name == "sensors" || kind.name == "meters" ? file_schema() : Schema{&kZone, &kDateOrder};
+  if (kind.name == "meters") reading.push_back(&kMeterName);
   if (kind.name == "acoustic") {
     reading.insert(reading.end(), {&kDecimal, &kDelimiter, &kEncoding});  // for the sensor table
     std::ranges::copy(recording_schema(), std::back_inserter(reading));
@@ -92,6 +95,9 @@ void StreamConfig::assign_for_reading(const std::string& assignment) {
   const bool reads = is_acoustic() ? has_key(recording_schema(), key) || key == kZone.key || key == kDateOrder.key
                                    : has_key(file_schema(), key) || key == "interval";
   if (reads && !is_camera()) return;
+  if (is_meters() && (has_key(meters::source_schema(), key) || key == kMeterName.key || key == meters::kMeters.key ||
+                      key == meters::kExclude.key))
+    return;
   throw InputError(fmt::format(
       "--set {} would change nothing here, as the daemon applies it; set it in the daemon's settings file", key));
 }
@@ -112,6 +118,7 @@ void StreamConfig::check() {
   };
   check_file_setting(kZone, {.zone = settings.text(kZone)});
   check_file_setting(kEncoding, {.encoding = settings.text(kEncoding)});
+  if (is_meters()) resolve_meters(settings);
   resolve_periods(settings);
   resolve_background(settings);
 }

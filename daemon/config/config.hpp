@@ -21,6 +21,7 @@ struct StreamConfig {
   void check();
   bool is_camera() const { return kind->name == "images"; }
   bool is_acoustic() const { return kind->name == "acoustic"; }
+  bool is_meters() const { return kind->name == "meters"; }
   /// The keys that are not set alike in both.
   std::vector<std::string> differences(const StreamConfig& other) const {
     return kind == other.kind ? settings.differences(other.settings) : std::vector<std::string>{"kind"};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/core/settings.hpp"
+#include "pipeline/core/zone.hpp"
 
 namespace millwatch {
 
@@ -70,8 +71,8 @@ inline constexpr Setting kStreams{
 
 // Every stream.
 
-inline constexpr Setting kKind{.key = "kind",
-                               .help = "What the stream carries: `sensors`, `images` or `acoustic`. Required."};
+inline constexpr Setting kKind{
+    .key = "kind", .help = "What the stream carries: `sensors`, `images`, `acoustic` or `meters`. Required."};
 inline constexpr Setting kBaselineFile{
     .key = "baseline_file",
     .type = Setting::kPath,
@@ -119,8 +120,6 @@ inline constexpr Setting kHistoryAge{.key = "history_age",
 
 // How tables are read.
 
-inline constexpr Setting kZone{
-    .key = "zone", .fallback = "UTC", .help = "The time zone of times without an offset, such as `Europe/Berlin`."};
 inline constexpr Setting kDateOrder{.key = "date_order",
                                     .type = Setting::kChoice,
                                     .fallback = "auto",
@@ -151,6 +150,11 @@ inline constexpr Setting kEncoding{
     .key = "encoding", .fallback = "UTF-8", .help = "Any that iconv knows, such as `latin1` or `UTF-16`."};
 inline constexpr Setting kQuality{
     .key = "quality", .fallback = "auto", .help = "`opc_da`, `opc_ua`, `ignore`, or the code or word that means good."};
+
+inline constexpr Setting kMeterName{
+    .key = "meter_name",
+    .derived = "the column's heading, or `meter`",
+    .help = "Names the meter of a file that holds only one. `file` takes the name of each file."};
 
 // How recordings are read.
 

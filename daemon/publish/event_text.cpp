@@ -6,6 +6,7 @@
 
 #include "daemon/publish/baseline_text.hpp"
 #include "daemon/publish/burst_text.hpp"
+#include "daemon/publish/meter_text.hpp"
 #include "pipeline/alarms/alarm_verbs.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
@@ -45,6 +46,8 @@ std::string body_text(const v1::Event& event) {
   if (event.has_burst()) return burst_text(event.burst());
   if (event.has_hit()) return hit_text(event.hit());
   if (event.has_cluster()) return cluster_text(event.cluster());
+  if (event.has_meter_day()) return meter_day_text(event.meter_day());
+  if (event.has_meter()) return describe_meter(event.meter())[0];
   if (event.has_distribution()) return describe_sizes(event.distribution());
   if (event.has_alarm()) return alarm_text(event.alarm());
   if (event.has_action()) {

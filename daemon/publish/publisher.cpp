@@ -120,7 +120,7 @@ void Publisher::publish(const std::vector<v1::Event>& events) {
 
 void Publisher::note(const v1::Event& event) {
   if (event.has_trend()) {
-    trends_[{event.stream(), event.trend().name(), event.trend().subject()}] = event;
+    if (!event.trend().itemised()) trends_[{event.stream(), event.trend().name(), event.trend().subject()}] = event;
     first_trends_.try_emplace(event.stream(), time_of(event.time()));
   } else if (event.has_alarm()) {
     ++alarm_revision_;

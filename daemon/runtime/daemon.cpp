@@ -204,6 +204,8 @@ void Daemon::serve(const v1::ControlRequest& request, const Answer& answer) {
       return answer(std::move(reply));
     case v1::ControlRequest::kModel:
       return worker_of(request.model().stream())->describe_model(answer);
+    case v1::ControlRequest::kMeters:
+      return worker_of(request.meters().stream())->describe_meters(request.meters(), answer);
     case v1::ControlRequest::kCommand:
       return worker_of(request.command().stream())->operate(request.command(), answer);
     case v1::ControlRequest::kReload:

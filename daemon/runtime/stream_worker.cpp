@@ -104,6 +104,19 @@ void StreamWorker::describe_model(Answer answer) {
   give({describe, std::move(answer)});
 }
 
+void StreamWorker::describe_meters(v1::MeterRequest request, Answer answer) {
+  const auto describe = [this, request = std::move(request)] {
+    try {
+      v1::ControlReply reply;
+      *reply.mutable_meters() = stream_.engine().stream().pipeline().meters(request);
+      return reply;
+    } catch (const InputError& error) {
+      return error_reply(error.what());
+    }
+  };
+  give({describe, std::move(answer)});
+}
+
 void StreamWorker::reconfigure(StreamConfig config, std::string who, Answer answer) {
   const auto reopen = [this, config = std::move(config), who = std::move(who)] {
     stream_.close();

@@ -62,6 +62,7 @@ class StreamWorker {
   /// These go ahead of the messages that wait, and are answered on the worker's thread.
   void operate(v1::Command command, Answer answer);
   void describe_model(Answer answer);
+  void describe_meters(v1::MeterRequest request, Answer answer);
   /// The answer has any warnings on the new settings.
   void reconfigure(StreamConfig config, std::string who, Answer answer);
 

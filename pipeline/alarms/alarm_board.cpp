@@ -13,6 +13,7 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
   switch (kind) {
     case v1::Alarm::STALE_TAG:
     case v1::Alarm::FLAT_TAG_MOVED:
+    case v1::Alarm::DAY_LOW:
       return v1::Alarm::LOW;
     case v1::Alarm::GRADUAL_DRIFT:
     case v1::Alarm::NEW_STATE:
@@ -22,6 +23,11 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
     case v1::Alarm::EVENT_RATE:
     case v1::Alarm::B_VALUE:
     case v1::Alarm::CHANNEL_LOST:
+    case v1::Alarm::DAY_HIGH:
+    case v1::Alarm::NIGHT_HIGH:
+    case v1::Alarm::STUCK:
+    case v1::Alarm::SILENT:
+    case v1::Alarm::REGISTER:
     case v1::Alarm::LIMIT:
     case v1::Alarm::GPU_FAILED:
       return v1::Alarm::MEDIUM;

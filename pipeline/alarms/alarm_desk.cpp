@@ -66,6 +66,7 @@ void AlarmDesk::hear(v1::Event event) {
 void AlarmDesk::follow(Alarm finding, TimePoint time, bool at_once) {
   ++revision_;
   rules_.dress(finding);
+  touched_.insert(finding.id());
   Entry& entry = entries_[finding.id()];
   const Alarm& shown = entry.shown().alarm();
   if (finding.active() == shown.active()) {
@@ -86,13 +87,11 @@ TimePoint AlarmDesk::due(const Entry& entry) const {
 }
 
 void AlarmDesk::release_due(TimePoint until, bool by_clock) {
-  std::multimap<TimePoint, Entry*> ready;
-  for (auto& [id, entry] : entries_) {
-    if (!entry.has_waiting() || runs_by_clock(entry.waiting().kind()) != by_clock) continue;
-    if (const TimePoint time = due(entry); time <= until) ready.emplace(time, &entry);
+  for (const auto& [time, id] : waiting_[by_clock ? 1 : 0]) {
+    if (time > until) break;
+    release(entries_.at(id), time);
   }
-  for (const auto& [time, entry] : ready) release(*entry, time);
-  if (!ready.empty()) tidy();
+  tidy();
 }
 
 void AlarmDesk::release(Entry& entry, TimePoint time) {
@@ -117,6 +116,10 @@ void AlarmDesk::raise(Entry& entry, Alarm alarm, TimePoint time) {
   alarm.set_worse(false);
   alarm.set_number(++raised_);
   set_time(*alarm.mutable_since(), time);
+  if (const auto feed = entries_.find(stream_ + "/silent");
+      alarm.kind() == Alarm::SILENT && feed != entries_.end() && feed->second.shown().alarm().active()) {
+    alarm.set_incident(feed->second.shown().alarm().incident());
+  }
   if (alarm.incident().empty()) alarm.set_incident(incident_of(alarm));
   show(entry, std::move(alarm), Alarm::RAISED, time);
 }
@@ -144,9 +147,10 @@ std::string AlarmDesk::incident_of(const Alarm& alarm) const {
 
 void AlarmDesk::advance_clock(TimePoint now) {
   release_due(now, true);
-  for (auto& [id, entry] : entries_) {
+  for (const std::string& id : shelved_) {
+    Entry& entry = entries_.at(id);
     const Alarm& shown = entry.shown().alarm();
-    if (shown.state() != Alarm::SHELVED || time_of(shown.shelved_until()) > now) continue;
+    if (time_of(shown.shelved_until()) > now) continue;
     v1::Command command;
     command.mutable_action()->set_verb(v1::Action::UNSHELVE);
     command.mutable_action()->set_who("millwatch");
@@ -221,7 +225,7 @@ void AlarmDesk::close(TimePoint now, const std::string& message) {
     if (alarm.state() != Alarm::SHADOW) alarm.set_state(Alarm::NORMAL);
     show(entry, std::move(alarm), Alarm::CLEARED, now);
   }
-  entries_.clear();
+  forget_all();
   ++revision_;
 }
 
@@ -230,6 +234,7 @@ void AlarmDesk::show(Entry& entry, Alarm alarm, Alarm::Transition transition, Ti
   v1::Event event;
   event.set_stream(stream_);
   set_time(*event.mutable_time(), time);
+  touched_.insert(alarm.id());
   alarm.set_transition(transition);
   *event.mutable_alarm() = std::move(alarm);
   emit(std::move(event));
@@ -242,9 +247,24 @@ void AlarmDesk::emit(v1::Event event) {
 }
 
 void AlarmDesk::tidy() {
-  std::erase_if(entries_, [](const auto& entry) {
-    return !entry.second.has_waiting() && !is_current(entry.second.shown().alarm());
-  });
+  for (const std::string& id : std::exchange(touched_, {})) {
+    const Entry& entry = entries_.at(id);
+    if (const auto was_due = due_.extract(id)) {
+      for (auto& queue : waiting_) queue.erase({was_due.mapped(), id});
+    }
+    if (entry.has_waiting()) waiting_[runs_by_clock(entry.waiting().kind()) ? 1 : 0].emplace(due_[id] = due(entry), id);
+    shelved_.erase(id);
+    if (entry.shown().alarm().state() == Alarm::SHELVED) shelved_.insert(id);
+    if (!entry.has_waiting() && !is_current(entry.shown().alarm())) entries_.erase(id);
+  }
+}
+
+void AlarmDesk::forget_all() {
+  entries_.clear();
+  touched_.clear();
+  shelved_.clear();
+  waiting_ = {};
+  due_.clear();
 }
 
 v1::stored::Desk AlarmDesk::state() const {
@@ -257,10 +277,13 @@ v1::stored::Desk AlarmDesk::state() const {
 void AlarmDesk::restore(const v1::stored::Desk& state, Cursor latest) {
   raised_ = state.raised();
   latest_ = std::move(latest);
-  entries_.clear();
+  forget_all();
   for (const Entry& entry : state.entries()) {
-    entries_[entry.has_waiting() ? entry.waiting().id() : entry.shown().alarm().id()] = entry;
+    const std::string& id = entry.has_waiting() ? entry.waiting().id() : entry.shown().alarm().id();
+    entries_[id] = entry;
+    touched_.insert(id);
   }
+  tidy();
 }
 
 }  // namespace millwatch

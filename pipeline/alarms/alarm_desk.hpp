@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "millwatch/v1/stored.pb.h"
@@ -59,11 +61,18 @@ class AlarmDesk {
   void show(Entry& entry, v1::Alarm alarm, v1::Alarm::Transition transition, TimePoint time);
   void emit(v1::Event event);
   void tidy();
+  void forget_all();
 
   std::string stream_;
   AlarmRules rules_;
   /// By id.
   std::map<std::string, Entry> entries_;
+  /// Ids, so that an event costs no more among a fleet's thousands of alarms. tidy() brings them up to date.
+  std::set<std::string> touched_;
+  std::set<std::string> shelved_;
+  /// With the time that each is due: by the data's time, and by the clock.
+  std::array<std::set<std::pair<TimePoint, std::string>>, 2> waiting_;
+  std::map<std::string, TimePoint> due_;
   std::uint64_t raised_ = 0;
   Cursor latest_;
   std::uint64_t revision_ = 0;

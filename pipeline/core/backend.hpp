@@ -17,6 +17,10 @@ namespace images {
 class Sizer;
 }
 
+namespace meters {
+class Window;
+}
+
 namespace sensors {
 class Birch;
 struct BirchShape;
@@ -37,6 +41,7 @@ class Kernels {
   virtual std::unique_ptr<acoustic::Examiner> examiner() = 0;
   virtual std::unique_ptr<acoustic::Locator> locator() = 0;
   virtual std::unique_ptr<acoustic::Comparer> comparer() = 0;
+  virtual std::unique_ptr<meters::Window> meter_window(int hours) = 0;
 };
 
 /// A processor. Safe to share between threads.

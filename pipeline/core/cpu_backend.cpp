@@ -7,6 +7,7 @@
 #include "pipeline/acoustic/kernels/scanner.hpp"
 #include "pipeline/core/backend.hpp"
 #include "pipeline/images/sizer.hpp"
+#include "pipeline/meters/kernels/window.hpp"
 #include "pipeline/sensors/birch.hpp"
 
 namespace millwatch {
@@ -22,6 +23,7 @@ class CpuKernels final : public Kernels {
   std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }
   std::unique_ptr<acoustic::Locator> locator() override { return acoustic::cpu_locator(); }
   std::unique_ptr<acoustic::Comparer> comparer() override { return acoustic::cpu_comparer(); }
+  std::unique_ptr<meters::Window> meter_window(int hours) override { return meters::cpu_window(hours); }
 };
 
 class CpuBackend final : public Backend {

@@ -26,16 +26,17 @@ enum class Reason {
   kFuture,
   kOutOfOrder,
   kForbidden,
+  kExpired,
 };
 
-inline constexpr std::array<std::string_view, 13> kReasonNames{
+inline constexpr std::array<std::string_view, 14> kReasonNames{
     "malformed", "oversized",     "wrong_width", "unknown_stream", "unknown_tag",  "too_many_tags", "queue_full",
-    "duplicate", "stream_failed", "late",        "future",         "out_of_order", "forbidden"};
+    "duplicate", "stream_failed", "late",        "future",         "out_of_order", "forbidden",     "expired"};
 
 constexpr std::string_view name(Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 
 /// The reasons for dropping single rows.
-inline constexpr std::array kRowReasons{Reason::kLate, Reason::kFuture, Reason::kUnknownTag};
+inline constexpr std::array kRowReasons{Reason::kLate, Reason::kFuture, Reason::kUnknownTag, Reason::kExpired};
 
 /// For one of those: what happened, and what the user can do about it.
 std::string dropped_rows_text(Reason reason, std::uint64_t rows);

@@ -24,6 +24,7 @@ void EventLog::trend(TimePoint time, const TrendPoint& point) {
   if (point.limit) trend.set_limit(*point.limit);
   if (point.rows) trend.set_rows(*point.rows);
   if (!point.unit.empty()) trend.set_unit(point.unit);
+  if (point.itemised) trend.set_itemised(true);
 }
 
 std::vector<v1::Event> EventLog::take() {

@@ -17,6 +17,8 @@ struct TrendPoint {
   std::optional<double> limit;
   std::optional<std::uint64_t> rows;
   std::string unit;
+  /// Its subject is one of very many.
+  bool itemised = false;
 };
 
 /// Collects what one stream's stages say. The AlarmDesk numbers it.

@@ -84,10 +84,14 @@ class Pipeline {
   virtual void push(const Message& message) = 0;
   /// No more data will come for the times seen so far.
   virtual void flush() = 0;
+  /// No more data will come at all.
+  virtual void finish() { flush(); }
   /// For data that comes only when something happens, which must be judged without waiting for more: after this
   /// long without any, by the clock, pause() is called. None while nothing waits.
   virtual std::optional<Duration> pause_after() const { return std::nullopt; }
   virtual void pause() {}
+  /// For a pipeline whose time goes on without data. False if it has changed nothing.
+  virtual bool advance_clock(const Tick& /*now*/) { return false; }
   /// What comes until end_baseline() is the baseline, whatever its length and times.
   virtual void begin_baseline() = 0;
   /// Learns from it; later data may start at any time. Throws InputError if it will not do.
@@ -100,6 +104,8 @@ class Pipeline {
   virtual void follow_settings() = 0;
 
   virtual v1::ModelStatus model() const = 0;
+  /// Changes nothing that is saved. Throws InputError.
+  virtual v1::Fleet meters(const v1::MeterRequest& /*request*/) { throw InputError("this stream has no meters"); }
   virtual Progress progress() const = 0;
   /// Why nothing has been scored yet and how much data it would take, or "".
   virtual std::string shortfall() const = 0;

@@ -58,8 +58,9 @@ void Stream::tick(const Tick& now) {
   silence_.tick(now);
   if (const auto wait = pipeline_->pause_after(); wait && silence_.quiet_for(now) >= *wait) {
     pipeline_->pause();
-    ++pauses_;
+    ++clock_steps_;
   }
+  if (pipeline_->advance_clock(now)) ++clock_steps_;
   settle();
   desk_.advance_clock(now.wall);
 }

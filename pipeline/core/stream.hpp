@@ -22,7 +22,7 @@ class Stream {
   /// Judges silence and pauses, and ends shelves. Call it after each message, and now and then between them.
   /// One between them changes nothing unless it changes revision().
   void tick(const Tick& now);
-  std::uint64_t revision() const { return desk_.revision() + pauses_; }
+  std::uint64_t revision() const { return desk_.revision() + clock_steps_; }
   /// Says what came of it. Throws InputError if it cannot be done.
   std::string operate(const v1::Command& command, TimePoint now);
   /// The first input of a run, and after a change of settings.
@@ -57,7 +57,7 @@ class Stream {
   LimitWatch limits_;
   SilenceWatch silence_;
   AlarmDesk desk_;
-  std::uint64_t pauses_ = 0;
+  std::uint64_t clock_steps_ = 0;
 };
 
 /// The finding for trouble of the daemon's own, and the key that it stands under.

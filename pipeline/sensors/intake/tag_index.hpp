@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/sensors/intake/readings.hpp"
+#include "pipeline/core/readings.hpp"
 #include "pipeline/sensors/sensor_settings.hpp"
 
 namespace millwatch::sensors {

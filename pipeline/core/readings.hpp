@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
 #include "pipeline/core/pipeline.hpp"
 
-namespace millwatch::sensors {
+namespace millwatch {
 
 using Names = google::protobuf::RepeatedPtrField<std::string>;
 
@@ -30,8 +31,23 @@ class Readings {
   std::size_t first_column(std::size_t row) const { return dense() ? 0 : header_.sparse().tag(static_cast<int>(row)); }
   /// Bad, infinite and absurdly large values come out as NaN.
   void copy_values(std::size_t row, std::span<double> out) const;
+  /// As it was sent, whatever its quality.
+  double value(std::size_t row, std::size_t column) const {
+    return wide_values_ ? load<double>(row * width_ + column) : load<float>(row * width_ + column);
+  }
+  v1::SparseSamples::Quality quality(std::size_t row) const {
+    const v1::SparseSamples& sparse = header_.sparse();
+    return sparse.quality().empty() ? v1::SparseSamples::GOOD : sparse.quality(static_cast<int>(row));
+  }
 
  private:
+  template <class Value>
+  Value load(std::size_t index) const {
+    Value value;
+    std::memcpy(&value, frame_.data() + index * sizeof value, sizeof value);
+    return value;
+  }
+
   void check_dense();
   void check_sparse();
   void check_frame(v1::ValueType type);
@@ -43,4 +59,4 @@ class Readings {
   bool wide_values_ = false;
 };
 
-}  // namespace millwatch::sensors
+}  // namespace millwatch

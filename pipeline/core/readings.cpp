@@ -1,4 +1,4 @@
-#include "pipeline/sensors/intake/readings.hpp"
+#include "pipeline/core/readings.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <limits>
 #include <numeric>
 
-namespace millwatch::sensors {
+namespace millwatch {
 namespace {
 
 /// Far above the tags of one stream, which may be picked from a wider table.
@@ -38,7 +38,7 @@ void widen(const std::byte* bytes, std::span<double> out) {
 
 Readings::Readings(const Message& message) : header_(message.header), frame_(message.frame) {
   require(header_.has_dense() || header_.has_sparse(), Reason::kMalformed,
-          "this is a stream of sensors; send dense or sparse data");
+          "this is a stream of sensors or meters; send dense or sparse data");
   require(names().size() <= kMostColumns && header_.dense().columns() <= kMostColumns, Reason::kTooManyTags,
           "a message may name up to {} tags", kMostColumns);
   require(units().empty() || units().size() == names().size(), Reason::kMalformed,
@@ -104,10 +104,7 @@ void Readings::copy_values(std::size_t row, std::span<double> out) const {
   } else {
     widen<float>(frame_.data() + row * width_ * sizeof(float), out);
   }
-  const auto& quality = header_.sparse().quality();
-  if (!quality.empty() && quality[static_cast<int>(row)] != v1::SparseSamples::GOOD) {
-    out[0] = std::numeric_limits<double>::quiet_NaN();
-  }
+  if (quality(row) != v1::SparseSamples::GOOD) out[0] = std::numeric_limits<double>::quiet_NaN();
 }
 
-}  // namespace millwatch::sensors
+}  // namespace millwatch

@@ -1,0 +1,122 @@
+#include "pipeline/meters/account.hpp"
+
+namespace millwatch::meters {
+namespace {
+
+/// Spreads intervals, which come in the order of their starts, over some hours. It fills in those that they cover
+/// exactly once, and that have no value yet.
+class Spreader {
+ public:
+  Spreader(Hour first, std::span<float> out) : from_(first * kHour), to_(from_ + std::ssize(out) * kHour), out_(out) {}
+
+  Second from() const { return from_; }
+  Second to() const { return to_; }
+
+  void add(Second start, Second length, double kwh) {
+    if (length > kLongestForHours) return;
+    const Second end = std::min(start + length, to_);
+    for (Second at = std::max(start, from_); at < end;) {
+      const Second hour = (at - from_) / kHour;
+      const Second until = std::min(end, from_ + (hour + 1) * kHour);
+      if (at < reached_) {
+        spoil(hour);
+      } else {
+        extend(hour, at, until, kwh * (static_cast<double>(until - at) / static_cast<double>(length)));
+      }
+      at = until;
+    }
+    reached_ = std::max(reached_, end);
+  }
+
+  /// The quick way for most readings. False unless they are whole hours that overlap none before them.
+  bool add_hours(const Run& run, const float* values) {
+    if (run.step != kHour || run.start % kHour != 0 || run.start < reached_) return false;
+    const Second skipped = run.count_before(from_);
+    if (skipped < run.count)
+      std::copy(values + skipped, values + run.count, out_.begin() + (run.start - from_) / kHour + skipped);
+    reached_ = run.last() + kHour;
+    return true;
+  }
+
+ private:
+  void extend(Second hour, Second at, Second until, double kwh) {
+    if (at == from_ + hour * kHour) {
+      sum_ = 0;
+    } else if (at != covered_) {
+      return;
+    }
+    sum_ += kwh;
+    covered_ = until;
+    if (until == from_ + (hour + 1) * kHour && std::isnan(out_[hour])) out_[hour] = static_cast<float>(sum_);
+  }
+
+  void spoil(Second hour) {
+    out_[hour] = NAN;
+    covered_ = kNever;
+  }
+
+  Second from_;
+  Second to_;
+  std::span<float> out_;
+  Second reached_ = kNever;
+  /// How far the hour in hand is covered without a gap, and with how much.
+  Second covered_ = kNever;
+  double sum_ = 0;
+};
+
+RegisterStep step_between(const std::optional<Reading>& earlier, const Reading& before, const Reading& after,
+                          const RegisterLimits& limits) {
+  const bool fell = after.value < before.value;
+  const double kwh = after.value - before.value + (fell ? limits.modulus : 0);
+  const double most = std::min(kMostKwh, limits.max_power * static_cast<double>(after.start - before.start) / kHour);
+  RegisterStep step{fell ? RegisterStep::kRollover : RegisterStep::kSound, before, after, kwh};
+  if (kwh < 0 || kwh > most) step.kind = fell ? RegisterStep::kFall : RegisterStep::kTooFast;
+  // Without a greatest power, the way back from one wrong read would pass for use.
+  if (!fell && std::isinf(limits.max_power) && earlier && earlier->value > before.value &&
+      after.value >= earlier->value)
+    step.kind = RegisterStep::kReturn;
+  return step;
+}
+
+}  // namespace
+
+void Account::hours(Hour first, std::span<float> out) const {
+  std::ranges::fill(out, NAN);
+  if (!wanted) return;
+  Spreader spreader(first, out);
+  intervals.each_run(spreader.from() - kLongestForHours, spreader.to(), [&](const Run& run, const float* values) {
+    if (spreader.add_hours(run, values)) return;
+    for (std::int32_t i = 0; i < run.count; ++i) spreader.add(run.start + Second{run.step} * i, run.step, values[i]);
+  });
+  if (reads.empty()) return;
+  spreader = {first, out};
+  for (const RegisterStep& step : register_steps(spreader.from(), spreader.to() + kLongestForHours)) {
+    if (step.is_valid()) spreader.add(step.before.start, step.after.start - step.before.start, step.kwh);
+  }
+}
+
+std::vector<RegisterStep> Account::register_steps(Second from, Second to) const {
+  std::vector<RegisterStep> steps;
+  if (reads.empty()) return steps;
+  std::optional<Reading> earlier;
+  std::optional<Reading> before;
+  reads.each(reads.previous(reads.previous(from)), to, [&](const Reading& read) {
+    if (before && read.start >= from) steps.push_back(step_between(earlier, *before, read, limits));
+    earlier = std::exchange(before, read);
+  });
+  return steps;
+}
+
+Account::Totals Account::totals(Second from) const {
+  Totals totals;
+  const auto add = [&](bool estimated, double kwh) {
+    totals = {totals.readings + 1, totals.estimated + (estimated ? 1 : 0), totals.kwh + kwh};
+  };
+  intervals.each(from, intervals.last() + 1, [&](const Reading& reading) { add(reading.estimated, reading.value); });
+  for (const RegisterStep& step : register_steps(from, reads.last() + 1)) {
+    if (step.is_valid() && step.before.start >= from) add(step.before.estimated || step.after.estimated, step.kwh);
+  }
+  return totals;
+}
+
+}  // namespace millwatch::meters

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <span>
+
+#include "pipeline/meters/meter_config.hpp"
+#include "pipeline/meters/series.hpp"
+
+namespace millwatch::meters {
+
+/// A longer interval says too little about any one hour.
+inline constexpr Second kLongestForHours = 90 * 60;
+/// More is a placeholder, and its square would overflow a float.
+inline constexpr double kMostKwh = 1e11;
+
+/// From one read of a register to the next.
+struct RegisterStep {
+  enum Kind { kSound, kRollover, kFall, kTooFast, kReturn };
+
+  Kind kind;
+  Reading before;
+  Reading after;
+  double kwh;
+
+  bool is_valid() const { return kind == kSound || kind == kRollover; }
+};
+
+/// One meter's readings as they came, from which any hour can be worked out again after a correction.
+struct Account {
+  struct Totals {
+    std::uint32_t readings = 0;
+    std::uint32_t estimated = 0;
+    double kwh = 0;
+  };
+
+  /// The energy of each hour from `first` on, or NaN.
+  void hours(Hour first, std::span<float> out) const;
+  /// Those whose later read is from `from` up to `to`.
+  std::vector<RegisterStep> register_steps(Second from, Second to) const;
+  /// Of the valid intervals that start from `from` on.
+  Totals totals(Second from) const;
+
+  /// "" for a place that is free.
+  std::string name;
+  /// One that the settings leave out has no valid hour.
+  bool wanted = false;
+  RegisterLimits limits;
+  Intervals intervals;
+  Instants reads;
+  /// The end of its newest reading, valid or not.
+  Second reached = kNever;
+  /// The same, with those that still wait to be confirmed.
+  Second heard = kNever;
+
+  /// The readings are saved apart.
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(name, reached, heard);
+  }
+};
+
+}  // namespace millwatch::meters

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+
+#include "millwatch/v1/meters.pb.h"
+#include "pipeline/meters/kernels/simd.hpp"
+#include "pipeline/meters/ledger.hpp"
+
+namespace millwatch::meters {
+
+/// Mean kWh in an hour.
+struct Score {
+  double value = 0;
+  double expected = 0;
+  double spread = 0;
+  /// That the mean is of.
+  int hours = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(value, expected, spread, hours);
+  }
+};
+
+struct DayScores {
+  Day date = kNever;
+  std::optional<Score> day;
+  std::optional<Score> night;
+
+  void describe(const std::string& meter, v1::MeterDay& out) const;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(date, day, night);
+  }
+};
+
+/// Holds a day's use, and its night's, against what the year before leads one to expect on that weekday and in that
+/// weather (docs/meter-method.md). All that it keeps is made from the ledger, 3 kB for each meter, so none is saved.
+class DayScorer {
+ public:
+  DayScorer(const MeterConfig& config, Ledger& ledger) : config_(config), ledger_(ledger) {}
+
+  /// Days must come in order.
+  void begin(Day day);
+  bool lacks_temperature() const { return lacks_temperature_; }
+  /// From the meter's hours of that day.
+  DayScores score(int place, std::span<const float> hours);
+
+ private:
+  using Ring = std::array<float, kDayRing>;
+  using Columns = std::array<double, kDayColumns>;
+
+  struct History {
+    Ring days;
+    Ring nights;
+    /// They hold the days before this.
+    Day known_until = kNever;
+  };
+
+  struct Span {
+    Hour start = 0;
+    int hours = 0;
+    /// A bit for each of them.
+    std::uint64_t night = 0;
+  };
+
+  const Span& span_of(Day day) const { return spans_[ring_place(day, kDayRing)]; }
+  void catch_up(int place, History& history);
+  std::optional<Score> score(const Ring& history, std::span<const float> hours, std::uint64_t chosen) const;
+
+  const MeterConfig& config_;
+  Ledger& ledger_;
+  Loops loops_ = best_loops();
+  std::vector<std::unique_ptr<History>> histories_;
+  std::vector<float> hours_;
+
+  Day day_ = kNever;
+  bool lacks_temperature_ = false;
+  /// All 0 if the day cannot be scored.
+  Columns today_{};
+  /// These go round the ring of days. Columns are 0 for those that are not learned from.
+  std::array<Span, kDayRing> spans_;
+  std::array<double, std::size_t{kDayColumns} * kDayRing> columns_{};
+};
+
+}  // namespace millwatch::meters

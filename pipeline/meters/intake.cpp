@@ -1,0 +1,178 @@
+#include "pipeline/meters/intake.hpp"
+
+#include <unordered_set>
+
+namespace millwatch::meters {
+namespace {
+
+/// With so many waiting, it is no slip.
+constexpr std::size_t kMostWaiting = 4'000'000;
+/// A dense message is taken meter by meter, so many rows at a time.
+constexpr std::size_t kRowsAtOnce = 256;
+/// What starts so long before the window may still reach into it, or bear on a register's step that does.
+constexpr Second kWindowMargin = 2 * kLongestForHours;
+
+}  // namespace
+
+/// One message on its way in.
+class Intake::Taking {
+ public:
+  Taking(Intake& intake, const Message& message)
+      : intake_(intake),
+        ledger_(intake.ledger_),
+        batch_(message, intake.config_),
+        places_(intake.places_of(batch_)),
+        latest_(floor_div(to_ns(message.latest_credible()), 1'000'000'000)),
+        trusted_from_(message.arrival ? seconds_of(message.arrival->time_since_epoch()) - kWeek : INT64_MAX),
+        oldest_(
+            std::max(ledger_.reach.kept_from, (ledger_.reach.window_end() - kWindowHours) * kHour - kWindowMargin)) {
+    for (const Batch::Tag& tag : batch_.tags()) all_roles_ |= 1U << tag.role;
+  }
+
+  void run() {
+    for (const Batch::Row& row : batch_.rows()) sort(row);
+    write();
+  }
+
+ private:
+  using Tag = Batch::Tag;
+
+  void sort(const Batch::Row& row) {
+    RowCounts& counts = intake_.counts_;
+    const unsigned roles = batch_.readings().dense() ? all_roles_ : 1U << batch_.tags()[first_tag(row)].role;
+    const bool intervals = (roles & (1U << Tag::kEnergy | 1U << Tag::kPower)) != 0;
+    const bool reads = (roles & 1U << Tag::kRegister) != 0;
+    const Second start = reads ? std::min(row.stamp, intervals ? row.start : row.stamp) : row.start;
+    const Second end = std::max(intervals ? row.start + row.length : start, reads ? row.stamp : start);
+    const bool meters = intervals || reads;
+
+    ++counts.received;
+    if (roles == 1U << Tag::kUnwanted) return counts.drop(Reason::kUnknownTag);
+    if (end > latest_) return counts.drop(Reason::kFuture);
+    if (start < oldest_) {
+      if (meters) ledger_.reach.first = std::min(ledger_.reach.first, start);
+      return counts.drop(Reason::kExpired);
+    }
+    if (meters && !intake_.is_in_reach(start) && start < trusted_from_) return hold(row);
+    ++counts.processed;
+    taken_.push_back(row);
+    if (meters) intake_.move_on(start, end);
+    const bool frees_some = !intake_.waiting_.empty() && intake_.is_in_reach(intake_.waiting_.begin()->first);
+    if (frees_some) release_before(row);
+    if (taken_.size() >= kRowsAtOnce) write();
+  }
+
+  /// What has waited came earlier, so this row must win over it.
+  void release_before(const Batch::Row& row) {
+    taken_.pop_back();
+    write();
+    intake_.release();
+    taken_.push_back(row);
+  }
+
+  void hold(const Batch::Row& row) {
+    write();
+    std::uint8_t rows = 1;
+    for (std::size_t column = 0; column < batch_.readings().width(); ++column) {
+      const std::size_t tag = first_tag(row) + column;
+      if (!batch_.tags()[tag].is_meter()) {
+        put(row, column, tag);
+        continue;
+      }
+      const Waiting waiting{places_[tag], batch_.reading(row, column, batch_.tags()[tag]), std::exchange(rows, 0)};
+      ledger_.expect(waiting.place, waiting.reading.end());
+      intake_.witness(intake_.waiting_.emplace(waiting.reading.start, waiting)->second);
+    }
+    intake_.release();
+  }
+
+  void write() {
+    for (std::size_t column = 0; column < batch_.readings().width() && !taken_.empty(); ++column) {
+      for (const Batch::Row& row : taken_) put(row, column, first_tag(row) + column);
+    }
+    taken_.clear();
+  }
+
+  void put(const Batch::Row& row, std::size_t column, std::size_t index) {
+    const Tag& tag = batch_.tags()[index];
+    const Reading reading = batch_.reading(row, column, tag);
+    if (tag.is_meter()) ledger_.put(places_[index], reading);
+    if (tag.role == Tag::kTemperature && !std::isnan(reading.value)) ledger_.put_temperature(reading);
+  }
+
+  std::size_t first_tag(const Batch::Row& row) const { return batch_.readings().first_column(row.index); }
+
+  Intake& intake_;
+  Ledger& ledger_;
+  Batch batch_;
+  std::vector<int> places_;
+  Second latest_;
+  /// Our own clock vouches for the times from here on.
+  Second trusted_from_;
+  Second oldest_;
+  /// A bit for each.
+  unsigned all_roles_ = 0;
+  std::vector<Batch::Row> taken_;
+};
+
+void Intake::push(const Message& message) { Taking(*this, message).run(); }
+
+std::vector<int> Intake::places_of(const Batch& batch) {
+  const Names& names = batch.readings().names();
+  std::vector<int> places(names.size(), -1);
+  std::unordered_set<std::string_view> unknown;
+  for (int i = 0; i < names.size(); ++i) {
+    if (batch.tags()[i].is_meter()) places[i] = ledger_.find(names[i]);
+    if (batch.tags()[i].is_meter() && places[i] < 0) unknown.insert(names[i]);
+  }
+  require(unknown.empty() || ledger_.meters() + unknown.size() <= config_.max_meters, Reason::kTooManyTags,
+          "that would make {} meters; raise max_meters from {}, or split the fleet over several streams",
+          ledger_.meters() + unknown.size(), config_.max_meters);
+  for (int i = 0; i < names.size(); ++i) {
+    if (places[i] >= 0 || !batch.tags()[i].is_meter()) continue;
+    places[i] = unknown.erase(names[i]) > 0 ? ledger_.open(names[i]) : ledger_.find(names[i]);
+  }
+  return places;
+}
+
+bool Intake::is_in_reach(Second start) const {
+  const Reach& reach = ledger_.reach;
+  return !reach.has_data() || start <= std::max(reach.newest, reach.judged * kHour) + std::max(kWeek, config_.lateness);
+}
+
+void Intake::move_on(Second start, Second end) {
+  Reach& reach = ledger_.reach;
+  reach.first = std::min(reach.first, start);
+  if (end <= reach.newest) return;
+  reach.newest = end;
+  ++reach.steps;
+  if (!jump_.meters.empty()) jump_ = {};
+}
+
+void Intake::witness(const Waiting& waiting) {
+  for (int place = 0; jump_.meters.empty() && place < ledger_.places(); ++place)
+    jump_.fleet += ledger_[place].wanted && ledger_[place].reached > ledger_.reach.newest - kWeek ? 1 : 0;
+  jump_.meters.insert(waiting.place);
+  if (jump_.times.size() < 2) jump_.times.insert(waiting.reading.start);
+}
+
+bool Intake::release() {
+  bool confirmed = (jump_.times.size() > 1 && 2 * jump_.meters.size() >= jump_.fleet) || waiting_.size() > kMostWaiting;
+  const std::size_t before = waiting_.size();
+  while (!waiting_.empty() && (std::exchange(confirmed, false) || is_in_reach(waiting_.begin()->first))) {
+    const Waiting waiting = waiting_.extract(waiting_.begin()).mapped();
+    counts_.processed += waiting.rows;
+    move_on(waiting.reading.start, waiting.reading.end());
+    ledger_.put(waiting.place, waiting.reading);
+  }
+  return waiting_.size() < before;
+}
+
+void Intake::flush() {
+  do {
+    jump_ = {};
+    for (const auto& [start, waiting] : waiting_) witness(waiting);
+  } while (release());
+}
+
+}  // namespace millwatch::meters

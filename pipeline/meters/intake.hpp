@@ -1,0 +1,70 @@
+#pragma once
+
+#include "pipeline/meters/batch.hpp"
+#include "pipeline/meters/ledger.hpp"
+
+namespace millwatch::meters {
+
+/// Puts messages in the ledger, and keeps out the times that cannot be right.
+///
+/// One wrong date would slide the year away and leave every meter silent. So a reading from over a week after all
+/// others waits, until they catch up or half of the fleet has made the jump with it.
+class Intake {
+ public:
+  Intake(const MeterConfig& config, Ledger& ledger, RowCounts& counts)
+      : config_(config), ledger_(ledger), counts_(counts) {}
+
+  /// Throws Refused, having changed nothing.
+  void push(const Message& message);
+  /// Lets all that waits count towards a jump, and not only what has come since time last moved on.
+  void flush();
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(waiting_, jump_);
+  }
+
+ private:
+  struct Waiting {
+    int place = 0;
+    Reading reading;
+    /// 1 for the first of a row.
+    std::uint8_t rows = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(place, reading, rows);
+    }
+  };
+
+  /// What speaks for the readings that wait.
+  struct Jump {
+    std::set<int> meters;
+    std::set<Second> times;
+    /// The meters that were heard of in the last week.
+    std::size_t fleet = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(meters, times, fleet);
+    }
+  };
+
+  class Taking;
+
+  std::vector<int> places_of(const Batch& batch);
+  bool is_in_reach(Second start) const;
+  void move_on(Second start, Second end);
+  void witness(const Waiting& waiting);
+  /// False if nothing has come of it.
+  bool release();
+
+  const MeterConfig& config_;
+  Ledger& ledger_;
+  RowCounts& counts_;
+  /// By start.
+  std::multimap<Second, Waiting> waiting_;
+  Jump jump_;
+};
+
+}  // namespace millwatch::meters

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "pipeline/core/pipeline.hpp"
+#include "pipeline/meters/meter_watch.hpp"
+#include "pipeline/meters/peer_watch.hpp"
+
+namespace millwatch::meters {
+
+/// Takes the fleet through each hour once, and publishes the alarms and the trends.
+class Judge {
+ public:
+  Judge(const MeterConfig& config, Ledger& ledger, Year& year, StageObserver& observer, Results& results)
+      : config_(config),
+        ledger_(ledger),
+        observer_(observer),
+        results_(results),
+        scorer_(config, ledger),
+        peers_(ledger, year, results.events) {}
+
+  static std::vector<std::string> trend_names();
+
+  /// Judges the hours before this one.
+  void advance_to(Hour end);
+  /// Ends the alarms on what the settings no longer ask for.
+  void follow_settings();
+
+  /// The kWh and the number of days, over the window.
+  std::pair<double, int> excess(int place) const;
+  /// Adds what the alarms know of it.
+  void describe(int place, v1::Meter& meter) const;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(watches_, peers_, outages_, days_without_weather_);
+  }
+
+ private:
+  /// Of one day.
+  struct Totals {
+    double kwh = 0;
+    double excess = 0;
+    std::uint64_t meters = 0;
+    std::uint64_t scored = 0;
+    std::uint64_t valid_hours = 0;
+  };
+
+  MeterWatch::Context context(int place) { return {config_, ledger_[place], place, verdicts_}; }
+  /// Of one day, from `judged` on. False if no meter is being watched.
+  bool take_hours(Day day, Hour end);
+  void take_steps(int place, std::span<const float> hours);
+  void take_day(int place, Hour end, std::span<const float> hours, Totals& totals);
+  void publish_verdicts();
+  std::string incident_of(const Verdict& verdict);
+  void publish_day(Hour end, int hours, const Totals& totals);
+
+  const MeterConfig& config_;
+  Ledger& ledger_;
+  StageObserver& observer_;
+  Results& results_;
+  DayScorer scorer_;
+  PeerWatch peers_;
+  /// By place.
+  std::vector<MeterWatch> watches_;
+  std::vector<Verdict> verdicts_;
+  /// When the latest incident of each kind began.
+  std::map<v1::Alarm::Kind, Hour> outages_;
+  int days_without_weather_ = 0;
+};
+
+}  // namespace millwatch::meters

@@ -1,0 +1,193 @@
+#include "pipeline/meters/meter_watch.hpp"
+
+#include <fmt/core.h>
+
+#include "pipeline/core/text.hpp"
+
+namespace millwatch::meters {
+namespace {
+
+using v1::Alarm;
+
+constexpr int kUsualHours = 14 * 24;
+constexpr int kHabitHours = 28 * 24;
+/// A register that keeps failing is one alarm.
+constexpr int kSoundHours = 24;
+constexpr std::string_view kForgotten = "has had no valid hour for a year, and is forgotten";
+
+std::string kwh_text(double kwh) { return rough_amount(kwh, "kWh"); }
+
+std::string use_text(Alarm::Kind kind, const std::string& name, const Score& score, std::size_t days, double kwh) {
+  if (kind == Alarm::NIGHT_HIGH) {
+    return fmt::format(
+        "{} drew {} at night where {} was expected, and has been high for {}: {} extra so far, and {} "
+        "a day if it lasts round the clock",
+        name, rough_amount(score.value, "kW"), rough_amount(score.expected, "kW"), count_of(days, "night"),
+        kwh_text(kwh), kwh_text(24 * (score.value - score.expected)));
+  }
+  return fmt::format("{} used {} in a day where {} was expected, and has been {} for {}: {} {} so far", name,
+                     kwh_text(score.value * score.hours), kwh_text(score.expected * score.hours),
+                     kind == Alarm::DAY_HIGH ? "high" : "low", count_of(days, "day"), kwh_text(kwh),
+                     kind == Alarm::DAY_HIGH ? "extra" : "less");
+}
+
+std::string register_text(const Account& account, const RegisterStep& step) {
+  const std::string change = fmt::format("from {:.10g} to {:.10g} kWh", step.before.value, step.after.value);
+  if (step.kind == RegisterStep::kTooFast)
+    return fmt::format("The register of {} rose {}, which is faster than max_power", account.name, change);
+  return fmt::format("The register of {} fell {}, {}", account.name, change,
+                     account.limits.modulus > 0
+                         ? "which no rollover explains"
+                         : "so it was reset or misread; if it rolled over, set modulus and max_power");
+}
+
+}  // namespace
+
+void MeterWatch::take_hours(const Context& context, Hour first, std::span<const float> hours) {
+  for (Hour hour = first; const float kwh : hours) {
+    if (!std::isnan(kwh)) {
+      take_valid(context, hour, kwh);
+    } else if (is_started()) {
+      take_missing(context, hour);
+    } else if (!is_idle() && hour - bad_read_ >= kWindowHours) {
+      end(context, hour, kForgotten);
+    }
+    ++hour;
+  }
+}
+
+void MeterWatch::take_missing(const Context& context, Hour hour) {
+  end_run(context, hour, "has no reading");
+  if (++missing_ >= kWindowHours) return end(context, hour, kForgotten);
+  if (missing_ < context.config.missing_hours || std::exchange(silent_, true)) return;
+  const double kwh = std::abs(usual_) * missing_;
+  context.out.push_back(
+      {hour, context.place, Alarm::SILENT, true,
+       fmt::format("{} has had no valid hour since {}: about {} have gone unmetered", context.account.name,
+                   format_time(time_of_hour(hour + 1 - missing_)), kwh_text(kwh)),
+       kwh});
+}
+
+void MeterWatch::take_valid(const Context& context, Hour hour, float kwh) {
+  const std::string& name = context.account.name;
+  if (std::exchange(silent_, false)) {
+    context.out.push_back({hour, context.place, Alarm::SILENT, false,
+                           fmt::format("{} reads again after {}, in which about {} went unmetered", name,
+                                       count_of(missing_, "hour"), kwh_text(std::abs(usual_) * missing_))});
+  }
+  missing_ = 0;
+  if (kwh != value_) end_run(context, hour, "moves again");
+  if (same_++ == 0) excused_ = plateau_ >= hour - kHabitHours;
+  value_ = kwh;
+  if (2 * same_ >= context.config.stuck_hours) plateau_ = hour;
+  if (same_ >= context.config.stuck_hours && !excused_ && !std::exchange(stuck_, true)) {
+    const double at_stake = std::abs(usual_) * same_;
+    context.out.push_back({hour, context.place, Alarm::STUCK, true,
+                           fmt::format("{} has read {} kWh for {} in a row, in which it usually uses about {}", name,
+                                       kwh, count_of(same_, "hour"), kwh_text(at_stake)),
+                           at_stake});
+  }
+  if (same_ > 2 && !excused_) return;  // it may be stuck
+  valid_hours_ = std::min(valid_hours_ + 1, kUsualHours);
+  usual_ += (kwh - usual_) / valid_hours_;
+}
+
+void MeterWatch::end_run(const Context& context, Hour hour, std::string_view how) {
+  const int hours = std::exchange(same_, 0);
+  if (!std::exchange(stuck_, false)) return;
+  context.out.push_back(
+      {hour, context.place, Alarm::STUCK, false,
+       fmt::format("{} {} after {} at one value, in which it usually uses about {}", context.account.name, how,
+                   count_of(hours, "hour"), kwh_text(std::abs(usual_) * hours))});
+}
+
+void MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep& step) {
+  if (step.is_valid()) {
+    if (bad_read_ == kNever || hour - bad_read_ < kSoundHours) return;
+    bad_read_ = kNever;
+    context.out.push_back({hour, context.place, Alarm::REGISTER, false,
+                           fmt::format("The register of {} has counted soundly for a day", context.account.name)});
+  } else if (step.kind != RegisterStep::kReturn && std::exchange(bad_read_, hour) == kNever) {
+    const double kwh = std::abs(usual_) * static_cast<double>(step.after.start - step.before.start) / kHour;
+    context.out.push_back({hour, context.place, Alarm::REGISTER, true,
+                           fmt::format("{}. {} in between cannot be counted", register_text(context.account, step),
+                                       is_started() ? "About " + kwh_text(kwh) : "What it used"),
+                           kwh});
+  }
+}
+
+double MeterWatch::take_day(const Context& context, Hour last_hour, const DayScores& scores) {
+  const MeterConfig& config = context.config;
+  const auto& [date, day, night] = scores;
+  if (day || night) last_day_ = scores;
+  excess_.erase(excess_.begin(), excess_.lower_bound(date - kWindowHours / 24));
+  double added = 0;
+  const double extra = day ? (day->value - day->expected) * day->hours : 0;
+  if (day) {
+    added += follow(context, last_hour, date, high_, {Alarm::DAY_HIGH, config.day, *day, extra});
+    follow(context, last_hour, date, low_, {Alarm::DAY_LOW, config.day, *day, -extra});
+  }
+  if (night) {
+    // A higher base load runs all day, as far as the day's total bears that out.
+    const double rise = night->value - night->expected;
+    const double kwh = std::max(rise * night->hours, std::min(extra, rise * (day ? day->hours : 0)));
+    added += follow(context, last_hour, date, night_, {Alarm::NIGHT_HIGH, config.night, *night, kwh});
+  }
+  return added;
+}
+
+double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm& alarm, const Finding& finding) {
+  const Score& score = finding.score;
+  const bool low = finding.kind == Alarm::DAY_LOW;
+  const std::string& name = context.account.name;
+  if ((low ? -1 : 1) * (score.value - score.expected) <= finding.rule.limit(score.expected, score.spread)) {
+    alarm.off.clear();
+    if (!alarm.raised || ++alarm.normal_days < context.config.clear_run) return 0;
+    context.out.push_back({hour, context.place, finding.kind, false,
+                           fmt::format("{} has not been {} for {}; it used {} {} in all", name, low ? "low" : "high",
+                                       count_of(alarm.normal_days, finding.kind == Alarm::NIGHT_HIGH ? "night" : "day"),
+                                       kwh_text(alarm.kwh), low ? "less" : "extra")});
+    alarm = {};
+    return 0;
+  }
+  alarm.normal_days = 0;
+  alarm.off[day] = static_cast<float>(finding.kwh);
+  if (!alarm.raised && std::ssize(alarm.off) < finding.rule.run) return 0;
+
+  double added = 0;
+  for (const auto& [date, kwh] : alarm.off) {
+    alarm.kwh += kwh;
+    if (low || kwh <= excess_[date]) continue;  // a day that both alarms have counts once
+    added += kwh - std::exchange(excess_[date], kwh);
+  }
+  if (!high_.raised && !low_.raised && !night_.raised) trouble_since_ = alarm.off.begin()->first;
+  if (!std::exchange(alarm.raised, true)) {
+    context.out.push_back({hour, context.place, finding.kind, true,
+                           use_text(finding.kind, name, score, alarm.off.size(), alarm.kwh), alarm.kwh,
+                           trouble_since_});
+  }
+  alarm.off.clear();
+  return added;
+}
+
+void MeterWatch::end(const Context& context, Hour hour, std::string_view why) {
+  for (const auto& [kind, raised] : {std::pair(Alarm::DAY_HIGH, high_.raised),
+                                     {Alarm::DAY_LOW, low_.raised},
+                                     {Alarm::NIGHT_HIGH, night_.raised},
+                                     {Alarm::STUCK, stuck_},
+                                     {Alarm::SILENT, silent_},
+                                     {Alarm::REGISTER, bad_read_ != kNever}}) {
+    if (raised)
+      context.out.push_back({hour, context.place, kind, false, fmt::format("{} {}", context.account.name, why)});
+  }
+  *this = {};
+}
+
+std::pair<double, int> MeterWatch::excess(Day from) const {
+  std::pair<double, int> sum{};
+  for (auto day = excess_.lower_bound(from); day != excess_.end(); ++day)
+    sum = {sum.first + day->second, sum.second + 1};
+  return sum;
+}
+
+}  // namespace millwatch::meters

@@ -1,0 +1,101 @@
+#include "pipeline/meters/year.hpp"
+
+#include <numeric>
+
+#include "pipeline/meters/report.hpp"
+
+namespace millwatch::meters {
+namespace {
+
+constexpr std::size_t kValuesAtOnce = 1 << 20;
+/// For no more meters than this, each is held against the fleet by itself.
+constexpr std::size_t kFewMeters = 8;
+
+}  // namespace
+
+void Year::move_to(Hour end) {
+  window_->grow(ledger_.places());
+  const Hour start = end - kWindowHours;
+  const Hour kept_from = std::clamp(end_ - kWindowHours, start, end);
+  const Hour kept_to = std::clamp(end_, start, end);
+
+  std::map<Day, std::vector<int>> changed;
+  for (int place = 0; place < ledger_.places(); ++place) {
+    const Days days = std::exchange(ledger_.changes(place).unsent, {});
+    if (days.empty()) continue;
+    for (Day day = floor_div(kept_from, 24); 24 * day < kept_to; ++day) {
+      if (days.has(day)) changed[day].push_back(place);
+    }
+  }
+  for (const auto& [day, places] : changed)
+    send(places, std::max(kept_from, 24 * day), std::min(kept_to, 24 * day + 24));
+
+  std::vector<int> all(ledger_.places());
+  std::iota(all.begin(), all.end(), 0);
+  send(all, start, kept_from);
+  // A new window starts out empty, and so does the ledger before its first reading.
+  send(all, end_ == kNever ? std::max(start, floor_div(ledger_.reach.first, kHour)) : kept_to, end);
+  ledger_.set_sent_until(end_ = end);
+}
+
+void Year::send(std::span<const int> places, Hour from, Hour to) {
+  if (to <= from) return;
+  peers_ = {};
+  const std::size_t hours = to - from;
+  while (!places.empty()) {
+    const auto part = places.first(std::min(places.size(), kValuesAtOnce / hours));
+    values_.resize(part.size() * hours);
+    for (std::size_t i = 0; i < part.size(); ++i)
+      ledger_[part[i]].hours(from, std::span(values_).subspan(i * hours, hours));
+    window_->write(part, ring_place(from, kWindowHours), values_);
+    places = places.subspan(part.size());
+  }
+}
+
+std::span<const Peers> Year::peers() {
+  if (std::exchange(peers_shared_, least_shared()) != least_shared() || std::ssize(peers_) != ledger_.places())
+    peers_ = window_->peers(least_shared());
+  return peers_;
+}
+
+Peers Year::peers_of(int place) {
+  Peers nearest;
+  for (int other = 0; const float cosine : window_->cosines(place, least_shared())) nearest.offer({other++, cosine});
+  return nearest;
+}
+
+void Year::analyse(std::span<const int> places, google::protobuf::RepeatedPtrField<v1::Meter>& meters) {
+  const Hour first = end_ - kWindowHours;
+  const int oldest = ring_place(first, kWindowHours);
+  std::vector<int> hours_of_day(kWindowHours);
+  for (Hour hour = first; hour < end_; ++hour)
+    hours_of_day[ring_place(hour, kWindowHours)] = config_.calendar.hour_of_day(hour);
+  std::vector<double> outdoor = ledger_.temperatures(first, kWindowHours);
+  std::ranges::rotate(outdoor, outdoor.end() - oldest);
+  const ParxPlan lags(oldest, hours_of_day, {});
+  const ParxPlan weather(oldest, hours_of_day, outdoor);
+  const ThermalPlan bins(outdoor);
+
+  for (std::size_t done = 0; done < places.size();) {
+    Rows rows{places[done], 1};
+    while (done + rows.count < places.size() && places[done + rows.count] == rows.first + rows.count) ++rows.count;
+    const auto each = [&](auto results, auto describe) {
+      const std::size_t size = results.size() / rows.count;
+      for (int i = 0; i < rows.count; ++i)
+        describe(results.subspan(i * size, size), meters[static_cast<int>(done) + i]);
+    };
+    each(window_->histograms(rows), [](auto one, v1::Meter& meter) { describe(one[0], meter); });
+    each(window_->parx(rows, lags), [](auto fits, v1::Meter& meter) { describe(fits, kLags, *meter.mutable_parx()); });
+    if (!config_.temperature.empty()) {
+      each(window_->parx(rows, weather),
+           [](auto fits, v1::Meter& meter) { describe(fits, kWeatherColumns, *meter.mutable_parx_temp()); });
+      each(window_->thermal(rows, bins), [](auto one, v1::Meter& meter) { describe(one[0], meter); });
+    }
+    done += rows.count;
+  }
+  for (std::size_t i = 0; i < places.size(); ++i)
+    describe(places.size() > kFewMeters ? peers()[places[i]] : peers_of(places[i]), ledger_,
+             meters[static_cast<int>(i)]);
+}
+
+}  // namespace millwatch::meters
