@@ -8,6 +8,7 @@
 #include "pipeline/acoustic/kernels/locator.hpp"
 #include "pipeline/acoustic/kernels/scanner.hpp"
 #include "pipeline/images/sizer.hpp"
+#include "pipeline/meters/kernels/window.hpp"
 #include "pipeline/sensors/birch.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/program.hpp"
@@ -34,6 +35,7 @@ class FailingDevice final : public Backend, public Kernels {
   std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }
   std::unique_ptr<acoustic::Locator> locator() override { return acoustic::cpu_locator(); }
   std::unique_ptr<acoustic::Comparer> comparer() override { return acoustic::cpu_comparer(); }
+  std::unique_ptr<meters::Window> meter_window(int hours) override { return meters::cpu_window(hours); }
 
  private:
   struct Birch final : sensors::Birch {

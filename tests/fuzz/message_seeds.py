@@ -37,6 +37,16 @@ def waves(millisecond, channels, length=120):
     return part(ingest_pb2.Header(waveforms=body), struct.pack(f"<{len(values)}h", *values))
 
 
+def meters(hour, minutes, rows, measure):
+    step = minutes * 60 * SECOND
+    body = ingest_pb2.DenseRows(
+        rows=rows, columns=3, type=ingest_pb2.FLOAT32, tags=list("abc"), start_ns=hour * 3600 * SECOND, step_ns=step
+    )
+    metering = ingest_pb2.Metering(measures=[measure], stamps="END", intervals_ns=[step], zero_is_missing=True)
+    values = [i * 2 % 100 for i in range(3 * rows)]
+    return part(ingest_pb2.Header(dense=body, metering=metering, flush=True), struct.pack(f"<{len(values)}f", *values))
+
+
 def command(verb, target=""):
     action = events_pb2.Action(verb=verb, who="w", why="y", target=target)
     return part(commands_pb2.Command(action=action), flag=0x8000)
@@ -50,6 +60,8 @@ seeds = {
     "bursts": b"".join(waves(4 * i, [1, 2]) for i in range(7)),
     "hits": b"".join(waves(300 * (i // 2), [1 + i % 2]) for i in range(12)),
     "recording": waves(0, [1, 2], 500) + waves(1, [2], 600),
+    "meters": meters(0, 60, 30, "ENERGY") + meters(9, 15, 9, "POWER") + meters(400, 90, 9, "ENERGY"),
+    "registers": meters(0, 30, 40, "REGISTER") + meters(3, 7, 9, "REGISTER") + meters(9000, 60, 3, "REGISTER"),
     "dense": dense(130, 20),
     "sparse": part(ingest_pb2.Header(sparse=samples), struct.pack("<2d", 1, 2)),
     "accept": dense(130, 50, 20) + command("ACK", "mill/new-state") + command("ACCEPT", "x") + dense(180, 20),

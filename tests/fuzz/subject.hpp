@@ -37,6 +37,16 @@ inline StreamConfig small_vessel(bool records) {
   return config;
 }
 
+inline StreamConfig small_fleet() {
+  StreamConfig config("campus", find_kind("meters", ""));
+  for (const char* setting : {"temperature=c", "lateness=2h", "stuck_after=4h", "missing_after=2h", "max_meters=8",
+                              "modulus=100", "max_power=50", "zone=Asia/Kathmandu"}) {
+    config.assign(setting);
+  }
+  config.check();
+  return config;
+}
+
 struct Subject {
   explicit Subject(const StreamConfig& config) : engine(config, *cpu_backend(), &spools) {}
 

@@ -64,9 +64,10 @@ std::string Rig::operate(const v1::Command& command, Duration uptime) {
 }
 
 void Rig::resume_from(Rig& other) {
+  const std::string state = other.stream_.save();
   spools_ = other.spools_;
   events_ = other.events_;
-  stream_.restore(other.stream_.save());
+  stream_.restore(state);
   stream_.start({demo::Plant::kStart, {}});
   collect();
 }

@@ -1,0 +1,115 @@
+// A fleet of meters through the real program, with its journal and checkpoints.
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "daemon/demo/campus.hpp"
+#include "daemon/feeds/sender.hpp"
+#include "daemon/publish/control_client.hpp"
+#include "daemon/runtime/clock.hpp"
+#include "pipeline/meters/kernels/window.hpp"
+#include "tests/support/program.hpp"
+
+namespace millwatch::test {
+namespace {
+
+constexpr int kPerMessage = 40'000;
+
+template <class Work>
+double seconds_for(Work work) {
+  const Duration start = uptime();
+  work();
+  return to_seconds(uptime() - start);
+}
+
+double bytes_written(pid_t process) {
+  std::ifstream figures(fmt::format("/proc/{}/io", process));
+  for (std::string word; figures >> word && word != "wchar:";) continue;
+  double bytes = 0;
+  figures >> bytes;
+  return bytes;
+}
+
+/// Of the whole card, or 0.
+double card_megabytes(const std::string& device) {
+  if (device != "gpu") return 0;
+  Process query({"nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"});
+  return query.wait() == 0 ? std::stod(query.out()) : 0;
+}
+
+void time_fleet(benchmark::State& state, const std::string& device, int count) {
+  if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
+  const demo::Campus campus({.buildings = count});
+  const double card_before = card_megabytes(device);
+  LiveDaemon daemon(
+      fmt::format("device: {}\nlog_level: warning\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
+                  "journal_limit: 1GiB}}\n",
+                  device),
+      LiveDaemon::kFiles);
+  Sender sender(daemon.ingest(), "campus");
+  std::vector<float> values;
+  const auto send = [&](int first, int hours) {
+    for (int building = 0; building < count; building += kPerMessage) {
+      const v1::Header header = campus.message(first, hours, values, building, kPerMessage);
+      sender.send(header, std::as_bytes(std::span(values)));
+    }
+  };
+  v1::ControlRequest request;
+  request.mutable_meters()->set_stream("campus");
+  request.mutable_meters()->set_meter(demo::Campus::name_of(count - 1));
+  request.mutable_meters()->set_analytics(true);
+  v1::Meter meter;
+  const auto ask = [&] { meter = ControlClient(daemon.control()).ask(request).meters().meters(0); };
+
+  while (state.KeepRunning()) {
+    for (int hour = 0; hour < meters::kWindowHours; hour += 24) send(hour, 24);
+    sender.finish();
+  }
+  ask();
+  state.counters["peak_MB"] = daemon.process().megabytes("VmHWM");
+  state.counters["card_MB"] = card_megabytes(device) - card_before;
+  for (const char* stage : {"readings", "alarms", "peers"})
+    state.counters[fmt::format("{}_s", stage)] =
+        daemon.metric(fmt::format("stage_seconds_total{{stream=\"campus\",stage=\"{}\"", stage));
+  const bool found = daemon.alarms().contains("campus/night-high/Chemistry");
+
+  // A reload with other settings makes a checkpoint, and reads all back from it.
+  const auto reopen = [&](int queue) {
+    daemon.rewrite(
+        fmt::format("device: {}\nlog_level: warning\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
+                    "checkpoint_every: 10ms, queue: {}MiB}}\n",
+                    device, queue));
+    daemon.ask({"reload"});
+  };
+  state.counters["reopen_s"] = seconds_for([&] { reopen(65); });
+  state.counters["first_answer_s"] = seconds_for(ask);
+  const double before = bytes_written(daemon.process().pid());
+  state.counters["hour_s"] = seconds_for([&] {
+    send(meters::kWindowHours, 1);
+    sender.drain();
+  });
+  state.counters["hour_written_MB"] = (bytes_written(daemon.process().pid()) - before) / 1e6;
+  state.counters["answer_s"] = seconds_for(ask);
+  double stored = 0;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(daemon.state_dir()))
+    stored += file.is_regular_file() ? static_cast<double>(file.file_size()) : 0;
+  state.counters["stored_MB"] = stored / 1e6;
+  if (!found || meter.valid_hours() != meters::kWindowHours || meter.peers_size() != meters::kPeers ||
+      !meter.has_dissimilarity())
+    state.SkipWithError("hours are lost, or the waste is not found");
+}
+
+void define_all() {
+  for (const auto& [device, count] : {std::pair("cpu", 2000), {"gpu", 28'165}, {"gpu", 70'000}, {"gpu", 280'000}}) {
+    benchmark::RegisterBenchmark(fmt::format("{}/fleet/{}", device, count).c_str(), time_fleet, device, count)
+        ->Iterations(1)
+        ->UseRealTime()
+        ->Unit(benchmark::kSecond);
+  }
+}
+
+const bool kDefined = (define_all(), true);
+
+}  // namespace
+}  // namespace millwatch::test

@@ -1,0 +1,321 @@
+// The alarms and trends of a fleet, and what it stores and uploads.
+#include <gmock/gmock.h>
+
+#include <numeric>
+#include <set>
+
+#include "daemon/demo/campus.hpp"
+#include "pipeline/meters/year.hpp"
+#include "tests/support/environment.hpp"
+#include "tests/support/meters.hpp"
+
+namespace millwatch::test {
+namespace {
+
+using namespace std::chrono_literals;
+using demo::Campus;
+using testing::Contains;
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+void play(Rig& rig, const Campus& campus, int first_hour, int hours) {
+  std::vector<float> values;
+  const v1::Header header = campus.message(first_hour, hours, values);
+  rig.push(Message{header, std::as_bytes(std::span(values))});
+}
+
+/// About 10 kWh an hour, and never the same twice in a row.
+double steady(int hour) { return 10 + 0.1 * (hour * 7 % 5 - 2); }
+
+std::set<std::string> incidents_of(const std::vector<v1::Event>& events) {
+  std::set<std::string> incidents;
+  for (const v1::Event& event : alarms_in(events)) incidents.insert(event.alarm().incident());
+  return incidents;
+}
+
+using MeterStream = DeviceTest;
+
+TEST_P(MeterStream, FindsEachTroubleOfTheCampus) {
+  for (const std::uint64_t seed : {1, 2, 3}) {
+    Rig rig(Campus::stream(), kernels());
+    play(rig, Campus({.seed = seed}), 0, 24 * Campus::kDays);
+    rig.flush();
+    std::set<std::string> found;
+    for (const v1::Event& event : alarms_in(rig.events())) found.insert(event.alarm().id());
+    EXPECT_THAT(found, testing::IsSupersetOf({"campus/night-high/Chemistry", "campus/stuck/Sports-hall",
+                                              "campus/silent/Block-1", "campus/silent/Block-12",
+                                              "campus/day-high/Engineering"}));
+    // The first warm nights that a stream sees are beyond what it has learned, and may pass for waste.
+    EXPECT_THAT(
+        meter_alarms(rig.events()),
+        Each(testing::ContainsRegex("Chemistry|Engineering|Sports-hall|,silent,2025-05-28|night_high,2025-06-2")));
+    EXPECT_THAT(incidents_of(rig.events()), Contains(HasSubstr("silent")).Times(1));
+  }
+}
+
+TEST_P(MeterStream, EventsDoNotDependOnCutsQuestionsOrRestarts) {
+  const Campus campus({.buildings = 14});
+  const StreamConfig config = meter_config({"temperature=temp_c", "zone=America/New_York", "list_days=true"});
+  constexpr int kHours = 24 * 400;
+  Rig whole(config, kernels());
+  play(whole, campus, 0, kHours);
+  whole.flush();
+
+  auto rig = std::make_unique<Rig>(config, kernels());
+  for (int hour = 0, step = 0; hour < kHours; ++step) {
+    const int hours = std::min(kHours - hour, step % 7 == 0 ? 211 : 1 + step % 5);
+    play(*rig, campus, std::exchange(hour, hour + hours), hours);
+    if (step % 40 == 7) fleet_of(*rig);
+    if (step % 3 == 0) rig->stream().save();
+    if (step % 31 != 0) continue;
+    auto next = std::make_unique<Rig>(config, kernels());
+    next->resume_from(*rig);
+    rig = std::move(next);
+  }
+  rig->flush();
+  EXPECT_TRUE(as_json(rig->events()) == as_json(whole.events()));
+  EXPECT_TRUE(fleet_of(*rig).SerializeAsString() == fleet_of(whole).SerializeAsString());
+}
+
+TEST_P(MeterStream, AMeterThatLeavesItsPeersShowsInItsDissimilarity) {
+  const Campus campus({.buildings = 20, .faults = false});
+  Rig rig(meter_config({"limits={dissimilarity: above 0.08}"}), kernels());
+  MeterSamples samples;
+  for (int i = 0; i < 20; ++i) {
+    // One takes on a night shift in the last week.
+    samples.add_hours(Campus::name_of(i), 0, 24 * 70, [&](int hour) {
+      return campus.reading(i, hour) * (i == 6 && hour >= 24 * 63 && hour % 24 < 6 ? 3 : 1);
+    });
+  }
+  samples.push_to(rig);
+  rig.flush();
+  EXPECT_EQ(trend(rig.events(), "dissimilarity").size(), 20 * 8);
+  EXPECT_THAT(meter_alarms(rig.events()), Contains(HasSubstr("limit")).Times(1));
+  EXPECT_THAT(meter_alarms(rig.events()), Contains("Offices,limit,2025-03-17 00:00"));
+  EXPECT_GT(meter_in(fleet_of(rig), "Offices").dissimilarity(), 3 * meter_in(fleet_of(rig), "Library").dissimilarity());
+}
+
+ON_EACH_DEVICE(MeterStream);
+
+class MeterAlarms : public testing::Test {
+ protected:
+  void open(const std::vector<std::string>& assignments) { rig.emplace(meter_config(assignments), *kernels); }
+  void send(const std::string& meter, int first, int end, const std::function<double(int)>& value = steady) {
+    MeterSamples().add_hours(meter, first, end, value).push_to(*rig);
+    rig->flush();
+  }
+  std::vector<std::string> alarms() const { return meter_alarms(rig->events()); }
+  /// The clock, so long after the start of the readings.
+  void tick(Duration uptime) {
+    rig->stream().tick({Campus::kStart + uptime, uptime});
+    rig->push(Message{v1::Header(), {}});
+  }
+
+  std::unique_ptr<Kernels> kernels = cpu_backend()->open();
+  std::optional<Rig> rig{std::in_place, meter_config(), *kernels};
+};
+
+TEST_F(MeterAlarms, SayHowMuchIsAtStake) {
+  send("m", 0, 24 * 100, [](int hour) -> double {
+    const int day = hour / 24;
+    return day == 60   ? 3
+           : day == 70 ? NAN
+                       : steady(hour) + (day >= 40 && day < 45    ? 5
+                                         : day == 80 || day == 81 ? -4
+                                                                  : 0);
+  });
+  std::vector<double> stakes;
+  for (const v1::Event& event : alarms_in(rig->events())) stakes.push_back(event.alarm().causes(0).change());
+  EXPECT_THAT(alarms(),
+              ElementsAre("m,day_high,2025-02-16 23:00", "m,night_high,2025-02-18 23:00", "m,stuck,2025-03-07 23:00",
+                          "m,silent,2025-03-17 23:00", "m,day_low,2025-03-28 23:00"));
+  EXPECT_THAT(stakes, testing::Pointwise(testing::DoubleNear(15), {240, 480, 240, 240, 192}));
+  EXPECT_EQ(incidents_of(rig->events()).size(), 4);
+  EXPECT_EQ(alarms_in(rig->events(), v1::Alarm::CLEARED).size(), 5);
+  // The days that both alarms have count once.
+  EXPECT_NEAR(fleet_of(*rig).meters(0).excess_kwh(), 600, 15);
+  EXPECT_EQ(fleet_of(*rig).meters(0).excess_days(), 5);
+}
+
+TEST_F(MeterAlarms, DaysFollowTheSitesClockAndSkipHolidays) {
+  const TempDir folder;
+  open({"zone=Australia/Sydney", "list_days=true", "holidays=" + folder.write("days.csv", "2025-04-07\n").string()});
+  // One more kWh from 01:00 to 05:00, before and after the clocks go back on 6 April.
+  send("m", 0, 24 * 100, [](int hour) {
+    const int clock = (hour + (hour < 24 * 89 + 16 ? 11 : 10)) % 24;
+    return clock >= 1 && clock <= 4 ? 2 : 1;
+  });
+  std::map<std::string, v1::MeterDay> days;
+  for (const v1::Event& event : rig->events()) days[event.meter_day().date()] = event.meter_day();
+  EXPECT_DOUBLE_EQ(days["2025-04-05"].day().value(), 28.0 / 24);
+  EXPECT_DOUBLE_EQ(days["2025-04-06"].day().value(), 30.0 / 25);
+  EXPECT_FALSE(days.contains("2025-04-07"));
+  for (const char* date : {"2025-04-05", "2025-04-06", "2025-04-08"}) EXPECT_EQ(days[date].night().value(), 2);
+  EXPECT_THAT(alarms(), IsEmpty());
+}
+
+TEST_F(MeterAlarms, ADeadFeedIsOneIncidentAndEndsWithItsData) {
+  for (const char* meter : {"m", "n"}) send(meter, 0, 100);
+  send("m", 100, 120);
+  send("n", 100, 120);
+  for (int hour = 120; hour < 180; ++hour) tick(hour * 1h);
+  EXPECT_THAT(alarms(), ElementsAre(",stream_silent,2025-01-12 12:00"));
+  tick(180h);
+  EXPECT_THAT(alarms(), testing::IsSupersetOf({"m,silent,2025-01-11 23:00", "n,silent,2025-01-11 23:00"}));
+  EXPECT_EQ(incidents_of(rig->events()).size(), 1);
+  MeterSamples().add_hours("m", 120, 181, steady).add_hours("n", 120, 181, steady).push_to(*rig);
+  rig->flush();
+  tick(181h);
+  EXPECT_EQ(alarms_in(rig->events(), v1::Alarm::CLEARED).size(), 3);
+  EXPECT_EQ(fleet_of(*rig).meters(0).valid_hours(), 181);
+}
+
+TEST_F(MeterAlarms, OneSuppliersFileDoesNotSilenceAnothersMeters) {
+  open({"temperature=t"});
+  for (int day = 0; day < 30; ++day) {
+    for (const char* name : {"t", "m", "n"}) send(name, 24 * day, 24 * day + 24);
+    EXPECT_EQ(time_of(fleet_of(*rig).judged()), Campus::kStart + 24h * (day + 1));
+  }
+  EXPECT_THAT(alarms(), IsEmpty());
+  EXPECT_EQ(trend(rig->events(), "scored_share").back(), 1);
+}
+
+TEST_F(MeterAlarms, HistoryThatComesLateIsLearnedFromButNotJudged) {
+  send("m", 24 * 60, 24 * 61);
+  send("m", 0, 24 * 60, [](int hour) { return hour / 48 == 10 ? NAN : steady(hour); });
+  send("m", 24 * 61, 24 * 63, [](int hour) { return 2 * steady(hour); });
+  EXPECT_THAT(alarms(), ElementsAre("m,day_high,2025-03-09 23:00"));
+  EXPECT_THAT(trend(rig->events(), "late_readings"), ElementsAre(0, 24 * 58, 0));
+}
+
+TEST_F(MeterAlarms, ACorrectionChangesWhatIsExpectedButWithdrawsNothing) {
+  send("m", 0, 24 * 40, [](int hour) { return hour / 24 == 20 ? NAN : steady(hour); });
+  send("m", 0, 24 * 40, [](int hour) { return 3 * steady(hour); });
+  send("m", 24 * 40, 24 * 45, [](int hour) { return 3 * steady(hour); });
+  EXPECT_THAT(alarms(), ElementsAre("m,silent,2025-01-26 23:00"));
+  EXPECT_NEAR(fleet_of(*rig).meters(0).last_day().day().expected(), 30, 0.1);
+}
+
+TEST_F(MeterAlarms, ADeadTemperatureFeedIsSaidToStopTheDailyAlarms) {
+  open({"temperature=t", "temperature_unit=f"});
+  MeterSamples()
+      .add_hours("m", 0, 24 * 40, steady)
+      .add_hours("t", 0, 24 * 40, [](int hour) { return hour == 99 || hour / 120 == 6 ? -999 : 50; })
+      .push_to(*rig);
+  rig->flush();
+  EXPECT_THAT(alarms(), ElementsAre(",not_monitoring,2025-02-07 00:00"));
+  EXPECT_EQ(alarms_in(rig->events(), v1::Alarm::CLEARED).size(), 1);
+  EXPECT_EQ(fleet_of(*rig).meters(0).percentiles(0).centre_c(), 9.6875);
+}
+
+TEST_F(MeterAlarms, MetersComeAndGo) {
+  open({"max_meters=3"});
+  MeterSamples()
+      .add_hours("stays", 0, 9300, steady)
+      .add_hours("goes", 0, 100, steady)
+      .add_hours("comes", 0, 9300, [](int hour) { return hour < 5000 ? NAN : steady(hour); })
+      .push_to(*rig);
+  EXPECT_THAT(alarms(), ElementsAre("goes,silent,2025-01-11 03:00"));
+  EXPECT_THAT(alarms_in(rig->events(), v1::Alarm::CLEARED).at(0).alarm().message(),
+              HasSubstr("for a year, and is forgotten"));
+  fleet_of(*rig);
+  send("next", 9290, 9300);
+  const v1::Fleet fleet = fleet_of(*rig);
+  EXPECT_EQ(fleet.size(), 3);
+  EXPECT_THAT(meter_in(fleet, "next").histogram().total(), testing::DoubleNear(100, 1e-3));
+}
+
+TEST_F(MeterAlarms, ExcludingAMeterEndsItsAlarms) {
+  MeterSamples().add_hours("m", 0, 200, steady).add_hours("gone", 0, 100, steady).push_to(*rig);
+  Rig next(meter_config({"exclude=[gone]"}), *kernels);
+  next.resume_from(*rig);
+  EXPECT_THAT(alarms_in(next.events(), v1::Alarm::CLEARED).at(0).alarm().message(),
+              HasSubstr("gone is no longer watched"));
+  EXPECT_EQ(fleet_of(next).size(), 1);
+  EXPECT_THAT(fleet_of(next).meters(0).peers(), IsEmpty());
+}
+
+TEST_F(MeterAlarms, AnOutageOfThousandsIsOneIncident) {
+  open({"on_delay={SILENT: 2h}"});
+  const Campus campus({.buildings = 20'000, .faults = false});
+  std::vector<float> values;
+  v1::Header header = campus.message(0, 32, values);
+  std::fill(values.begin() + 20'001 + 9'000, values.end(), NAN);
+  header.set_flush(true);
+  rig->push(Message{header, std::as_bytes(std::span(values))});
+  EXPECT_EQ(alarms().size(), 20'001);
+  EXPECT_EQ(incidents_of(rig->events()).size(), 1);
+}
+
+TEST_F(MeterAlarms, ACheckpointWritesOnlyWhatHasChanged) {
+  open({"temperature=temp_c"});
+  const Campus campus({.buildings = 30});
+  const auto stored = [&] {
+    rig->stream().save();
+    std::set<std::string> blocks;
+    for (const auto& [id, spool] : rig->spools().kept) blocks.insert(spool.begin(), spool.end());
+    return blocks;
+  };
+  const auto bytes = [](const std::set<std::string>& blocks, const std::set<std::string>& known = {}) {
+    return std::accumulate(blocks.begin(), blocks.end(), 0.0,
+                           [&](double sum, auto& block) { return sum + (known.contains(block) ? 0 : block.size()); });
+  };
+  constexpr int kHours = 24 * 420;
+  play(*rig, campus, 0, kHours);
+  const std::set<std::string> year = stored();
+  EXPECT_LT(bytes(year), 1.1 * 30 * 8760 * 4);
+  play(*rig, campus, kHours - 500, 501);
+  send("Library", 5000, 5001);
+  EXPECT_LT(bytes(stored(), year), 1500);
+  for (int hour = kHours + 1; hour < kHours + 400; ++hour) {
+    play(*rig, campus, hour, 1);
+    rig->stream().save();
+  }
+  EXPECT_LT(bytes(stored()), 1.15 * 30 * 8760 * 4);
+}
+
+/// Counts the hours that it is given.
+struct CountingWindow final : meters::Window {
+  explicit CountingWindow(std::size_t& written) : written(written) {}
+  void grow(int /*rows*/) override {}
+  void write(std::span<const int> /*rows*/, int /*slot*/, std::span<const float> values) override {
+    written += values.size();
+  }
+  std::span<const meters::Histogram> histograms(meters::Rows /*rows*/) override { return {}; }
+  std::span<const meters::ParxFit> parx(meters::Rows /*rows*/, const meters::ParxPlan& /*plan*/) override { return {}; }
+  std::span<const meters::Thermal> thermal(meters::Rows /*rows*/, const meters::ThermalPlan& /*plan*/) override {
+    return {};
+  }
+  std::span<const meters::Peers> peers(int /*least_shared*/) override { return {}; }
+  std::span<const float> cosines(int /*row*/, int /*least_shared*/) override { return {}; }
+
+  std::size_t& written;
+};
+
+TEST(MeterYear, ANewHourUploadsOnlyThatHour) {
+  const meters::MeterConfig config(meter_config().settings);
+  meters::Ledger ledger(config);
+  std::size_t written = 0;
+  meters::Year year(config, ledger, std::make_unique<CountingWindow>(written));
+  const auto put = [&](int place, int hour, double kwh) { ledger.put(place, {hour * 3600, 3600, false, kwh}); };
+  const auto uploads = [&](int end) {
+    year.move_to(end);
+    return std::exchange(written, 0);
+  };
+  ledger.reach.first = 0;
+  for (const char* meter : {"a", "b", "c"}) {
+    for (int place = ledger.open(meter), hour = 0; hour < 9000; ++hour) put(place, hour, 1);
+  }
+  EXPECT_EQ(uploads(9000), 3 * 8760);
+  for (int place = 0; place < 3; ++place) put(place, 9000, 1);
+  EXPECT_EQ(uploads(9001), 3);
+  put(0, 4000, 1);
+  EXPECT_EQ(uploads(9001), 0);
+  put(0, 4000, 2);
+  EXPECT_EQ(uploads(9001), 24);
+}
+
+}  // namespace
+}  // namespace millwatch::test
