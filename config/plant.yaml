@@ -25,3 +25,7 @@ streams:
   #   kind: acoustic
   #   sensors: sensors.csv
   #   speed: 5000
+  # campus:                          # energy meters; docs/meters.md has more
+  #   kind: meters
+  #   zone: Europe/London
+  #   temperature: temp_c
