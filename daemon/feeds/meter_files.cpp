@@ -38,6 +38,7 @@ files::MeterOptions meter_options(const Settings& settings, bool pick_temperatur
           .meters = list(meters::kMeters),
           .exclude = list(meters::kExclude),
           .meter_name = text(kMeterName),
+          .file_zone = text(kFileZone),
           .has_modulus = settings.has(meters::kModulus),
           .pick_temperature = pick_temperature};
 }

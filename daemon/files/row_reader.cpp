@@ -43,7 +43,9 @@ std::optional<DateOrder> find_date_order(TextFile& file, const TableShape& shape
   const auto example = parse_stamp(shape.columns[format.column].example);
   if (format.form != Form::kText || !example || !example->order_open) return std::nullopt;
   for (RecordReader records(file, shape); records.next();) {
-    const auto stamp = parse_stamp(records.fields()[format.column]);
+    const std::string_view cell = records.fields()[format.column];
+    auto stamp = parse_stamp(cell);
+    if (!stamp && format.respell != nullptr) stamp = parse_stamp(format.respell(cell, records.place()));
     if (const auto order = stamp ? order_proved_by(*stamp) : std::nullopt) return order;
   }
   return std::nullopt;
@@ -76,7 +78,11 @@ bool RowReader::read_time() {
     for (const std::size_t column : format_.clock_columns) joined_.append(" ").append(fields()[column]);
     written_ = joined_;
   }
-  const bool read = read_same_day() || read_new_time();
+  bool read = !format_.respell_all && (read_same_day() || read_new_time());
+  if (!read && format_.respell != nullptr) {
+    written_ = joined_ = format_.respell(written_, place());
+    read = read_same_day() || read_new_time();
+  }
   // The zone may yet move a local time by most of a day.
   const Duration margin = local_ && !clock_.is_utc() ? 24h : 0h;
   if (read && time_ >= kEarliestTime + margin && time_ <= kLatestTime - margin) return true;
@@ -94,7 +100,7 @@ bool RowReader::read_same_day() {
 }
 
 bool RowReader::read_new_time() {
-  const std::string_view cell = fields()[format_.column];
+  const std::string_view cell = format_.clock_columns.empty() ? written_ : fields()[format_.column];
   if (format_.form == Form::kEpoch) {
     // A much smaller number is in another unit, or has been cut short.
     time_ = parse_epoch(cell, format_.epoch_unit).value_or(TimePoint{});
@@ -104,7 +110,7 @@ bool RowReader::read_new_time() {
   if (!stamp) return false;
   if (!format_.clock_columns.empty()) {
     stamp->clock_position = cell.size() + 1;
-    if (!parse_clock(written_.substr(stamp->clock_position), *stamp)) return false;
+    if (written_.size() <= cell.size() || !parse_clock(written_.substr(stamp->clock_position), *stamp)) return false;
   }
   const auto midnight = format_.form == Form::kText ? midnight_of(*stamp) : parse_serial(cell);
   if (!midnight) return false;

@@ -55,7 +55,7 @@ void note_skipped(const Tally& lines, Notes& notes) {
 
 void note_reading(const RowReader& rows, const TimeFormat& format, TimePoint time, Notes& notes) {
   const auto stamp = parse_stamp(rows.fields()[format.column]);
-  if (format.form == TimeFormat::Form::kText && !stamp->order_open && !stamp->short_year) return;
+  if (format.form == TimeFormat::Form::kText && (!stamp || (!stamp->order_open && !stamp->short_year))) return;
   notes.add("reading", fmt::format("The time {} at {} was read as {}, and others likewise.", in_quotes(rows.written()),
                                    rows.place().text(), format_time(time)));
 }

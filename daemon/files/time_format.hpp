@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +22,9 @@ struct TimeFormat {
   Duration epoch_unit{};
   /// Judging by the start of the file.
   bool newest_first = false;
+  /// Rewrites a time that does not read as it is, or every time if `respell_all`.
+  std::function<std::string(std::string_view written, Place place)> respell;
+  bool respell_all = false;
 
   bool uses(std::size_t index) const;
 };

@@ -48,7 +48,7 @@ class MeterFilesTest : public ::testing::Test {
   static Settings settings_of(const Given& given) {
     Schema schema = meters::meter_schema();
     for (const Setting* setting : file_schema()) schema.push_back(setting);
-    schema.push_back(&kMeterName);
+    for (const Setting* setting : meter_file_schema()) schema.push_back(setting);
     Settings settings(schema);
     std::map<std::string, Lines> words;
     for (const auto& [key, word] : given) words[key].push_back(word);

@@ -10,13 +10,13 @@ TEST_F(MeterFilesTest, EachMeterHasItsOwnInterval) {
   auto sent = send("meter,time,kwh\n" + rows(0, 8, 15, "a,") + rows(0, 2, 30, "b,") + rows(120, 2, 60, "b,"));
   EXPECT_EQ(sent.readings["a"][7], "03-01 01:45 15m 2");
   EXPECT_EQ(sent.readings["b"][3], "03-01 03:00 30m 2");
-  EXPECT_EQ(sent.survey.meaning, "energy in kWh, 15m and 30m intervals, start stamps");
+  EXPECT_EQ(sent.survey.meaning, "energy in kWh, 15m and 30m intervals, start stamps (assumed)");
 
   sent = send("time,a,b\n" + each(0, 8, [](int i) { return stamp(30 * i) + (i % 2 == 0 ? ",1,2\n" : ",1,\n"); }));
   EXPECT_EQ(sent.readings["b"],
             (Lines{"03-01 00:00 1h 2", "03-01 01:00 1h 2", "03-01 02:00 1h 2", "03-01 03:00 1h 2"}));
   sent = send("time,a\n" + each(0, 20, [](int i) { return fmt::format("{}:{:02},1\n", stamp(15 * i), i * 7 % 20); }));
-  EXPECT_EQ(sent.survey.meaning, "energy in kWh, 15m intervals, start stamps");
+  EXPECT_EQ(sent.survey.meaning, "energy in kWh (assumed), 15m intervals, start stamps (assumed)");
 }
 
 TEST_F(MeterFilesTest, SpacingMayChangeForGood) {

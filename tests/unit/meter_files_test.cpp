@@ -15,7 +15,7 @@ TEST_F(MeterFilesTest, WideTableGoesAsDenseRows) {
   EXPECT_EQ(sent.forms["a"], "ENERGY kWh");
   EXPECT_EQ(sent.forms["temp_c"], "ENERGY c");
   EXPECT_EQ(std::tuple(sent.dense, sent.sparse, sent.survey.meters, sent.survey.readings), std::tuple(1, 0, 2, 3));
-  EXPECT_EQ(sent.survey.meaning, "energy in kWh, 30m intervals, start stamps");
+  EXPECT_EQ(sent.survey.meaning, "energy in kWh (assumed), 30m intervals, start stamps (assumed)");
 }
 
 TEST_F(MeterFilesTest, TableWithoutTimesIsHourlyFrom1970) {
@@ -119,7 +119,7 @@ TEST_F(MeterFilesTest, NumberedMetersAreNoPeriods) {
 
 TEST_F(MeterFilesTest, DateAndPeriodAreNeverDailyReadings) {
   const std::string lines = each(1, 49, [](int i) { return fmt::format("2024-03-01,{},{}\n", i, i % 3); });
-  EXPECT_THAT(refusal("date,period,kwh\n" + lines), HasSubstr("numbers the periods"));
+  EXPECT_EQ(send("date,period,kwh\n" + lines).readings["kwh"][47], "03-01 23:30 30m 0");
   EXPECT_THAT(refusal("date,x,kwh\n" + lines), HasSubstr("same date and no time of day"));
 }
 
@@ -213,11 +213,17 @@ TEST_F(MeterFilesTest, Holidays) {
   EXPECT_EQ(read("from,to\n20241224,20241226\n20241231,\n"), "12-24 12-25 12-26 12-31 ");
   EXPECT_EQ(read("date,observed\n2021-12-25,2021-12-27\n"), "12-25 12-27 ");
   EXPECT_EQ(read("01/05/2024\n", {.date_order = "month_first"}), "01-05 ");
+  EXPECT_EQ(read("17th February 2025\nAugust 1st, 2025\n2nd of May 2025\n"), "02-17 05-02 08-01 ");
+  EXPECT_EQ(read("date,holiday\n2025-02-16,0\n2025-02-17,1\n2025-02-18,0\n"), "02-17 ");
+  EXPECT_EQ(read("date;weekend;IsHoliday\n2025-02-16;true;false\n2025-02-17;false;true\n"), "02-17 ");
+  EXPECT_EQ(read("date,holiday\n2025-02-16,\n2025-02-17,Fair\n2025-02-18,\n"), "02-17 ");
+  EXPECT_EQ(read("date,holiday,bunting\n2025-02-16,Fair,true\n2025-02-17,Fast,false\n"), "02-16 02-17 ");
   const auto refused = [&](std::string_view text) { return refusal_in([&] { read(text); }); };
   EXPECT_THAT(refused("01/05/2024\n"), HasSubstr("set date_order"));
   EXPECT_THAT(refused("date\n2024-12-25\nEaster\n"), HasSubstr("days.csv:3: 'Easter' holds no date"));
   EXPECT_THAT(refused("2024-02-30\n"), HasSubstr("days.csv:1: there is no such date"));
   EXPECT_THAT(refused("2024-12-31,2024-12-24\n"), HasSubstr("not a range"));
+  EXPECT_THAT(refused("date,open\n2025-02-16,0\n2025-02-17,1\n"), HasSubstr("head it holiday"));
   EXPECT_THAT(refused("date\n"), HasSubstr("no dates"));
 }
 

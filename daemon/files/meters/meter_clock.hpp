@@ -17,6 +17,7 @@ class MeterClock {
 
   /// None if the clock never showed it. `meter` is a small number.
   std::optional<TimePoint> to_utc(TimePoint face, std::uint32_t meter);
+  TimePoint first_instant(TimePoint face) { return clock_.instants(face).earlier; }
   std::uint64_t repeated() const { return repeated_; }
 
  private:

@@ -10,6 +10,7 @@
 #include "daemon/files/headings.hpp"
 #include "daemon/files/meters/meter_quality.hpp"
 #include "daemon/files/meters/meter_times.hpp"
+#include "daemon/files/meters/stated_units.hpp"
 #include "daemon/files/numbers.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -27,6 +28,9 @@ constexpr std::string_view kMeterHeadings[] = {
     "sensor point series variable name id"};
 constexpr std::string_view kChannelHeadings[] = {
     "channel channelid suffix nmisuffix consumptioncategory direction flowdirection fuel"};
+constexpr std::string_view kMultiplierHeadings[] = {
+    "multiplier mult metermultiplier billingmultiplier ctmultiplier ctratio scalefactor scalingfactor meterconstant "
+    "wandlerfaktor"};
 constexpr std::string_view kQualityHeadings =
     "quality qual qualityflag qualitycode qualitymethod dataquality status statuscode flag validity estimated estimate "
     "isestimated isgood questionable qualität";
@@ -60,7 +64,10 @@ class ColumnFinder {
         notes_(notes),
         free_(shape, time) {}
 
-  MeterColumns find(const std::optional<DayColumns>& day, std::string_view temperature) {
+  MeterColumns find(const std::optional<DayColumns>& day, std::span<const std::size_t> taken,
+                    std::string_view temperature) {
+    for (const std::size_t column : taken) free_.take(column);
+    found_.multiplier = free_.take_headed(kMultiplierHeadings);
     if (day) {
       for (const std::size_t column : day->columns) found_.values.push_back({free_.take(column)});
     }
@@ -69,6 +76,8 @@ class ColumnFinder {
     if (found_.unit && at(*found_.unit).kind == CellKind::kNumber) spare_.push_back(*std::exchange(found_.unit, {}));
     for (const std::size_t i : free_.indices()) (holds_grades(at(i)) ? grades_ : spare_).push_back(i);
     std::ranges::sort(spare_);
+    if (!found_.unit) take_unit_by_cells();
+    found_.names_carry = names_carry();
 
     if (day) {
       note_unused(shape_, spare_, "since a day's row has only date, meter, periods, quality and unit", notes_);
@@ -83,6 +92,36 @@ class ColumnFinder {
 
  private:
   const Column& at(std::size_t index) const { return shape_.columns[index]; }
+
+  /// As under "Parameter" or "Read Type", where the readings' own headings give no unit.
+  void take_unit_by_cells() {
+    const auto has_unit = [&](std::size_t i) { return may_hold_numbers(at(i)) && form_of(at(i)).unit.is_metered(); };
+    if (std::ranges::any_of(spare_, has_unit)) return;
+    const auto column = std::ranges::find_if(spare_, [&](std::size_t i) {
+      if (at(i).kind != CellKind::kText) return false;
+      const auto states = [&](const SampleRow& row) {
+        const std::string& cell = row[i].text;
+        return !has_digit(cell.substr(0, 1)) && (cell == "W" || is_supply_unit(unit_in_heading(cell)));
+      };
+      return has_word(at(i).name, "type parameter measure measurement metric quantity variable unit units uom")
+                 ? std::ranges::any_of(sample_.rows, states)
+                 : !sample_.rows.empty() && !has_digit(at(i).example) && std::ranges::all_of(sample_.rows, states);
+    });
+    if (column == spare_.end()) return;
+    found_.unit = *column;
+    spare_.erase(column);
+  }
+
+  /// As merged cells of a spreadsheet leave it.
+  bool names_carry() const {
+    const auto& rows = sample_.rows;
+    if (found_.names.empty() || rows.empty()) return false;
+    const auto name = [&](const SampleRow& row) -> const std::string& { return row[found_.names[0]].text; };
+    const auto repeated = [&](auto& a, auto& b) { return !name(a).empty() && name(a) == name(b); };
+    const auto blanks = std::ranges::count_if(rows, [&](auto& row) { return name(row).empty(); });
+    return !name(rows[0]).empty() && 2 * blanks >= std::ssize(rows) &&
+           std::ranges::adjacent_find(rows, repeated) == rows.end();
+  }
 
   void take_names(bool day_rows) {
     found_.names = take_tag_columns(free_, options_.tag_column, header_);
@@ -120,6 +159,11 @@ class ColumnFinder {
   bool names_meters(std::size_t index, bool sure) const {
     const Column& column = at(index);
     if (!may_hold_numbers(column)) return true;
+    // A name that is written once leaves the usual rows empty.
+    if (column.kind == CellKind::kEmpty && !sample_.rows.empty()) {
+      const SampleCell& first = sample_.rows[0][index];
+      return (first.kind == CellKind::kText && !is_missing_word(first.text)) || (sure && !first.text.empty());
+    }
     if (column.kind != CellKind::kNumber) return false;
     if (sure) return true;
     const auto is_whole = [&](const SampleRow& row) {
@@ -249,7 +293,8 @@ class ColumnFinder {
 Form form_of(const Column& column) {
   Form form{.unit = column.unit.empty() ? unit_in_heading(column.name) : unit_in_cell(column.unit),
             .power = says_power(column.name),
-            .cumulative = says_register(column.name)};
+            .cumulative = says_register(column.name),
+            .reading = has_word(column.name, "reading read reads")};
   const bool plain = form.unit.kind == StatedUnit::kNone;
   form.temperature = form.unit.kind == StatedUnit::kTemperature || (plain && says_temperature(column.name));
   form.doubted = plain && says_other_quantity(column.name);
@@ -257,9 +302,10 @@ Form form_of(const Column& column) {
 }
 
 MeterColumns find_meter_columns(const TableShape& shape, const Sample& sample, const TimeFormat& time,
-                                const std::optional<DayColumns>& day, const TableOptions& options,
-                                std::string_view temperature, std::string_view file, Notes& notes) {
-  return ColumnFinder(shape, sample, time, options, {file, shape.header_line}, notes).find(day, temperature);
+                                const std::optional<DayColumns>& day, std::span<const std::size_t> taken,
+                                const TableOptions& options, std::string_view temperature, std::string_view file,
+                                Notes& notes) {
+  return ColumnFinder(shape, sample, time, options, {file, shape.header_line}, notes).find(day, taken, temperature);
 }
 
 }  // namespace millwatch::files

@@ -126,6 +126,19 @@ bool has_word(std::string_view heading, std::string_view list) {
   return std::ranges::any_of(words_of(heading), [&](auto word) { return is_among(lower_case(word), list); });
 }
 
+std::string supply_of(std::string_view heading) {
+  std::string supply;
+  for (const std::string_view word : words_of(heading)) {
+    const std::string lower = lower_case(word);
+    if (!is_among(lower,
+                  "wh kwh mwh kw mw energy power demand consumption usage use load value active import average avg "
+                  "mean max interval meter read reading register cumulative index")) {
+      supply += lower;
+    }
+  }
+  return supply;
+}
+
 bool says_temperature(std::string_view heading) {
   return has_word(heading,
                   "temp temperature temperatur temperatura température tempc tempf oat drybulb airtemp "
@@ -146,7 +159,8 @@ bool says_register(std::string_view heading) {
 bool says_other_quantity(std::string_view heading) {
   return is_among(heading_key(heading),
                   "cost costs price tariff voltage current frequency pf powerfactor humidity relativehumidity "
-                  "windspeed co2 year month day weekday dayofweek holiday latitude longitude duration") ||
+                  "windspeed co2 year month day weekday dayofweek holiday latitude longitude duration "
+                  "hour hourofday minute week weekend dayofyear dayofmonth quarter season isholiday isweekend") ||
          has_word(heading, "factor");
 }
 

@@ -8,7 +8,7 @@
 namespace millwatch::files {
 
 struct StatedUnit {
-  enum Kind { kNone, kEnergy, kPower, kTemperature, kVolume, kForeign };
+  enum Kind { kNone, kEnergy, kPower, kTemperature, kVolume, kForeign, kUnclear };
 
   Kind kind = kNone;
   std::string text;
@@ -24,6 +24,9 @@ StatedUnit unit_in_heading(std::string_view heading);
 
 /// Whether a word of the heading is in a list such as "start from". "StartTime" and "start_time" have two words.
 bool has_word(std::string_view heading, std::string_view list);
+
+/// What is left of a heading without its unit and the words for a quantity: "Gym demand (kW)" gives "gym".
+std::string supply_of(std::string_view heading);
 
 bool says_temperature(std::string_view heading);
 bool says_power(std::string_view heading);

@@ -9,6 +9,8 @@
 namespace millwatch::files {
 
 inline constexpr Duration kShortestInterval = std::chrono::minutes{1};
+/// A longer one makes no valid hour.
+inline constexpr Duration kLongestInHours = std::chrono::minutes{90};
 inline constexpr Duration kLongestInterval = std::chrono::days{400};
 
 /// The stream settings of the same names (docs/meter-files.md).
@@ -24,6 +26,7 @@ struct MeterOptions {
   std::vector<std::string> meters;
   std::vector<std::string> exclude;
   std::string meter_name;
+  std::string file_zone;
   bool has_modulus = false;
   /// Without `temperature`, take the series that looks like one.
   bool pick_temperature = false;

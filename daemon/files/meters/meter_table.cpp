@@ -4,60 +4,20 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "daemon/files/meters/jitter.hpp"
 #include "daemon/files/meters/series_rules.hpp"
+#include "daemon/files/meters/spare_series.hpp"
+#include "daemon/files/meters/stated_units.hpp"
 #include "daemon/files/table_files.hpp"
 
 namespace millwatch::files {
 namespace {
 
 using namespace std::chrono_literals;
-
-/// Most steps are the same as the one before.
-class StepRounder {
- public:
-  Duration operator()(Duration step) {
-    if (step != raw_) rounded_ = round_step(raw_ = step);
-    return rounded_;
-  }
-
- private:
-  Duration raw_{};
-  Duration rounded_{};
-};
-
-void add_to(History& history, const ReadingStore::Row& row, double value, bool zero_is_missing, StepRounder& round) {
-  if (history.first_row == TimePoint::max()) {
-    history.first_row = row.time;
-    history.length = row.length;
-  } else if (row.time != history.last_row) {
-    history.least_row_step = std::min(history.least_row_step, round(row.time - history.last_row));
-  }
-  history.last_row = row.time;
-  if (std::isnan(value)) return;
-
-  const bool again = row.time == history.last;
-  if (history.first == TimePoint::max()) {
-    history.first = row.time;
-  } else if (!again) {
-    history.spacing.add(history.last, round(row.time - history.last));
-  }
-  history.last = row.time;
-  if (value == 0 && zero_is_missing) return;
-
-  if (history.readings++ == 0) {
-    history.first_value = value;
-  } else if (again) {
-    history.clashes += value != history.last_value ? 1 : 0;
-  } else {
-    history.rises += value > history.last_value ? 1 : 0;
-    history.falls += value < history.last_value ? 1 : 0;
-  }
-  history.last_value = value;
-  history.highest = std::max(history.highest, value);
-}
 
 /// "a", "a and b", "a, b and c".
 std::string all_of(const std::vector<std::string>& items) {
@@ -69,12 +29,22 @@ std::string all_of(const std::vector<std::string>& items) {
 }  // namespace
 
 MeterTable::MeterTable(const std::vector<std::filesystem::path>& paths, const MeterOptions& options)
-    : context_{.options = options, .rules = {.zone = options.table.zone, .interval = options.table.interval}} {
+    : context_{.options = options,
+               .rules = {.zone = options.file_zone.empty() ? options.table.zone : options.file_zone,
+                         .interval = options.table.interval}} {
   check_options(options.table);
+  try {
+    find_zone(context_.rules.zone);
+  } catch (const InputError& error) {
+    throw InputError(std::string("file_") + error.what());
+  }
   read_files(paths);
   take_histories();
+  take_units_from_labels(context_);
   survey_.temperature = choose_series(context_, units_);
+  leave_out_doubles(context_);
   check_clashes(context_);
+  note_doubtful_names(context_);
   find_registers(context_);
   settle_intervals(context_);
   sum_up();
@@ -99,20 +69,6 @@ void MeterTable::read_files(const std::vector<std::filesystem::path>& paths) {
   for (const auto& file : files_) file->read();
 }
 
-void MeterTable::take_histories() {
-  std::vector<Series>& all = context_.series.all();
-  const bool zero_is_missing = context_.options.zero_is_missing;
-  StepRounder round;
-  context_.store.rewind();
-  while (const ReadingStore::Row* row = context_.store.next()) {
-    context_.estimates += row->estimate ? 1 : 0;
-    for (std::size_t i = 0; i < row->series.size(); ++i) {
-      add_to(all[row->series[i]].history, *row, row->values[i], zero_is_missing, round);
-    }
-  }
-  for (Series& series : all) series.history.spacing.finish();
-}
-
 Duration MeterTable::interval_at(const Series& series, TimePoint stamp) const {
   if (series.measure == Measure::kRegister) return row_interval_;
   if (series.interval != Duration{}) return series.interval;
@@ -129,7 +85,10 @@ void MeterTable::sum_up() {
   survey_.first = TimePoint::max();
   survey_.last = TimePoint::min();
   std::vector<bool> counted(name_count());
-  std::set<std::pair<Measure, std::uint32_t>> measures;
+  // Each with whether its unit was assumed for any meter.
+  std::map<std::pair<Measure, std::uint32_t>, bool> measures;
+  bool stamps_assumed = false;
+  bool celsius_assumed = false;
   std::set<Duration> intervals;
   std::set<std::string> stamps;
   for (const Series& series : context_.series.all()) {
@@ -137,22 +96,28 @@ void MeterTable::sum_up() {
     if (series.measure == Measure::kLeftOut || history.first_row > history.last_row) continue;
     survey_.first = std::min(survey_.first, history.first_row - shift_at(series, history.first_row));
     survey_.last = std::max(survey_.last, history.last_row - shift_at(series, history.last_row));
-    if (series.measure == Measure::kTemperature) continue;
+    if (series.measure == Measure::kTemperature) {
+      celsius_assumed = celsius_assumed || series.unit_assumed;
+      continue;
+    }
     survey_.meters += counted[series.name] ? 0 : 1;
     counted[series.name] = true;
     survey_.readings += history.readings;
-    measures.emplace(series.measure, series.unit);
+    measures[{series.measure, series.unit}] |= series.unit_assumed;
     if (series.measure == Measure::kRegister) continue;
     intervals.insert(interval_at(series, history.first_row));
     intervals.insert(interval_at(series, history.last_row));
     stamps.insert(context_.series.form(series).ends ? "end" : "start");
+    stamps_assumed = stamps_assumed || context_.series.form(series).stamps_assumed;
   }
-  if (survey_.first > survey_.last) refuse({files_[0]->name()}, "no row has a time that exists; check zone");
+  if (survey_.first > survey_.last)
+    refuse({files_[0]->name()}, "no row has a time that exists; check zone and file_zone");
 
   std::vector<std::string> kinds;
-  for (const auto& [measure, unit] : measures) {
+  for (const auto& [kind, assumed] : measures) {
+    const auto [measure, unit] = kind;
     const char* word = measure == Measure::kEnergy ? "energy" : measure == Measure::kPower ? "mean power" : "registers";
-    kinds.push_back(fmt::format("{} in {}", word, units_[unit]));
+    kinds.push_back(fmt::format("{} in {}{}", word, units_[unit], assumed ? " (assumed)" : ""));
   }
   std::vector<std::string> lengths;
   lengths.reserve(intervals.size());
@@ -164,6 +129,8 @@ void MeterTable::sum_up() {
   if (!lengths.empty()) {
     survey_.meaning += fmt::format(", {} intervals, {} stamps", all_of(lengths), fmt::join(stamps, " and "));
   }
+  if (stamps_assumed) survey_.meaning += " (assumed)";
+  if (celsius_assumed) survey_.meaning += ", degrees Celsius (assumed)";
 }
 
 void MeterTable::arrange() {
@@ -178,16 +145,9 @@ void MeterTable::arrange() {
     intervals.insert(series.interval);
     changes = changes || (series.interval == Duration{} && context_.series.form(series).ends);
   }
-  context_.store.rewind();
-  if (changes || shifts.size() > 1) {
-    // Starts are in another order than the stamps.
-    ReadingStore starts;
-    while (const auto reading = next()) starts.add(*reading);
-    context_.store = std::move(starts);
-    context_.store.rewind();
-    settled_ = true;
-    return;
-  }
+  // Starts may be in another order than the stamps.
+  restack(changes || shifts.size() > 1);
+  if (settled_) return;
   if (intervals.size() > 1 || intervals.contains(Duration{})) return;
   if (!intervals.empty()) row_interval_ = *intervals.begin();
   row_shift_ = *shifts.begin();
@@ -197,6 +157,32 @@ void MeterTable::arrange() {
     columns_.push_back(stored[i]);
     positions_.push_back(i);
   }
+}
+
+void MeterTable::restack(bool always) {
+  context_.store.rewind();
+  const bool jitters = std::ranges::any_of(context_.series.all(), JitterMender::applies_to);
+  if (!always && !jitters) return;
+  JitterMender mender(context_.series);
+  if (jitters) {
+    while (const auto reading = next()) mender.observe(*reading);
+    context_.store.rewind();
+    last_temperature_ = {TimePoint::min()};
+  }
+  const std::vector<std::string> mended = mender.names();
+  if (!always && mended.empty()) return;
+  ReadingStore starts;
+  while (const auto reading = next()) mender.mend(*reading, starts);
+  mender.finish(starts);
+  context_.store = std::move(starts);
+  context_.store.rewind();
+  settled_ = true;
+  if (mended.empty()) return;
+  context_.notes.add(fmt::format("The times are a little uneven, and the intervals were made to meet, in {}.",
+                                 list_in_quotes(mended)));
+  survey_.first = TimePoint::max();
+  while (const auto reading = next()) survey_.first = std::min(survey_.first, survey_.last = reading->time);
+  context_.store.rewind();
 }
 
 std::optional<TimePoint> MeterTable::next_row(std::vector<double>& values) {
@@ -249,8 +235,10 @@ void MeterTable::note_totals() {
   const std::string& zone = context_.rules.zone;
   note_skipped(context_.skipped, notes);
   if (const Tally& skipped = context_.in_skipped_hour; skipped.count() > 0) {
-    notes.add(fmt::format("Rejected {} at a clock time that {} skips: {}. If the file has no summer time, check zone.",
-                          count_of(skipped.count(), "reading"), zone, skipped.examples()));
+    notes.add(
+        fmt::format("Rejected {} at a clock time that {} skips: {}. If the file has no summer time, set file_zone, "
+                    "such as file_zone=UTC.",
+                    count_of(skipped.count(), "reading"), zone, skipped.examples()));
   }
   if (context_.in_repeated_hour > 0) {
     notes.add(fmt::format("Placed {} in the hour that {} repeats by the order of the file.",

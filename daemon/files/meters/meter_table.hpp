@@ -44,6 +44,8 @@ class MeterTable {
   Duration shift_at(const Series& series, TimePoint stamp) const;
   void sum_up();
   void arrange();
+  /// Stores the readings anew by their starts, if `always` or if a logger's jitter needs mending.
+  void restack(bool always);
   void note_totals();
 
   MeterContext context_;

@@ -46,6 +46,8 @@ class Chooser {
     note_unknown("exclude", options_.exclude);
     if (list_.all().empty()) throw InputError("the files hold no readings");
     has_numbers_ = std::ranges::any_of(list_.all(), [](auto& series) { return series.history.readings > 0; });
+    has_volumes_ =
+        std::ranges::any_of(list_.all(), [&](auto& s) { return list_.form(s).unit.kind == StatedUnit::kVolume; });
     for (Series& series : list_.all()) sort(series);
     const std::string temperature = choose_temperature();
     note_left_out();
@@ -99,6 +101,8 @@ class Chooser {
       empty_.push_back(name);
     } else if (form.doubted && !wanted) {
       doubted_.push_back(name);
+    } else if (form.spare && !wanted) {
+      spare_.push_back(name);
     } else {
       take_meter(series);
     }
@@ -113,10 +117,17 @@ class Chooser {
     };
     std::string_view unit = options_.unit;
     bool power = set_unit_ ? set_unit_->power : options_.readings == "power";
-    if (form.unit.is_metered()) {
+    if (form.unit.kind == StatedUnit::kUnclear) {
+      stop(fmt::format("may be in {}, going by its name or the file's title; set unit to that of its readings",
+                       form.unit.text));
+    }
+    if (form.unit.kind == StatedUnit::kVolume) converted_.push_back(list_.name(series));
+    const bool multiplied = form.scaled && is_amount() && power == (form.unit.kind == StatedUnit::kPower);
+    if (form.unit.is_metered() && !multiplied) {
       unit = form.unit.text;
       power = form.unit.kind == StatedUnit::kPower;
-      if (set_unit_ && set_unit_ != meters::parse_energy_unit(unit)) {
+      // Beside volumes, an amount is for those alone.
+      if (set_unit_ && !(is_amount() && has_volumes_) && set_unit_ != meters::parse_energy_unit(unit)) {
         stop(fmt::format("is in {}, but unit is {}; set unit to auto, or exclude it", unit, options_.unit));
       }
       if (conflicts_with_readings(power) || (form.market && options_.readings == "register")) {
@@ -128,6 +139,7 @@ class Chooser {
         stop("may be a power, but has no unit; set unit to W, kW or MW, or to kWh if it is each interval's energy");
       }
       unit = power ? "kW" : "kWh";
+      series.unit_assumed = true;
     }
     series.measure = power ? Measure::kPower : options_.readings == "register" ? Measure::kRegister : Measure::kEnergy;
     series.unit = units_.add(unit);
@@ -179,6 +191,7 @@ class Chooser {
                                        in_quotes(name), series.history.highest));
     } else {
       unit.text = setting == "f" ? "°F" : setting == "k" ? "K" : "°C";
+      series.unit_assumed = setting == "auto";
     }
     series.measure = Measure::kTemperature;
     series.unit = units_.add(unit.text);
@@ -193,6 +206,12 @@ class Chooser {
          " Set unit to the energy in one, such as 11.2kWh, to read them.");
     note(!doubted_.empty(), "for stating no unit of energy or power", list_in_quotes(doubted_),
          " List the meters in meters to read others.");
+    note(!spare_.empty(), "for being a total of other columns, or the power of an energy that is there too",
+         list_in_quotes(spare_), " List the meters in meters to read others.");
+    if (converted_.size() > 1) {
+      context_.notes.add(fmt::format("These volumes were all read at {} each: {}. Exclude any that is not that fuel.",
+                                     options_.unit, list_in_quotes(converted_)));
+    }
     note(!empty_.empty(), "for holding no numbers", list_in_quotes(empty_));
   }
 
@@ -225,6 +244,7 @@ class Chooser {
   std::string temperature_;
   std::optional<meters::EnergyUnit> set_unit_;
   bool has_numbers_ = false;
+  bool has_volumes_ = false;
 
   std::size_t meters_ = 0;
   std::size_t filtered_ = 0;
@@ -235,6 +255,8 @@ class Chooser {
   std::vector<std::string> foreign_;
   std::vector<std::string> volumes_;
   std::vector<std::string> doubted_;
+  std::vector<std::string> spare_;
+  std::vector<std::string> converted_;
   std::vector<std::string> empty_;
   std::string temperatures_;
   std::string unknown_;

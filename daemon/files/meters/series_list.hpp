@@ -21,8 +21,16 @@ enum class Measure : std::uint8_t { kEnergy, kPower, kRegister, kTemperature, kL
 /// What a file says of some values, apart from whose they are.
 struct Form {
   StatedUnit unit;
+  /// What the lines above the header give as the unit.
+  StatedUnit title;
   /// Its stamps mark the ends of intervals.
   bool ends = false;
+  /// Neither the file nor a setting says what they mark.
+  bool stamps_assumed = false;
+  /// They have no time of day.
+  bool dates_only = false;
+  /// The file has a multiplier, which `unit` may take in.
+  bool scaled = false;
   /// Each reading comes with its length.
   bool sized = false;
   /// The format holds nothing but energy by the interval.
@@ -31,6 +39,10 @@ struct Form {
   bool temperature = false;
   bool power = false;
   bool cumulative = false;
+  /// "Reading", which may be a register or not.
+  bool reading = false;
+  /// It repeats other columns, as their total or as the power that goes with an energy.
+  bool spare = false;
   /// It is probably no meter: it has no unit among columns that have one, or the name of another quantity.
   bool doubted = false;
   /// A column of a wide table, which may turn out to hold no numbers.
@@ -52,6 +64,9 @@ struct History {
   TimePoint first = TimePoint::max();
   TimePoint last = TimePoint::min();
   Spacing spacing;
+  std::uint64_t steps = 0;
+  /// Some short step is a little off a round one.
+  bool jitters = false;
   double first_value = 0;
   double last_value = 0;
   double highest = -std::numeric_limits<double>::infinity();
@@ -77,6 +92,7 @@ struct Series {
   // As it is sent.
   Measure measure = Measure::kLeftOut;
   std::uint32_t unit = 0;
+  bool unit_assumed = false;
   /// Zero if it changes with time.
   Duration interval{};
 };

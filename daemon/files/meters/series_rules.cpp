@@ -20,6 +20,11 @@ bool creeps_up(const History& history) {
   return history.rises >= 3 && history.falls == 0 && history.last_value < 1.1 * history.first_value;
 }
 
+/// Under a heading such as "Reading", even fewer values raise the doubt.
+bool edges_up(const History& history) {
+  return history.rises > 0 && history.last_value < (history.rises > 1 ? 1.1 : 1.01) * history.first_value;
+}
+
 [[noreturn]] void ask_for_readings(const SeriesList& list, const Series& series, std::string_view doubt) {
   refuse(series.place, fmt::format("{} {}; set readings to register if it counts up, or to energy if each value is "
                                    "an interval's use",
@@ -36,6 +41,13 @@ Duration own_spacing(const History& history) {
   return history.spacing.steady() ? history.spacing.usual() : rows;
 }
 
+/// A few readings far apart may as well be corrections of single hours.
+bool shows_spacing(const History& history) {
+  const Duration own = own_spacing(history);
+  if (own <= kLongestInHours || history.spacing.lasted()) return own != Duration{};
+  return history.steps >= 3 && (history.last - history.first) / history.steps / 2 <= history.spacing.least();
+}
+
 class IntervalFinder {
  public:
   explicit IntervalFinder(MeterContext& context)
@@ -44,7 +56,7 @@ class IntervalFinder {
     for (const Series& series : list_.all()) {
       if (!has_intervals(series) || series.measure == Measure::kTemperature) continue;
       const Duration own = list_.form(series).sized ? series.history.length : own_spacing(series.history);
-      if (own >= kShortestInterval) ++counts[own];
+      if (own >= kShortestInterval && (list_.form(series).sized || shows_spacing(series.history))) ++counts[own];
       set_is_seen_ = set_is_seen_ || own == set_ || series.history.least_row_step == set_;
     }
     const auto commonest = std::ranges::max_element(counts, {}, [](auto& count) { return count.second; });
@@ -76,6 +88,12 @@ class IntervalFinder {
       notes.add(
           fmt::format("A few readings come sooner after the one before than their interval, and so overlap it, in {}.",
                       list_in_quotes(overlapping_)));
+    }
+    if (!borrowers_.empty()) {
+      notes.add(
+          fmt::format("These have too few readings to show their interval, and were given the {} of the other "
+                      "meters: {}.",
+                      format_duration(*common_), list_in_quotes(borrowers_)));
     }
     if (!sparser_.empty()) {
       notes.add(fmt::format("Readings are further apart than interval, so the time between them is missing: {}.",
@@ -109,7 +127,10 @@ class IntervalFinder {
       // Months differ in length.
       if (found == round_step(*set_) || found == *set_ || (*set_ > 24h && std::chrono::abs(found - *set_) < *set_ / 8))
         return;
-      if (found < *set_ || !set_is_seen_) refuse_setting(series, found);
+      // Corrections may be for the same hour of many days.
+      const bool sparse =
+          found > kLongestInHours && (!spacing.lasted() || (found >= 24h && !list_.form(series).dates_only));
+      if (found < *set_ || !(set_is_seen_ || sparse)) refuse_setting(series, found);
       if (sparser_.empty() || sparser_.back() != list_.name(series)) sparser_.push_back(list_.name(series));
     };
     if (spacing.steady() || (spacing.usual() >= kShortestInterval && spacing.usual() < *set_)) check(spacing.usual());
@@ -121,9 +142,18 @@ class IntervalFinder {
     const Spacing& spacing = series.history.spacing;
     const std::string& name = list_.name(series);
     Duration own = own_spacing(series.history);
-    // A few readings that lie far apart are likelier to have gaps between them.
-    const bool gaps = !spacing.steady() && common_ && own > 1h && own % *common_ == Duration{};
-    if (own == Duration{} || gaps) own = common_.value_or(Duration{});
+    if (!shows_spacing(series.history)) {
+      // Months differ in length.
+      const bool like_others = common_ && std::chrono::abs(own - *common_) < *common_ / 8;
+      if (!like_others && common_ && own % *common_ == Duration{}) {
+        own = *common_;
+        borrowers_.push_back(name);
+      } else if (!like_others && own != Duration{}) {
+        refuse(series.place, fmt::format("{} has readings {} or more apart, too few to show how long each lasts; set "
+                                         "interval, such as 1h",
+                                         in_quotes(name), format_duration(own)));
+      }
+    }
     if (own == Duration{}) {
       refuse(series.place, fmt::format("{} has readings at one time only, which does not show how long they last; set "
                                        "interval, such as 30m",
@@ -171,6 +201,7 @@ class IntervalFinder {
   bool set_is_seen_ = false;
   std::optional<Duration> common_;
   Tally changes_;
+  std::vector<std::string> borrowers_;
   std::vector<std::string> sparser_;
   std::vector<std::string> overlapping_;
 };
@@ -198,7 +229,8 @@ void find_registers(MeterContext& context) {
   std::vector<std::string> fallen;
   for (Series& series : list.all()) {
     const History& history = series.history;
-    const bool rising = counts_up(history) || (creeps_up(history) && 2 * creeping > moving);
+    const bool rising = counts_up(history) || (creeps_up(history) && 2 * creeping > moving) ||
+                        (list.form(series).reading && edges_up(history) && moves[series.form].second == 0);
     if (is_open(series) && context.options.readings != "auto") {
       if (counts_up(history)) overruled.push_back(list.name(series));
     } else if (is_open(series) && list.form(series).cumulative) {

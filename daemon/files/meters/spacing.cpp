@@ -18,7 +18,8 @@ constexpr std::uint32_t kRunIfLonger = 24;
 Duration round_step(Duration step) {
   for (const Duration unit : std::initializer_list<Duration>{24h, 1h, 15min, 5min, 1min}) {
     const Duration rounded = (step + unit / 2) / unit * unit;
-    if (rounded >= unit && std::chrono::abs(rounded - step) <= (unit == 24h ? 1h : unit / 10)) return rounded;
+    const Duration slack = unit == 24h ? 1h : unit <= 5min ? unit / 6 : unit / 10;
+    if (rounded >= unit && std::chrono::abs(rounded - step) <= slack) return rounded;
   }
   return std::max<Duration>(std::chrono::round<std::chrono::seconds>(step), 1s);
 }

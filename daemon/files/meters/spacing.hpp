@@ -37,6 +37,7 @@ class Spacing {
   Duration usual() const { return first_ != Duration{} ? first_ : least_; }
   /// Whether it is unlikely to come of missing readings.
   bool steady() const { return first_ != Duration{} || least_count_ >= 3; }
+  bool lasted() const { return first_ != Duration{}; }
   Duration least() const { return least_; }
   const std::vector<Change>& changes() const { return changes_; }
   /// What the reading with this stamp covers.

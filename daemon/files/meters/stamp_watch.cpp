@@ -17,6 +17,12 @@ void StampWatch::add(const FaceTime& time, std::uint32_t meter, Place place) {
   first = std::min(first, face);
   last = std::max(last, face);
   if (time.ends_day && counts.first_24.empty()) counts.first_24 = place.text();
+  if (counts.minute_short || counts.second_short) {
+    const Duration in_hour = face - floor<std::chrono::hours>(face);
+    counts.minute_short = counts.minute_short && in_hour % 5min == 4min;
+    counts.second_short = counts.second_short && in_hour % 5min == 5min - 1s;
+    counts.short_of_hour = counts.short_of_hour || in_hour >= 59min;
+  }
 
   if (meter >= last_.size()) last_.resize(meter + 1);
   const Last before = std::exchange(last_[meter], {file_, face});
@@ -43,6 +49,9 @@ StampFindings StampWatch::finish() {
     found.proof_of_ends = "00:00 closes the date shown, as at " + counts.first_beside_late;
   } else if (!counts.first_24.empty()) {
     found.proof_of_ends = "a day closes with 24:00, as at " + counts.first_24;
+  }
+  if (counts.short_of_hour && counts.first < counts.last) {
+    found.shortfall = counts.minute_short ? 1min : counts.second_short ? 1s : 0s;
   }
   found.has_clocks = counts.first <= counts.last;
   if (found.has_clocks && counts.first < counts.first_midnight && counts.last < counts.last_midnight) {

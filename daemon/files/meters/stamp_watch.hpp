@@ -15,6 +15,8 @@ struct StampFindings {
   bool midnight_ends_day = false;
   /// Why they must mark ends, or "".
   std::string proof_of_ends;
+  /// All fall short of a round time by this much, as 00:29 and 00:59 do.
+  Duration shortfall{};
   /// How long after a midnight the file begins, if it ends on one.
   Duration lead{};
   /// Some time is not a midnight.
@@ -46,6 +48,10 @@ class StampWatch {
     std::uint64_t beside_early = 0;
     std::string first_beside_late;
     std::string first_24;
+    // Whether all are a minute or a second short of a round time, and some of an hour.
+    bool minute_short = true;
+    bool second_short = true;
+    bool short_of_hour = false;
     // Of the rows that are not at 00:00, and of those that are.
     TimePoint first = TimePoint::max();
     TimePoint last = TimePoint::min();

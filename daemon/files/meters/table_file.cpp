@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/files/meters/meter_times.hpp"
+#include "daemon/files/meters/stated_units.hpp"
 #include "daemon/files/table_files.hpp"
 
 namespace millwatch::files {
@@ -22,21 +23,33 @@ TableFile::TableFile(TextFile text, MeterContext& context) : context_(context), 
   const TableOptions& options = context.options.table;
   Sample sample = take_sample(text_, options.delimiter);
   if (options.layout != "wide" && options.time_column != "none") day_ = find_day_columns(sample, name());
-  std::vector<std::pair<std::uint64_t, std::string>> titles;
-  for (std::size_t i = 0; day_ && i < std::min<std::size_t>(sample.rows.size(), 10); ++i) {
-    titles.emplace_back(sample.rows[i].line, sample.rows[i][0].text + " " + sample.rows[i][1].text);
+  std::set<std::size_t> ranges;
+  if (!day_ && options.time_column != "none") ranges = respell_times(sample, name());
+  // Titles are short, and find_shape() drops them.
+  std::vector<SampleRow> titles;
+  for (const SampleRow& row : std::span(sample.rows).first(std::min<std::size_t>(sample.rows.size(), 30))) {
+    if (row.used() <= 30) titles.push_back({row.line, {row.cells.begin(), row.cells.begin() + row.used()}});
   }
   shape_ = find_shape(sample, name(), context.notes);
-  for (const auto& [line, title] : titles) {
-    if (line < shape_.header_line && unit_in_heading(title).is_metered()) title_unit_ = unit_in_heading(title);
-  }
+  const std::uint64_t top = shape_.header_line > 0 ? shape_.header_line : shape_.first_row_line;
+  std::erase_if(titles, [&](const SampleRow& row) { return row.line >= top; });
+  title_unit_ = unit_in_titles(titles);
   if (day_ && (shape_.header_line == 0 || day_->columns.back() >= shape_.columns.size())) {
     refuse({name()}, "a line of periods was found, but the rows of days below it do not fit it; check delimiter");
   }
   shape_.ragged = day_.has_value();
-  time_ = find_meter_times(shape_, sample, options, day_.has_value(), name());
-  columns_ =
-      find_meter_columns(shape_, sample, time_, day_, options, context.options.temperature, name(), context.notes);
+  if (!day_ && options.time_column != "none") periods_ = PeriodColumn::find(shape_, sample);
+  time_ = find_meter_times(shape_, sample, context.options, day_ || periods_, ranges, name());
+  zone_ = FileZone(shape_, titles, time_, day_ || periods_, context.options, header(), context.notes);
+  std::vector<std::size_t> taken;
+  if (periods_) taken.push_back(periods_->column());
+  if (const auto column = find_zone_column(shape_, time_)) taken.push_back(*column);
+  columns_ = find_meter_columns(shape_, sample, time_, day_, taken, options, context.options.temperature, name(),
+                                context.notes);
+  if (columns_.names_carry) {
+    carried_.resize(columns_.names.size());
+    context.notes.add("Rows that name no meter were read as those of the last one named above them.");
+  }
 }
 
 void TableFile::read() {
@@ -51,21 +64,33 @@ void TableFile::read() {
   sources_ = std::vector<Source>();
 }
 
-bool TableFile::next_row(RowReader& rows) const {
+bool TableFile::next_row(RowReader& rows) {
   while (rows.next()) {
-    if (columns_.names.empty() || !rows.fields()[columns_.names[0]].empty()) return true;
-    rows.records().reject("no meter");
+    const Fields& fields = rows.fields();
+    for (std::size_t i = 0; i < carried_.size(); ++i) {
+      if (!fields[columns_.names[i]].empty() || !fields[columns_.names[0]].empty())
+        carried_[i] = fields[columns_.names[i]];
+    }
+    if (periods_ && !PeriodColumn::number_in(fields[periods_->column()])) {
+      rows.records().reject(in_quotes(fields[periods_->column()]) + " is not the number of a period");
+    } else if (!columns_.names.empty() && (carried_.empty() ? fields[columns_.names[0]] : carried_[0]).empty()) {
+      rows.records().reject("no meter");
+    } else {
+      return true;
+    }
   }
   return false;
 }
 
 std::uint32_t TableFile::meter_of(const RowReader& rows) {
   if (columns_.names.empty()) return 0;
-  const Fields& fields = rows.fields();
-  if (columns_.names.size() == 1) return context_.series.add_name(fields[columns_.names[0]], rows.place());
+  const auto part = [&](std::size_t i) -> std::string_view {
+    return carried_.empty() ? rows.fields()[columns_.names[i]] : carried_[i];
+  };
+  if (columns_.names.size() == 1) return context_.series.add_name(part(0), rows.place());
   joined_.clear();
-  for (const std::size_t column : columns_.names) {
-    if (!fields[column].empty()) joined_.append(joined_.empty() ? "" : "/").append(fields[column]);
+  for (std::size_t i = 0; i < columns_.names.size(); ++i) {
+    if (!part(i).empty()) joined_.append(joined_.empty() ? "" : "/").append(part(i));
   }
   return context_.series.add_name(joined_, rows.place());
 }
@@ -110,6 +135,17 @@ void TableFile::reject_time(const RowReader& rows) {
 
 std::optional<TimePoint> TableFile::time_of(const RowReader& rows, MeterClock& clock, std::uint32_t meter) {
   auto [face, offset, ends_day] = rows.face_time();
+  if (!offset) offset = zone_.offset_of(rows.fields(), rows.place());
+  if (periods_) {
+    const int number = *PeriodColumn::number_in(rows.fields()[periods_->column()]);
+    const auto time = periods_->time_of(floor<days>(face), number, clock, meter);
+    if (time) return time;
+    context_.skipped.add([&] {
+      return fmt::format("{} (the day has no period {} in {}; check zone)", rows.place().text(), number, zone_.name());
+    });
+    return std::nullopt;
+  }
+  face += stamps_.shortfall;
   if (stamps_.midnight_ends_day && face == floor<days>(face)) face = std::min(face + 24h, kLatestTime);
   const auto time = offset ? face - *offset : clock.to_utc(face, meter);
   if (!time) reject_time(rows);
@@ -117,7 +153,7 @@ std::optional<TimePoint> TableFile::time_of(const RowReader& rows, MeterClock& c
 }
 
 void TableFile::read_rows(RowReader& rows) {
-  MeterClock clock(context_.rules.zone, stamps_.newest_first, ends_);
+  MeterClock clock(zone_.name(), stamps_.newest_first, ends_ && !periods_);
   const bool whole_rows = is_wide() && !grades_ && !columns_.unit;
   if (whole_rows) {
     std::vector<std::uint32_t> series;
@@ -135,7 +171,7 @@ void TableFile::read_rows(RowReader& rows) {
     const std::uint32_t meter = meter_of(rows);
     const auto time = time_of(rows, clock, meter);
     if (!time) continue;
-    if (std::exchange(first, false) && timed()) note_reading(rows, time_, *time, context_.notes);
+    if (std::exchange(first, false) && timed() && !periods_) note_reading(rows, time_, *time, context_.notes);
     if (whole_rows) {
       for (std::size_t i = 0; i < row.size(); ++i) row[i] = value_of({cells[i].first}, cells[i].second, rows).number;
       context_.store.add_row(*time, row);
@@ -150,10 +186,11 @@ void TableFile::read_rows(RowReader& rows) {
 }
 
 void TableFile::read_days(RowReader& rows) {
-  LocalClock clock(context_.rules.zone, false);
+  LocalClock clock(zone_.name(), false);
   for (bool first = true; next_row(rows);) {
     if (std::exchange(first, false))
       note_reading(rows, time_, clock.instants(rows.face_time().face).earlier, context_.notes);
+    zone_.offset_of(rows.fields(), rows.place());  // refuses a row in another zone
     read_day(rows, clock);
   }
 }

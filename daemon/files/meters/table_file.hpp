@@ -2,10 +2,12 @@
 
 #include <map>
 
+#include "daemon/files/meters/file_zone.hpp"
 #include "daemon/files/meters/meter_clock.hpp"
 #include "daemon/files/meters/meter_columns.hpp"
 #include "daemon/files/meters/meter_file.hpp"
 #include "daemon/files/meters/meter_quality.hpp"
+#include "daemon/files/meters/period_column.hpp"
 
 namespace millwatch::files {
 
@@ -41,6 +43,8 @@ class TableFile final : public MeterFile {
 
   // In table_file_survey.cpp.
   void survey();
+  void check_multiplier(const RowReader& rows);
+  void settle_periods();
   void settle_stamps();
   void refuse_days_without_periods() const;
   void name_columns();
@@ -48,7 +52,7 @@ class TableFile final : public MeterFile {
   std::string lone_name(std::string fallback);
 
   /// Also skips the rows that name no meter.
-  bool next_row(RowReader& rows) const;
+  bool next_row(RowReader& rows);
   std::uint32_t meter_of(const RowReader& rows);
   std::uint32_t series_of(Source& source, std::uint32_t meter, const RowReader& rows);
   Value value_of(const ValueColumn& cells, std::uint32_t name, const RowReader& rows);
@@ -63,8 +67,9 @@ class TableFile final : public MeterFile {
   TableShape shape_;
   TimeFormat time_;
   std::optional<DayColumns> day_;
+  std::optional<PeriodColumn> periods_;
+  FileZone zone_;
   MeterColumns columns_;
-  /// What a title says, for columns that are headed by their periods.
   StatedUnit title_unit_;
 
   std::vector<Source> sources_;
@@ -72,7 +77,10 @@ class TableFile final : public MeterFile {
   char decimal_ = '.';
   StampFindings stamps_;
   bool ends_ = false;
+  bool scaled_ = false;
   std::string joined_;
+  /// The latest cell of each column of names, if they carry.
+  std::vector<std::string> carried_;
 };
 
 }  // namespace millwatch::files

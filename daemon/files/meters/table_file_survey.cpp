@@ -6,6 +6,7 @@
 
 #include "daemon/files/free_columns.hpp"
 #include "daemon/files/headings.hpp"
+#include "daemon/files/meters/spare_series.hpp"
 #include "daemon/files/meters/table_file.hpp"
 
 namespace millwatch::files {
@@ -30,7 +31,15 @@ void TableFile::survey() {
   DecimalVote vote(shape_.delimiter);
   for (std::size_t voted = 0; next_row(rows);) {
     const std::uint32_t meter = meter_of(rows);
-    context_.stamps.add(rows.face_time(), meter, rows.place());
+    FaceTime time = rows.face_time();
+    if (periods_) {
+      const int number = *PeriodColumn::number_in(fields[periods_->column()]);
+      periods_->observe(floor<std::chrono::days>(time.face), number);
+      // Enough to show the order of the rows.
+      time.face += std::chrono::seconds{number + 1};
+    }
+    context_.stamps.add(time, meter, rows.place());
+    if (columns_.multiplier && !scaled_) check_multiplier(rows);
     for (const std::size_t column : graded) grades_->observe(fields[column]);
     std::erase_if(numberless,
                   [&](Source* source) { return source->has_number = is_number(fields[source->cells.column]); });
@@ -48,10 +57,37 @@ void TableFile::survey() {
   if (day_) {
     name_day_rows();
   } else {
-    settle_stamps();
+    periods_ ? settle_periods() : settle_stamps();
     name_columns();
   }
-  for (Source& source : sources_) source.form_number = context_.series.add_form(source.form);
+  for (Source& source : sources_) {
+    source.form.title = title_unit_;
+    source.form.scaled = scaled_;
+    source.form_number = context_.series.add_form(source.form);
+  }
+}
+
+/// Files differ in whether their readings have been multiplied already.
+void TableFile::check_multiplier(const RowReader& rows) {
+  const std::string_view cell = rows.fields()[*columns_.multiplier];
+  if (cell.empty() || parse_number(cell, '.') == 1.0 || parse_number(cell, ',') == 1.0) return;
+  const std::string heading = in_quotes(shape_.columns[*columns_.multiplier].name);
+  if (context_.options.unit == "auto") {
+    refuse(rows.place(),
+           fmt::format("column {} holds {}, and the readings may or may not include it; set unit to theirs, such as "
+                       "kWh, if they do, or else to an amount such as 40kWh for a multiplier of 40, with meters "
+                       "listing those that have it",
+                       heading, in_quotes(cell)));
+  }
+  scaled_ = true;
+  context_.notes.add(fmt::format("Left out column {}, since unit says what a reading of 1 stands for.", heading));
+}
+
+void TableFile::settle_periods() {
+  periods_->settle(context_.options, header(), context_.notes);
+  stamps_ = {.newest_first = stamps_.newest_first, .has_clocks = true};
+  ends_ = periods_->ends();
+  for (Source& source : sources_) source.form.ends = ends_;
 }
 
 void TableFile::settle_stamps() {
@@ -63,7 +99,13 @@ void TableFile::settle_stamps() {
   const std::string& setting = context_.options.stamps;
   std::string proof = stamps_.proof_of_ends;
   const std::string& heading = shape_.columns[time_.clock_columns.empty() ? time_.column : time_.clock_columns[0]].name;
-  const bool starts = timed() && says_start(heading);
+  const bool ranges = time_.respell_all;
+  const bool starts = timed() && (ranges || says_start(heading));
+  if (starts || setting == "start") stamps_.shortfall = {};
+  if (ranges && setting == "end") {
+    refuse(header(), "stamps is end, but the times are ranges, which are read by their starts; set stamps to auto");
+  }
+  if (proof.empty() && stamps_.shortfall != Duration{}) proof = "each is just short of a round time, as 00:59 is";
   if (timed() && proof.empty() && says_end(heading) && !starts) proof = "their column is headed " + in_quotes(heading);
   if (!proof.empty() && setting == "start") {
     refuse({name()}, fmt::format("stamps is start, but the times mark the ends of intervals, since {}; set stamps to "
@@ -79,7 +121,11 @@ void TableFile::settle_stamps() {
   }
   ends_ = timed() && (!proof.empty() || setting == "end");
   if (ends_ || starts || setting != "auto") stamps_.lead = {};
-  for (Source& source : sources_) source.form.ends = ends_;
+  for (Source& source : sources_) {
+    source.form.ends = ends_;
+    source.form.stamps_assumed = timed() && !ends_ && !starts && setting == "auto";
+    source.form.dates_only = !stamps_.has_clocks;
+  }
 }
 
 std::string TableFile::lone_name(std::string fallback) {
@@ -94,12 +140,12 @@ std::string TableFile::lone_name(std::string fallback) {
 void TableFile::name_day_rows() {
   sources_.resize(1);
   Form& form = sources_[0].form;
-  form = {.unit = form.unit.kind == StatedUnit::kNone ? title_unit_ : form.unit, .sized = true};
+  form = {.unit = form.unit, .sized = true};
   // "Total kWh" beside the periods gives their unit away.
   for (const Column& column : shape_.columns) {
     const StatedUnit unit = unit_in_heading(column.name);
     const bool total = has_word(column.name, "total sum") && unit.kind == StatedUnit::kEnergy;
-    if (form.unit.kind == StatedUnit::kNone && total && context_.options.unit == "auto" &&
+    if (form.unit.kind == StatedUnit::kNone && !title_unit_.is_metered() && total && context_.options.unit == "auto" &&
         context_.options.readings == "auto") {
       form.unit = unit;
     }
@@ -149,14 +195,22 @@ void TableFile::name_columns() {
   note_unused(shape_, words, "for holding no numbers", context_.notes);
 
   const std::string temperature = lower_case(context_.options.temperature);
+  std::vector<std::string_view> headings;
+  std::vector<Form*> forms;
+  for (Source& source : sources_) {
+    headings.emplace_back(column_of(source).name);
+    forms.push_back(&source.form);
+    source.form.temperature = source.form.temperature || (lower_case(headings.back()) == temperature);
+  }
+  mark_spare_columns(headings, forms);
   const bool some_stated = std::ranges::any_of(sources_, [](auto& s) { return s.form.unit.is_metered(); });
   std::vector<Source*> meters;
   for (Source& source : sources_) {
     Form& form = source.form;
     form.column = true;
     form.doubted = form.doubted || (some_stated && form.unit.kind == StatedUnit::kNone && !form.temperature);
-    const bool other = form.doubted || form.temperature || form.unit.kind == StatedUnit::kForeign ||
-                       (some_stated && !form.unit.is_metered()) || lower_case(column_of(source).name) == temperature;
+    const bool other = form.doubted || form.spare || form.temperature || form.unit.kind == StatedUnit::kForeign ||
+                       (some_stated && !form.unit.is_metered());
     if (!other && (source.has_number || sources_.size() == 1)) meters.push_back(&source);
   }
   std::unordered_set<std::uint32_t> seen;
