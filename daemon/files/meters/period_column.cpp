@@ -43,7 +43,7 @@ std::optional<PeriodColumn> PeriodColumn::find(const TableShape& shape, const Sa
 
 std::optional<int> PeriodColumn::number_in(std::string_view cell) {
   const auto number = parse_plain_number(cell, '.');
-  if (!number || !(*number >= 0 && *number <= 1500) || *number != std::floor(*number)) return std::nullopt;
+  if (!number || *number < 0 || *number > 1500 || *number != std::floor(*number)) return std::nullopt;
   return static_cast<int>(*number);
 }
 

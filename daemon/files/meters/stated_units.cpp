@@ -39,7 +39,8 @@ StatedUnit unit_in_name(std::string_view name) {
   }
   if (!unit.is_metered() || name.ends_with(')') || name.ends_with(']')) return unit;
   const bool spelled = unit.text.size() > 2 || (name.find(unit.text) != std::string_view::npos && unit.text != "MW") ||
-                       name.ends_with("_" + lower_case(unit.text)) || name.ends_with("/" + unit.text);
+                       name.ends_with(fmt::format("_{}", lower_case(unit.text))) ||
+                       name.ends_with(fmt::format("/{}", unit.text));
   if (unit.text != "kWh" && (!spelled || follows_number(name, unit))) unit.kind = StatedUnit::kUnclear;
   return unit;
 }
