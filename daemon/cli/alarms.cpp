@@ -136,15 +136,25 @@ void handle_alarms(const OperatorOptions& options, Action::Verb verb) {
   const std::vector<v1::Event> alarms = current_alarms(status, options.stream);
   for (const std::string& target : options.targets) expect_known(target, alarms);
 
-  bool any = false;
-  std::exception_ptr first_error;
+  // Each command is a commit, so those of a stream that are not named one by one go together.
+  constexpr int kMostAtOnce = 20'000;
+  std::vector<v1::Command> commands;
+  std::map<std::string, std::size_t> open;
   for (const v1::Event& event : alarms) {
     const Alarm& alarm = event.alarm();
+    const bool named = std::ranges::count(options.targets, alarm.id()) > 0;
     const bool included = options.all || std::ranges::count(options.targets, alarm.incident()) > 0;
-    if (!(included && takes(alarm, verb)) && std::ranges::count(options.targets, alarm.id()) == 0) continue;
-    any = true;
-    v1::Command command = options.command(event.stream(), verb, alarm.id());
+    if (!named && !(included && takes(alarm, verb))) continue;
+    if (!named && open.contains(event.stream()) && commands[open[event.stream()]].more_targets_size() < kMostAtOnce) {
+      commands[open[event.stream()]].add_more_targets(alarm.id());
+      continue;
+    }
+    if (!named) open[event.stream()] = commands.size();
+    v1::Command& command = commands.emplace_back(options.command(event.stream(), verb, alarm.id()));
     if (verb == Action::SHELVE) set_time(*command.mutable_until(), end_of_shelve(options, status, event.stream()));
+  }
+  std::exception_ptr first_error;
+  for (const v1::Command& command : commands) {
     try {
       print_line(client.command(command) + ".");
     } catch (const InputError&) {
@@ -152,7 +162,7 @@ void handle_alarms(const OperatorOptions& options, Action::Verb verb) {
     }
   }
   if (first_error) std::rethrow_exception(first_error);
-  if (!any) print_line("No alarm needed that.");
+  if (commands.empty()) print_line("No alarm needed that.");
 }
 
 void mark_alarm(const OperatorOptions& options) {

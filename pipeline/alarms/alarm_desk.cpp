@@ -1,6 +1,6 @@
 #include "pipeline/alarms/alarm_desk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -169,12 +169,29 @@ std::string AlarmDesk::operate(const v1::Command& command, TimePoint now) {
     }
     throw InputError(fmt::format("{} has raised {}; give the number of one", stream_, count_of(raised_, "alarm")));
   }
-  const auto found = entries_.find(action.target());
-  if (found == entries_.end() || !is_current(found->second.shown().alarm())) {
-    throw InputError(fmt::format("there is no alarm '{}' now; `millwatch alarms list` shows them", action.target()));
+  std::vector<std::string> ids{action.target()};
+  ids.insert(ids.end(), command.more_targets().begin(), command.more_targets().end());
+  std::vector<std::string> lines;
+  std::size_t refused = 0;
+  for (const std::string& id : ids) {
+    try {
+      lines.push_back(operate_on(id, command, now));
+    } catch (const InputError& error) {
+      lines.emplace_back(error.what());  // one that has just cleared must not hold up the rest
+      ++refused;
+    }
   }
-  handle(found->second, after_verb(found->second.shown().alarm(), command, rules_, now), action, now);
-  std::string outcome = action.target() + " is " + state_text(found->second.shown().alarm());
+  if (refused == ids.size()) throw InputError(lines[0]);
+  return fmt::to_string(fmt::join(lines, ".\n"));
+}
+
+std::string AlarmDesk::operate_on(const std::string& id, const v1::Command& command, TimePoint now) {
+  const auto found = entries_.find(id);
+  if (found == entries_.end() || !is_current(found->second.shown().alarm())) {
+    throw InputError(fmt::format("there is no alarm '{}' now; `millwatch alarms list` shows them", printable(id, 512)));
+  }
+  handle(found->second, after_verb(found->second.shown().alarm(), command, rules_, now), command.action(), now);
+  std::string outcome = id + " is " + state_text(found->second.shown().alarm());
   tidy();
   return outcome;
 }

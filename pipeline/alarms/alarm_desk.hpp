@@ -32,7 +32,8 @@ class AlarmDesk {
   /// Ends the delays and shelves that are due, by the data's time or by the clock.
   void advance_data(TimePoint judged) { release_due(judged, false); }
   void advance_clock(TimePoint now);
-  /// Carries out an operator's verb on one alarm. Throws InputError, having changed nothing.
+  /// Carries out an operator's verb on one alarm, or on as many of several as it can. Throws InputError, having changed
+  /// nothing.
   std::string operate(const v1::Command& command, TimePoint now);
   /// Raises, changes and clears until the active alarms are these findings, under today's settings.
   void reconcile(const std::vector<v1::Alarm>& findings, TimePoint now);
@@ -56,6 +57,7 @@ class AlarmDesk {
   void release(Entry& entry, TimePoint time);
   void raise(Entry& entry, v1::Alarm alarm, TimePoint time);
   void change(Entry& entry, v1::Alarm alarm, TimePoint time);
+  std::string operate_on(const std::string& id, const v1::Command& command, TimePoint now);
   void handle(Entry& entry, v1::Alarm alarm, const v1::Action& action, TimePoint time);
   std::string incident_of(const v1::Alarm& alarm) const;
   void show(Entry& entry, v1::Alarm alarm, v1::Alarm::Transition transition, TimePoint time);
