@@ -91,8 +91,13 @@ std::string describe_meters(const Settings& settings) {
   const auto or_none = [&](const Setting& setting) {
     return settings.has(setting) ? printable(settings.text(setting), 200) : "none";
   };
-  return fmt::format("zone {}, temperature {}, holidays {}, zero_is_missing {}", settings.text(kZone),
-                     or_none(meters::kTemperature), or_none(meters::kHolidays), settings.flag(meters::kZeroIsMissing));
+  return fmt::format(
+      "zone {}{}, temperature {}, holidays {}, zero_is_missing {}", settings.text(kZone),
+      settings.has(kFileZone) ? ", file_zone " + settings.text(kFileZone) : "", or_none(meters::kTemperature),
+      settings.has(meters::kHolidays) ? fmt::format("{} ({})", or_none(meters::kHolidays),
+                                                    count_of(settings.measured(meters::kHolidays).size(), "day"))
+                                      : "none",
+      settings.flag(meters::kZeroIsMissing));
 }
 
 }  // namespace

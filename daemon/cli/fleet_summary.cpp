@@ -40,6 +40,8 @@ void FleetSummary::add(const v1::Fleet& part) {
   *fleet_.mutable_end() = part.end();
   for (const v1::Meter& meter : part.meters()) {
     if (!meter.has_last_day()) (meter.valid_hours() == 0 ? without_hours_ : unscored_).push_back(meter.name());
+    if (meter.has_odd_hour())
+      odd_.push_back(fmt::format("{} at {}", meter.name(), format_time(time_of(meter.odd_hour()))));
     if (!all_ && worst_.size() == kMostMeters) continue;
     v1::Meter& kept = worst_.emplace_back(meter);
     kept.clear_hours_kwh();
@@ -91,8 +93,15 @@ std::vector<std::string> FleetSummary::remarks() const {
   }
   if (!unscored_.empty()) {
     lines.push_back(
-        fmt::format("Use was not judged, which takes 22 days of readings, and of the temperature if one is set: {}.",
+        fmt::format("Use was not judged, which takes 22 days or nights that lack no hour, nor one of the temperature "
+                    "if that is set: {}.",
                     list_some(unscored_, most)));
+  }
+  if (!odd_.empty()) {
+    lines.push_back(
+        fmt::format("Far beyond their other hours, and perhaps placeholders: {}. They count in the totals and the "
+                    "analytics, unless max_power rules them out.",
+                    list_some(odd_, most)));
   }
   return lines;
 }

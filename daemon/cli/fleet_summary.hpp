@@ -40,6 +40,7 @@ class FleetSummary {
   std::vector<v1::Meter> worst_;
   std::vector<std::string> without_hours_;
   std::vector<std::string> unscored_;
+  std::vector<std::string> odd_;
 };
 
 }  // namespace millwatch::cli

@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr std::pair<std::string_view, std::string_view> kExported[] = {
     {"ranking",
-     "rank,excess_kwh,excess_days,metered_kwh,readings,estimated_readings,valid_hours,base_kw,heating_kw_per_c,"
+     "rank,excess_kwh,excess_days,scored_days,metered_kwh,readings,estimated_readings,valid_hours,base_kw,heating_kw_"
+     "per_c,"
      "cooling_kw_per_c,dissimilarity"},
     {"alarms", "alarm,time,transition,kwh,incident,message"},
     {"histogram", "min,max,total,n0,n1,n2,n3,n4,n5,n6,n7,n8,n9"},
@@ -99,9 +100,10 @@ void MeterTables::add(const v1::Meter& meter) {
 
   const auto shape = load_shape(meter);
   add_row("ranking", name,
-          fmt::format("{},{},{},{:.3f},{},{},{},{},{}", ++rank_,
+          fmt::format("{},{},{},{},{:.3f},{},{},{},{},{}", ++rank_,
                       meter.has_last_day() ? fmt::format("{:.3f}", meter.excess_kwh()) : "", meter.excess_days(),
-                      meter.metered_kwh(), meter.readings(), meter.estimated_readings(), meter.valid_hours(),
+                      meter.scored_days(), meter.metered_kwh(), meter.readings(), meter.estimated_readings(),
+                      meter.valid_hours(),
                       shape ? fmt::format("{:.6g},{:.6g},{:.6g}", shape->base, shape->heating, shape->cooling) : ",,",
                       meter.has_dissimilarity() ? fmt::format("{:.6g}", meter.dissimilarity()) : ""));
   if (const v1::Meter::Histogram& histogram = meter.histogram(); meter.has_histogram()) {

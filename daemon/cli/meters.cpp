@@ -61,6 +61,7 @@ void list_meters(const OperatorOptions& options) {
   FleetClient fleet(options);
   FleetSummary summary(options.all);
   std::uint32_t size = 0;
+  fleet.request.set_analytics(!options.all && !options.json);
   read_fleet(fleet.request, options.all ? UINT32_MAX : kListed, std::ref(fleet), [&](const v1::Fleet& part) {
     size = part.size();
     if (!options.json) return summary.add(part);

@@ -24,7 +24,7 @@ constexpr std::size_t kLongestName = 64;
 Schema stream_schema(const StreamKind& kind) {
   // Commands take times too.
   Schema reading = kind.name == "sensors" || kind.name == "meters" ? file_schema() : Schema{&kZone, &kDateOrder};
-  if (kind.name == "meters") reading.push_back(&kMeterName);
+  if (kind.name == "meters") std::ranges::copy(meter_file_schema(), std::back_inserter(reading));
   if (kind.name == "acoustic") {
     reading.insert(reading.end(), {&kDecimal, &kDelimiter, &kEncoding});  // for the sensor table
     std::ranges::copy(recording_schema(), std::back_inserter(reading));
@@ -95,8 +95,8 @@ void StreamConfig::assign_for_reading(const std::string& assignment) {
   const bool reads = is_acoustic() ? has_key(recording_schema(), key) || key == kZone.key || key == kDateOrder.key
                                    : has_key(file_schema(), key) || key == "interval";
   if (reads && !is_camera()) return;
-  if (is_meters() && (has_key(meters::source_schema(), key) || key == kMeterName.key || key == meters::kMeters.key ||
-                      key == meters::kExclude.key))
+  if (is_meters() && (has_key(meters::source_schema(), key) || has_key(meter_file_schema(), key) ||
+                      key == meters::kMeters.key || key == meters::kExclude.key))
     return;
   throw InputError(fmt::format(
       "--set {} would change nothing here, as the daemon applies it; set it in the daemon's settings file", key));
@@ -117,6 +117,7 @@ void StreamConfig::check() {
     }
   };
   check_file_setting(kZone, {.zone = settings.text(kZone)});
+  check_file_setting(kFileZone, {.zone = settings.text(kFileZone)});
   check_file_setting(kEncoding, {.encoding = settings.text(kEncoding)});
   if (is_meters()) resolve_meters(settings);
   resolve_periods(settings);

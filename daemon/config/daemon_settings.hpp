@@ -156,6 +156,12 @@ inline constexpr Setting kMeterName{
     .derived = "the column's heading, or `meter`",
     .help = "Names the meter of a file that holds only one. `file` takes the name of each file."};
 
+inline constexpr Setting kFileZone{.key = "file_zone",
+                                   .derived = "what the file states, or else `zone`",
+                                   .help = "The zone of the files' times, where it is not the site's."};
+
+inline Schema meter_file_schema() { return {&kMeterName, &kFileZone}; }
+
 // How recordings are read.
 
 inline constexpr Setting kChannels{

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
@@ -46,6 +47,9 @@ std::vector<std::string> describe_meter(const v1::Meter& meter) {
                   count_of(meter.readings(), "reading"),
                   meter.estimated_readings() > 0 ? fmt::format(" ({} estimated)", meter.estimated_readings()) : "",
                   count_of(meter.valid_hours(), "valid hour"))};
+  if (meter.has_odd_hour())
+    lines.push_back("Far beyond its other hours, and perhaps a placeholder: " + format_time(time_of(meter.odd_hour())) +
+                    ".");
   if (meter.has_last_day()) {
     lines.push_back(meter.excess_days() == 0
                         ? "No excess use."
@@ -89,16 +93,17 @@ std::vector<std::string> ranking_lines(std::span<const v1::Meter> meters) {
   std::size_t width = 5;
   for (const v1::Meter& meter : meters) width = std::max(width, meter.name().size());
   const bool shapes = std::ranges::any_of(meters, [](const v1::Meter& meter) { return load_shape(meter).has_value(); });
-  std::vector<std::string> lines{fmt::format("  {:<{}}  excess kWh  of use  days     use kWh  valid hours{}", "meter",
-                                             width, shapes ? "  base kW  heating kW/°C  cooling kW/°C" : "")};
+  std::vector<std::string> lines{
+      fmt::format("  {:<{}}  excess kWh  of use  on days  of scored     use kWh  valid hours{}", "meter", width,
+                  shapes ? "  base kW  heating kW/°C  cooling kW/°C" : "")};
   for (const v1::Meter& meter : meters) {
     const bool scored = meter.has_last_day();
-    lines.push_back(fmt::format("  {:<{}}  {:>10}  {:>6}  {:>4}  {:>10}  {:>11}", meter.name(), width,
-                                scored ? rough_amount(meter.excess_kwh()) : "-",
-                                scored && meter.metered_kwh() > 0
-                                    ? fmt::format("{:.1f}%", 100 * meter.excess_kwh() / meter.metered_kwh())
-                                    : "-",
-                                meter.excess_days(), rough_amount(meter.metered_kwh()), meter.valid_hours()));
+    lines.push_back(fmt::format(
+        "  {:<{}}  {:>10}  {:>6}  {:>7}  {:>9}  {:>10}  {:>11}", meter.name(), width,
+        scored ? rough_amount(meter.excess_kwh()) : "-",
+        scored && meter.metered_kwh() > 0 ? fmt::format("{:.1f}%", 100 * meter.excess_kwh() / meter.metered_kwh())
+                                          : "-",
+        meter.excess_days(), meter.scored_days(), rough_amount(meter.metered_kwh()), meter.valid_hours()));
     if (const auto shape = load_shape(meter))
       lines.back() +=
           fmt::format("  {:>7}  {:>13.3f}  {:>13.3f}", rough_amount(shape->base), shape->heating, shape->cooling);

@@ -16,17 +16,22 @@ __global__ void __launch_bounds__(kBlock) count_readings(HourRows rows, Histogra
   __shared__ float edges[kHistogramBins];
   __shared__ int from_edge[kHistogramBins + 1];
   const auto* row = reinterpret_cast<const float4*>(rows[blockIdx.x]);
-  alignas(float4) float values[4 * kLoads];
+  float values[4 * kLoads];
 #pragma unroll
   for (int load = 0; load < kLoads; ++load) {
     const int i = load * kBlock + threadIdx.x;
-    reinterpret_cast<float4*>(values)[load] = i < rows.stride / 4 ? row[i] : make_float4(NAN, NAN, NAN, NAN);
+    const float4 four = i < rows.stride / 4 ? __ldg(&row[i]) : make_float4(NAN, NAN, NAN, NAN);
+    values[4 * load] = four.x;
+    values[4 * load + 1] = four.y;
+    values[4 * load + 2] = four.z;
+    values[4 * load + 3] = four.w;
   }
   float low = INFINITY;
   float high = -INFINITY;
   double total = 0;
 #pragma unroll
-  for (const float value : values) {
+  for (int i = 0; i < 4 * kLoads; ++i) {
+    const float value = values[i];
     low = fminf(low, value);
     high = fmaxf(high, value);
     total += isnan(value) ? 0.0F : value;
@@ -68,9 +73,9 @@ __global__ void __launch_bounds__(kBlock) count_readings(HourRows rows, Histogra
     const float second = edges[bin + 1];
     int both = 0;
 #pragma unroll
-    for (const float value : values) {
-      if (value >= first) both += 1;
-      if (value >= second) both += 1 << 16;
+    for (int i = 0; i < 4 * kLoads; ++i) {
+      if (values[i] >= first) both += 1;
+      if (values[i] >= second) both += 1 << 16;
     }
     both = warp_reduce(both, [](int a, int b) { return a + b; });
     if (const int lane = threadIdx.x % kWarp; lane < 2)

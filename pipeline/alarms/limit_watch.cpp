@@ -79,6 +79,11 @@ void LimitWatch::follow_settings(TimePoint time) {
            [&](const Standing& alarm) { return bounds_of(alarm.trend, alarm.subject).empty(); });
 }
 
+void LimitWatch::follow_subjects(TimePoint time, const std::function<bool(const std::string&)>& is_watched) {
+  clear_if(time, "It is no longer watched",
+           [&](const Standing& alarm) { return !alarm.subject.empty() && !is_watched(alarm.subject); });
+}
+
 std::vector<std::string> LimitWatch::unmatched(const v1::Baseline& baseline) const {
   std::vector<std::string> problems;
   for (const auto& [name, bounds] : bounds_) {

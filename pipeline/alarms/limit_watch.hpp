@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 
@@ -29,6 +30,8 @@ class LimitWatch {
   void hear(const v1::Event& event);
   /// Clears the alarms whose bounds are no longer set.
   void follow_settings(TimePoint time);
+  /// Ends the alarms on subjects that the pipeline no longer has.
+  void follow_subjects(TimePoint time, const std::function<bool(const std::string&)>& is_watched);
   /// A sentence on each subject in the settings that is none of these states.
   std::vector<std::string> unmatched(const v1::Baseline& baseline) const;
 

@@ -106,6 +106,8 @@ class Pipeline {
   virtual v1::ModelStatus model() const = 0;
   /// Changes nothing that is saved. Throws InputError.
   virtual v1::Fleet meters(const v1::MeterRequest& /*request*/) { throw InputError("this stream has no meters"); }
+  /// False for a subject of trends that is gone, so that its limits' alarms can end.
+  virtual bool watches(const std::string& /*subject*/) const { return true; }
   virtual Progress progress() const = 0;
   /// Why nothing has been scored yet and how much data it would take, or "".
   virtual std::string shortfall() const = 0;

@@ -84,6 +84,7 @@ void Stream::start(const Tick& now) {
   silence_.restart(now);
   pipeline_->follow_settings();
   limits_.follow_settings(pipeline_->progress().judged.value_or(now.wall));
+  follow_subjects(pipeline_->progress().judged.value_or(now.wall));
   settle();
   std::vector<v1::Alarm> findings = results_.alarms.standing();
   std::ranges::move(board_.standing(), std::back_inserter(findings));
@@ -106,9 +107,15 @@ void Stream::record(const v1::Action& action, TimePoint time) {
   settle();
 }
 
+void Stream::follow_subjects(TimePoint time) {
+  limits_.follow_subjects(time, [&](const std::string& subject) { return pipeline_->watches(subject); });
+}
+
 void Stream::settle() {
   for (v1::Event& event : results_.events.take()) {
     limits_.hear(event);
+    // A fleet counts its meters once a day.
+    if (event.trend().name() == "meters") follow_subjects(time_of(event.time()));
     if (event.has_baseline()) {
       for (const std::string& problem : unmatched_in(event.baseline())) event.mutable_baseline()->add_warnings(problem);
     }

@@ -47,6 +47,7 @@ class Stream {
  private:
   /// Passes what has been found on to the desk.
   void settle();
+  void follow_subjects(TimePoint time);
   std::vector<std::string> unmatched_in(const v1::Baseline& baseline) const;
 
   std::vector<std::string> trends_;

@@ -64,17 +64,35 @@ class Spreader {
   double sum_ = 0;
 };
 
-RegisterStep step_between(const std::optional<Reading>& earlier, const Reading& before, const Reading& after,
-                          const RegisterLimits& limits) {
+double power_between(const Reading& before, const Reading& after) {
+  return (after.value - before.value) * kHour / static_cast<double>(after.start - before.start);
+}
+
+/// Without a greatest power, only the reads before can show that a rise is no use.
+RegisterStep::Kind judge_rise(std::span<const Reading> recent, const Reading& after) {
+  constexpr double kLeastLeap = 1000;
+  constexpr double kLeapFactor = 100;
+  const Reading& before = recent.back();
+  const auto is_back_at = [&](const Reading& read) { return read.value > before.value && read.value <= after.value; };
+  if (std::ranges::any_of(recent, is_back_at)) return RegisterStep::kReturn;
+  double usual = 0;
+  for (std::size_t i = 1; i < recent.size(); ++i) usual = std::max(usual, power_between(recent[i - 1], recent[i]));
+  const bool leaps = recent.size() > 1 && power_between(before, after) > std::max(kLeastLeap, kLeapFactor * usual);
+  return leaps ? RegisterStep::kTooFast : RegisterStep::kSound;
+}
+
+/// From the last of the recent reads.
+RegisterStep step_to(const Reading& after, std::span<const Reading> recent, const RegisterLimits& limits) {
+  const Reading& before = recent.back();
   const bool fell = after.value < before.value;
   const double kwh = after.value - before.value + (fell ? limits.modulus : 0);
   const double most = std::min(kMostKwh, limits.max_power * static_cast<double>(after.start - before.start) / kHour);
   RegisterStep step{fell ? RegisterStep::kRollover : RegisterStep::kSound, before, after, kwh};
-  if (kwh < 0 || kwh > most) step.kind = fell ? RegisterStep::kFall : RegisterStep::kTooFast;
-  // Without a greatest power, the way back from one wrong read would pass for use.
-  if (!fell && std::isinf(limits.max_power) && earlier && earlier->value > before.value &&
-      after.value >= earlier->value)
-    step.kind = RegisterStep::kReturn;
+  if (kwh < 0 || kwh > most) {
+    step.kind = fell ? RegisterStep::kFall : RegisterStep::kTooFast;
+  } else if (!fell && std::isinf(limits.max_power)) {
+    step.kind = judge_rise(recent, after);
+  }
   return step;
 }
 
@@ -88,6 +106,8 @@ void Account::hours(Hour first, std::span<float> out) const {
     if (spreader.add_hours(run, values)) return;
     for (std::int32_t i = 0; i < run.count; ++i) spreader.add(run.start + Second{run.step} * i, run.step, values[i]);
   });
+  if (std::isfinite(limits.max_power))
+    std::ranges::replace_if(out, [&](float kwh) { return std::abs(kwh) > limits.max_power; }, NAN);
   if (reads.empty()) return;
   spreader = {first, out};
   for (const RegisterStep& step : register_steps(spreader.from(), spreader.to() + kLongestForHours)) {
@@ -98,11 +118,13 @@ void Account::hours(Hour first, std::span<float> out) const {
 std::vector<RegisterStep> Account::register_steps(Second from, Second to) const {
   std::vector<RegisterStep> steps;
   if (reads.empty()) return steps;
-  std::optional<Reading> earlier;
-  std::optional<Reading> before;
-  reads.each(reads.previous(reads.previous(from)), to, [&](const Reading& read) {
-    if (before && read.start >= from) steps.push_back(step_between(earlier, *before, read, limits));
-    earlier = std::exchange(before, read);
+  Second first = from;
+  for (int i = 0; i < kReadsRecalled; ++i) first = reads.previous(first);
+  std::vector<Reading> seen;
+  reads.each(first, to, [&](const Reading& read) {
+    const auto recent = std::span(seen).last(std::min<std::size_t>(seen.size(), kReadsRecalled));
+    if (!seen.empty() && read.start >= from) steps.push_back(step_to(read, recent, limits));
+    seen.push_back(read);
   });
   return steps;
 }
@@ -112,11 +134,21 @@ Account::Totals Account::totals(Second from) const {
   const auto add = [&](bool estimated, double kwh) {
     totals = {totals.readings + 1, totals.estimated + (estimated ? 1 : 0), totals.kwh + kwh};
   };
-  intervals.each(from, intervals.last() + 1, [&](const Reading& reading) { add(reading.estimated, reading.value); });
+  intervals.each(from, intervals.last() + 1, [&](const Reading& reading) {
+    if (std::abs(reading.value) <= limits.max_power * std::max<double>(1, 1.0 * reading.length / kHour))
+      add(reading.estimated, reading.value);
+  });
   for (const RegisterStep& step : register_steps(from, reads.last() + 1)) {
     if (step.is_valid() && step.before.start >= from) add(step.before.estimated || step.after.estimated, step.kwh);
   }
   return totals;
+}
+
+bool Account::is_due(Second start) const {
+  bool due = !reads.empty() && 2 * (start - reads.last()) <= 3 * (reads.last() - reads.previous(reads.last()));
+  intervals.each(intervals.last(), intervals.last() + 1,
+                 [&](const Reading& last) { due = due || start <= last.end() + last.length / 2; });
+  return due;
 }
 
 }  // namespace millwatch::meters

@@ -11,6 +11,8 @@ namespace millwatch::meters {
 inline constexpr Second kLongestForHours = 90 * 60;
 /// More is a placeholder, and its square would overflow a float.
 inline constexpr double kMostKwh = 1e11;
+/// A register's step is held against so many reads before it.
+inline constexpr int kReadsRecalled = 8;
 
 /// From one read of a register to the next.
 struct RegisterStep {
@@ -38,6 +40,8 @@ struct Account {
   std::vector<RegisterStep> register_steps(Second from, Second to) const;
   /// Of the valid intervals that start from `from` on.
   Totals totals(Second from) const;
+  /// Whether a reading at this time would keep the pace of those before it.
+  bool is_due(Second start) const;
 
   /// "" for a place that is free.
   std::string name;
@@ -46,9 +50,9 @@ struct Account {
   RegisterLimits limits;
   Intervals intervals;
   Instants reads;
-  /// The end of its newest reading, valid or not.
+  /// The end of its newest reading that can make an hour.
   Second reached = kNever;
-  /// The same, with those that still wait to be confirmed.
+  /// Of any reading, be it missing or still waiting to be confirmed.
   Second heard = kNever;
 
   /// The readings are saved apart.

@@ -78,16 +78,16 @@ void Batch::check_intervals(const Message& message, const MeterConfig& config) {
   const auto& given = metering_.intervals_ns();
   require(given.size() <= 1 || std::cmp_equal(given.size(), readings_.rows()), Reason::kMalformed,
           "there are {} intervals for {} rows; send one for each, or one for all", given.size(), readings_.rows());
-  const auto needs_one = [](const Tag& tag) { return tag.role == Tag::kEnergy || tag.role == Tag::kPower; };
+  const bool needed = std::ranges::any_of(tags_, &Tag::is_interval);
   for (std::size_t row = 0; given.size() > 1 && row < readings_.rows(); ++row) {
-    if (readings_.dense() ? std::ranges::any_of(tags_, needs_one) : needs_one(tags_[readings_.first_column(row)]))
+    if (readings_.dense() ? needed : tags_[readings_.first_column(row)].is_interval())
       checked_length(Duration{given[static_cast<int>(row)]});
   }
   const std::int64_t step = message.header.dense().times_ns().empty() ? message.header.dense().step_ns() : 0;
   const auto interval = !given.empty()                 ? Duration{given[0]}
                         : config.interval || step <= 0 ? config.interval
                                                        : Duration{step};
-  if (given.size() > 1 || std::ranges::none_of(tags_, needs_one)) {
+  if (given.size() > 1 || !needed) {
     length_ = interval >= std::chrono::minutes{1} && interval <= std::chrono::days{400} ? seconds_of(*interval) : 0;
     return;
   }

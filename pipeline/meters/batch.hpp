@@ -17,6 +17,7 @@ class Batch {
     double size = 1;
 
     bool is_meter() const { return role >= kEnergy; }
+    bool is_interval() const { return role == kEnergy || role == kPower; }
   };
 
   struct Row {

@@ -41,65 +41,85 @@ void DayScores::describe(const std::string& meter, v1::MeterDay& out) const {
   if (night) fill(*night, *out.mutable_night());
 }
 
-void DayScorer::begin(Day day) {
-  const Calendar& calendar = config_.calendar;
-  for (Day next = std::max(day_ + 1, day - kOldest); next <= day; ++next) {
-    Span& span = spans_[ring_place(next, kDayRing)] = {calendar.start_of(next)};
-    span.hours = static_cast<int>(calendar.start_of(next + 1) - span.start);
-    for (int i = 0; i < span.hours; ++i) {
-      if (const int hour = calendar.hour_of_day(span.start + i); hour >= 1 && hour <= 4) span.night |= 1ULL << i;
-    }
-  }
-  day_ = day;
+float odd_above(std::vector<float> sizes) {
+  constexpr int kMostOdd = 7;
+  constexpr float kFactor = 20;
+  if (sizes.size() < kLeastRecent) return INFINITY;
+  std::ranges::nth_element(sizes, sizes.begin() + kMostOdd, std::greater());
+  return sizes[kMostOdd] > 0 ? kFactor * sizes[kMostOdd] : INFINITY;
+}
 
-  const Hour first = span_of(day - kOldest).start;
-  const bool weather = !config_.temperature.empty();
-  const std::vector<double> outdoor =
-      ledger_.temperatures(first, static_cast<int>(span_of(day).start - first) + span_of(day).hours);
-  const auto mean_temperature = [&](Day of) {
-    const auto hours = std::span(outdoor).subspan(span_of(of).start - first, span_of(of).hours);
-    return weather ? std::accumulate(hours.begin(), hours.end(), 0.0) / span_of(of).hours : kMildDay;
-  };
-  const auto columns_of = [&](Day of) -> Columns {
-    const double mean = mean_temperature(of);
-    if (std::isnan(mean) || calendar.is_holiday(of)) return {};
-    return {1, Calendar::weekday(of) == 5 ? 1.0 : 0, Calendar::weekday(of) == 6 ? 1.0 : 0,
-            std::max(0.0, kMildDay - mean), std::max(0.0, mean - kMildDay)};
-  };
-  columns_ = {};
-  for (Day past = day - kOldest; past <= day - kNewest; ++past) {
-    const Columns columns = columns_of(past);
-    for (int j = 0; j < kDayColumns; ++j) columns_[j * kDayRing + ring_place(past, kDayRing)] = columns[j];
+DayScorer::SiteDay DayScorer::describe(Day day) const {
+  const Calendar& calendar = config_.calendar;
+  SiteDay site{day, calendar.start_of(day)};
+  site.hours = static_cast<int>(calendar.start_of(day + 1) - site.start);
+  for (int i = 0; i < site.hours; ++i) {
+    if (const int hour = calendar.hour_of_day(site.start + i); hour >= 1 && hour <= 4) site.night |= 1ULL << i;
   }
-  today_ = columns_of(day);
-  lacks_temperature_ = std::isnan(mean_temperature(day));
+  const std::vector<double> outdoor = ledger_.temperatures(site.start, site.hours);
+  const double mean =
+      config_.temperature.empty() ? kMildDay : std::accumulate(outdoor.begin(), outdoor.end(), 0.0) / site.hours;
+  site.lacks_temperature = std::isnan(mean);
+  if (site.lacks_temperature || calendar.is_holiday(day)) return site;
+  site.columns = {1, Calendar::weekday(day) == 5 ? 1.0 : 0, Calendar::weekday(day) == 6 ? 1.0 : 0,
+                  std::max(0.0, kMildDay - mean), std::max(0.0, mean - kMildDay)};
+  return site;
+}
+
+void DayScorer::begin(Day day) {
+  day_ = day;
+  const Second changed = std::exchange(ledger_.outdoor_changes().unscored, INT64_MAX);
+  for (SiteDay& site : site_days_) {
+    if (changed < (site.start + site.hours) * kHour) site.day = kNever;
+  }
+  columns_ = {};
+  for (Day past = day - kOldest; past <= day; ++past) {
+    SiteDay& site = site_days_[ring_place(past, kSiteDays)];
+    if (site.day != past) site = describe(past);
+    // What the ledger has dropped would not be there after a restart.
+    if (past > day - kNewest || site.start * kHour < ledger_.reach.kept_from + kDay) continue;
+    for (int j = 0; j < kDayColumns; ++j) columns_[j * kDayRing + ring_place(past, kDayRing)] = site.columns[j];
+  }
 }
 
 DayScores DayScorer::score(int place, std::span<const float> hours) {
-  if (today_[0] == 0) return {day_};
+  const std::uint64_t night = site_day(day_).night;
+  if (site_day(day_).columns[0] == 0 || std::isnan(mean_of(hours, night).first)) return {day_};
   histories_.resize(ledger_.places());
   if (!histories_[place]) histories_[place] = std::make_unique<History>();
   History& history = *histories_[place];
   catch_up(place, history);
-  return {day_, score(history.days, hours, kAllHours), score(history.nights, hours, span_of(day_).night)};
+  return {day_, score(history.days, hours, kAllHours), score(history.nights, hours, night)};
 }
 
 void DayScorer::catch_up(int place, History& history) {
   const Second changed = std::exchange(ledger_.changes(place).unscored, INT64_MAX);
   const Day last = day_ - kNewest;
-  Day from = std::max(history.known_until, day_ - kOldest);
-  while (from > day_ - kOldest && changed < span_of(from).start * kHour) --from;
+  Day from = history.known_until > last + 1 ? day_ - kOldest : std::max(history.known_until, day_ - kOldest);
+  while (from > day_ - kOldest && changed < site_day(from).start * kHour) --from;
   history.known_until = last + 1;
   if (from > last) return;
 
-  hours_.resize(span_of(last + 1).start - span_of(from).start);
-  ledger_[place].hours(span_of(from).start, hours_);
+  hours_.resize(site_day(last + 1).start - site_day(from).start);
+  ledger_[place].hours(site_day(from).start, hours_);
   for (Day day = from; day <= last; ++day) {
-    const Span& span = span_of(day);
-    const auto hours = std::span(hours_).subspan(span.start - span_of(from).start, span.hours);
+    const SiteDay& span = site_day(day);
+    const auto hours = std::span(hours_).subspan(span.start - site_day(from).start, span.hours);
     history.days[ring_place(day, kDayRing)] = static_cast<float>(mean_of(hours, kAllHours).first);
     history.nights[ring_place(day, kDayRing)] = static_cast<float>(mean_of(hours, span.night).first);
   }
+}
+
+std::optional<DayScorer::Ring> DayScorer::without_odd_days(const Ring& history) const {
+  std::vector<float> sizes;
+  for (int at = 0; at < kDayRing; ++at) {
+    if (columns_[at] != 0 && !std::isnan(history[at])) sizes.push_back(std::abs(history[at]));
+  }
+  const float limit = odd_above(sizes);
+  if (std::ranges::max(sizes) <= limit) return std::nullopt;
+  Ring sound = history;
+  std::ranges::replace_if(sound, [&](float mean) { return std::abs(mean) > limit; }, NAN);
+  return sound;
 }
 
 std::optional<Score> DayScorer::score(const Ring& history, std::span<const float> hours, std::uint64_t chosen) const {
@@ -115,6 +135,11 @@ std::optional<Score> DayScorer::score(const Ring& history, std::span<const float
   if (usable < kLeastRecent) return std::nullopt;
 
   NormalEquations<kDayColumns> equations = loops_.days(columns_.data(), history.data());
+  // Odd days make the squares outweigh the sum, and so most meters need no search for them.
+  const double sum = equations.at(kDayColumns, 0);
+  if (equations.at(0, 0) * equations.at(kDayColumns, kDayColumns) > 1.5 * sum * sum) {
+    if (const auto sound = without_odd_days(history)) return score(*sound, hours, chosen);
+  }
   for (int j = 1; j < kDayColumns; ++j) equations.at(j, j) += 1;
   const auto fit = equations.solve(0);
   static_assert(kRecent <= kMostForMedian);
@@ -126,7 +151,8 @@ std::optional<Score> DayScorer::score(const Ring& history, std::span<const float
   }
   const double bias = loops_.median(residuals);
   for (double& residual : residuals) residual = std::abs(residual - bias);
-  return Score{value, std::inner_product(today_.begin(), today_.end(), fit.coefficients, bias),
+  const Columns& today = site_day(day_).columns;
+  return Score{value, std::inner_product(today.begin(), today.end(), fit.coefficients, bias),
                kSigmaPerDeviation * loops_.median(residuals), count};
 }
 

@@ -35,15 +35,18 @@ struct DayScores {
   }
 };
 
+/// From the sizes of a meter's days. One above this is no use but a placeholder or a wrong unit, and would spoil the
+/// fit for a year. A week of them is still found.
+float odd_above(std::vector<float> sizes);
+
 /// Holds a day's use, and its night's, against what the year before leads one to expect on that weekday and in that
 /// weather (docs/meter-method.md). All that it keeps is made from the ledger, 3 kB for each meter, so none is saved.
 class DayScorer {
  public:
   DayScorer(const MeterConfig& config, Ledger& ledger) : config_(config), ledger_(ledger) {}
 
-  /// Days must come in order.
   void begin(Day day);
-  bool lacks_temperature() const { return lacks_temperature_; }
+  bool lacks_temperature() const { return site_day(day_).lacks_temperature; }
   /// From the meter's hours of that day.
   DayScores score(int place, std::span<const float> hours);
 
@@ -58,14 +61,25 @@ class DayScorer {
     Day known_until = kNever;
   };
 
-  struct Span {
+  /// What is the same for all meters.
+  struct SiteDay {
+    Day day = kNever;
     Hour start = 0;
     int hours = 0;
     /// A bit for each of them.
     std::uint64_t night = 0;
+    bool lacks_temperature = false;
+    /// All 0 if it is neither scored nor learned from.
+    Columns columns{};
   };
 
-  const Span& span_of(Day day) const { return spans_[ring_place(day, kDayRing)]; }
+  /// Room for a year of days that are scored late, and the year before them.
+  static constexpr int kSiteDays = 1024;
+
+  const SiteDay& site_day(Day day) const { return site_days_[ring_place(day, kSiteDays)]; }
+  SiteDay describe(Day day) const;
+  /// None if it has no odd day.
+  std::optional<Ring> without_odd_days(const Ring& history) const;
   void catch_up(int place, History& history);
   std::optional<Score> score(const Ring& history, std::span<const float> hours, std::uint64_t chosen) const;
 
@@ -76,11 +90,8 @@ class DayScorer {
   std::vector<float> hours_;
 
   Day day_ = kNever;
-  bool lacks_temperature_ = false;
-  /// All 0 if the day cannot be scored.
-  Columns today_{};
-  /// These go round the ring of days. Columns are 0 for those that are not learned from.
-  std::array<Span, kDayRing> spans_;
+  std::vector<SiteDay> site_days_{kSiteDays};
+  /// Round the ring of days, with 0 for those that this one is not held against.
   std::array<double, std::size_t{kDayColumns} * kDayRing> columns_{};
 };
 

@@ -5,6 +5,11 @@
 namespace millwatch::meters {
 namespace {
 
+constexpr Second kLeastReach = 12 * kHour;
+/// A supplier's batch with the wrong year is shorter than this.
+constexpr Second kConvincingSpan = 3 * kDay;
+/// A longer jump is likelier to be a wrong year than a gap.
+constexpr Second kLongestLikelyGap = 100 * kDay;
 /// With so many waiting, it is no slip.
 constexpr std::size_t kMostWaiting = 4'000'000;
 /// A dense message is taken meter by meter, so many rows at a time.
@@ -49,10 +54,7 @@ class Intake::Taking {
     ++counts.received;
     if (roles == 1U << Tag::kUnwanted) return counts.drop(Reason::kUnknownTag);
     if (end > latest_) return counts.drop(Reason::kFuture);
-    if (start < oldest_) {
-      if (meters) ledger_.reach.first = std::min(ledger_.reach.first, start);
-      return counts.drop(Reason::kExpired);
-    }
+    if (start < oldest_) return counts.drop(Reason::kExpired);
     if (meters && !intake_.is_in_reach(start) && start < trusted_from_) return hold(row);
     ++counts.processed;
     taken_.push_back(row);
@@ -88,9 +90,34 @@ class Intake::Taking {
 
   void write() {
     for (std::size_t column = 0; column < batch_.readings().width() && !taken_.empty(); ++column) {
+      if (batch_.readings().dense() && batch_.tags()[column].is_interval()) {
+        write_intervals(column);
+        continue;
+      }
       for (const Batch::Row& row : taken_) put(row, column, first_tag(row) + column);
     }
     taken_.clear();
+  }
+
+  /// In runs, which is most of the speed of a back-fill.
+  void write_intervals(std::size_t column) {
+    std::array<float, kRowsAtOnce> values;
+    Run run{};
+    const auto end_run = [&] {
+      if (run.count > 0) ledger_.put(places_[column], run, values.data());
+      run.count = 0;
+    };
+    for (const Batch::Row& row : taken_) {
+      const Reading reading = batch_.reading(row, column, batch_.tags()[column]);
+      if (std::isnan(reading.value)) {
+        ledger_.put(places_[column], reading);
+        continue;
+      }
+      if (reading.length != run.step || reading.start != run.last() + run.step) end_run();
+      if (run.count == 0) run = {.start = reading.start, .step = reading.length};
+      values[run.count++] = static_cast<float>(reading.value);
+    }
+    end_run();
   }
 
   void put(const Batch::Row& row, std::size_t column, std::size_t index) {
@@ -137,12 +164,17 @@ std::vector<int> Intake::places_of(const Batch& batch) {
 
 bool Intake::is_in_reach(Second start) const {
   const Reach& reach = ledger_.reach;
-  return !reach.has_data() || start <= std::max(reach.newest, reach.judged * kHour) + std::max(kWeek, config_.lateness);
+  return !reach.has_data() ||
+         start <= std::max(reach.newest, reach.judged * kHour) + std::max(kLeastReach, config_.lateness);
 }
 
 void Intake::move_on(Second start, Second end) {
   Reach& reach = ledger_.reach;
   reach.first = std::min(reach.first, start);
+  reach.begin = std::min(reach.begin, start);
+  reach.days.insert(reach.days.end(), floor_div(start, kDay));
+  // A month's bill says nothing of how far the hourly meters have got.
+  end = std::min(end, start + kLongestForHours);
   if (end <= reach.newest) return;
   reach.newest = end;
   ++reach.steps;
@@ -151,13 +183,31 @@ void Intake::move_on(Second start, Second end) {
 
 void Intake::witness(const Waiting& waiting) {
   for (int place = 0; jump_.meters.empty() && place < ledger_.places(); ++place)
-    jump_.fleet += ledger_[place].wanted && ledger_[place].reached > ledger_.reach.newest - kWeek ? 1 : 0;
+    jump_.fleet += ledger_[place].wanted && ledger_[place].heard > ledger_.reach.newest - kWeek ? 1 : 0;
   jump_.meters.insert(waiting.place);
-  if (jump_.times.size() < 2) jump_.times.insert(waiting.reading.start);
+  jump_.times.insert(waiting.reading.start);
+  if (jump_.times.size() > 3) jump_.times.erase(std::next(jump_.times.begin()));
 }
 
-bool Intake::release() {
-  bool confirmed = (jump_.times.size() > 1 && 2 * jump_.meters.size() >= jump_.fleet) || waiting_.size() > kMostWaiting;
+bool Intake::is_confirmed(bool flushed) const {
+  if (jump_.times.empty()) return false;
+  if (waiting_.size() > kMostWaiting) return true;
+  const auto& [start, first] = *waiting_.begin();
+  const Second gap = start - ledger_.reach.newest;
+  const Second span = *jump_.times.rbegin() - *jump_.times.begin();
+  const bool likely = gap <= kLongestLikelyGap;
+  const bool lasting = jump_.times.size() > 2;
+  if (2 * jump_.meters.size() < jump_.fleet) return likely && lasting && span >= kWeek;
+  return (lasting && span >= std::min(gap, kConvincingSpan)) ||
+         (flushed && (gap <= kWeek || (likely && span > 0) || ledger_[first.place].is_due(start)));
+}
+
+bool Intake::release(bool flushed) {
+  bool confirmed = is_confirmed(flushed);
+  // What little came long before all the rest was the stray.
+  if (Reach& reach = ledger_.reach;
+      confirmed && reach.newest - reach.begin < kDay && waiting_.begin()->first - reach.newest > kWeek)
+    reach.begin = waiting_.begin()->first;
   const std::size_t before = waiting_.size();
   while (!waiting_.empty() && (std::exchange(confirmed, false) || is_in_reach(waiting_.begin()->first))) {
     const Waiting waiting = waiting_.extract(waiting_.begin()).mapped();
@@ -172,7 +222,7 @@ void Intake::flush() {
   do {
     jump_ = {};
     for (const auto& [start, waiting] : waiting_) witness(waiting);
-  } while (release());
+  } while (release(true));
 }
 
 }  // namespace millwatch::meters

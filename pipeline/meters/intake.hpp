@@ -7,8 +7,8 @@ namespace millwatch::meters {
 
 /// Puts messages in the ledger, and keeps out the times that cannot be right.
 ///
-/// One wrong date would slide the year away and leave every meter silent. So a reading from over a week after all
-/// others waits, until they catch up or half of the fleet has made the jump with it.
+/// One wrong date would leave every meter silent, or slide the year away. So a reading from well after all others
+/// waits, until they catch up or enough readings have made the jump with it (docs/meters.md).
 class Intake {
  public:
   Intake(const MeterConfig& config, Ledger& ledger, RowCounts& counts)
@@ -16,7 +16,7 @@ class Intake {
 
   /// Throws Refused, having changed nothing.
   void push(const Message& message);
-  /// Lets all that waits count towards a jump, and not only what has come since time last moved on.
+  /// Asks less of a jump, and lets all that waits count towards it, not only what has come since time last moved on.
   void flush();
 
   template <class Archive>
@@ -40,6 +40,7 @@ class Intake {
   /// What speaks for the readings that wait.
   struct Jump {
     std::set<int> meters;
+    /// The earliest, the latest, and one more.
     std::set<Second> times;
     /// The meters that were heard of in the last week.
     std::size_t fleet = 0;
@@ -56,8 +57,9 @@ class Intake {
   bool is_in_reach(Second start) const;
   void move_on(Second start, Second end);
   void witness(const Waiting& waiting);
+  bool is_confirmed(bool flushed) const;
   /// False if nothing has come of it.
-  bool release();
+  bool release(bool flushed = false);
 
   const MeterConfig& config_;
   Ledger& ledger_;

@@ -27,9 +27,9 @@ std::vector<std::string> Judge::trend_names() {
 
 void Judge::advance_to(Hour end) {
   Reach& reach = ledger_.reach;
-  if (!reach.has_data() || end <= floor_div(reach.first, kHour)) return;
+  if (!reach.has_data() || end <= floor_div(reach.begin, kHour)) return;
   const InStage timed(observer_, "alarms");
-  if (reach.judged == kNever) reach.judged = floor_div(reach.first, kHour);
+  if (reach.judged == kNever) reach.judged = floor_div(reach.begin, kHour);
   watches_.resize(ledger_.places());
   while (reach.judged < end) {
     const Day day = config_.calendar.day_of(reach.judged);
@@ -61,11 +61,16 @@ bool Judge::take_hours(Day day, Hour end) {
   for (int place = 0; place < ledger_.places(); ++place) {
     if (!ledger_[place].wanted) continue;
     ledger_[place].hours(first, hours);
-    take_steps(place, std::span(hours).subspan(from - first));
+    show_hours(context(place), from, std::span(hours).subspan(from - first));
     watching = watching || !watches_[place].is_idle();
     if (!watches_[place].is_started()) continue;
     ++totals.meters;
-    if (ends_day) take_day(place, end, hours, totals);
+    if (!ends_day) continue;
+    totals.scored += take_day(place, end, hours) ? 1 : 0;
+    for (const float kwh : hours) {
+      totals.kwh += std::isnan(kwh) ? 0 : kwh;
+      totals.valid_hours += std::isnan(kwh) ? 0 : 1;
+    }
   }
   publish_verdicts();
   if (ends_day && totals.meters > 0) publish_day(end, static_cast<int>(hours.size()), totals);
@@ -73,34 +78,81 @@ bool Judge::take_hours(Day day, Hour end) {
 }
 
 /// A register's step goes with the hour that it ends in.
-void Judge::take_steps(int place, std::span<const float> hours) {
-  const Account& account = ledger_[place];
-  MeterWatch& watch = watches_[place];
-  Hour next = ledger_.reach.judged;
-  for (const RegisterStep& step : account.register_steps(next * kHour + 1, (next + std::ssize(hours)) * kHour + 1)) {
+void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours) {
+  MeterWatch& watch = watches_[context.place];
+  for (const RegisterStep& step :
+       context.account.register_steps(from * kHour + 1, (from + std::ssize(hours)) * kHour + 1)) {
     const Hour hour = ceil_div(step.after.start, kHour) - 1;
-    watch.take_hours(context(place), next, hours.first(hour - next));
-    hours = hours.subspan(hour - next);
-    next = hour;
-    watch.take_step(context(place), hour, step);
-    if (step.kind != RegisterStep::kRollover) continue;
+    watch.take_hours(context, from, hours.first(hour - from));
+    hours = hours.subspan(hour - from);
+    from = hour;
+    if (!watch.take_step(context, hour, step) || step.kind != RegisterStep::kRollover) continue;
     results_.events.trend(
         time_of_hour(hour),
-        {.name = "rollover", .subject = account.name, .value = step.kwh, .unit = "kWh", .itemised = true});
+        {.name = "rollover", .subject = context.account.name, .value = step.kwh, .unit = "kWh", .itemised = true});
   }
-  watch.take_hours(context(place), next, hours);
+  watch.take_hours(context, from, hours);
 }
 
-void Judge::take_day(int place, Hour end, std::span<const float> hours, Totals& totals) {
-  for (const float kwh : hours) {
-    totals.kwh += std::isnan(kwh) ? 0 : kwh;
-    totals.valid_hours += std::isnan(kwh) ? 0 : 1;
-  }
-  const DayScores scores = scorer_.score(place, hours);
-  totals.scored += scores.day ? 1 : 0;
-  totals.excess += watches_[place].take_day(context(place), end - 1, scores);
+bool Judge::take_day(int place, Hour end, std::span<const float> hours) {
+  DayScores scores = scorer_.score(place, hours);
+  watches_[place].keep_new(scores);
+  excess_ += watches_[place].take_day(context(place), end - 1, scores);
   if (config_.list_days && (scores.day || scores.night))
     scores.describe(ledger_[place].name, *results_.events.add(time_of_hour(end)).mutable_meter_day());
+  return scores.day.has_value();
+}
+
+void Judge::catch_up() {
+  const std::vector<int> late = ledger_.take_late();
+  const Second weather = std::exchange(ledger_.outdoor_changes().late, INT64_MAX);
+  if (late.empty() && weather == INT64_MAX) return;
+  const InStage timed(observer_, "alarms");
+  const Hour judged = ledger_.reach.judged;
+  watches_.resize(ledger_.places());
+
+  std::map<int, Hour> changed;
+  std::vector<float> hours;
+  for (const int place : late) {
+    MeterWatch& watch = watches_[place];
+    const Hour from = changed[place] = floor_div(std::exchange(ledger_.changes(place).late, INT64_MAX), kHour);
+    if (!ledger_[place].wanted) continue;
+    MeterWatch::Context again = context(place);
+    again.keep_silent = watch.is_silent();
+    const Hour first = watch.rewind(from);
+    hours.resize(judged - first);
+    ledger_[place].hours(first, hours);
+    show_hours(again, first, hours);
+    watch.catch_up(again, judged - 1);
+  }
+  for (int place = 0; weather != INT64_MAX && place < ledger_.places(); ++place) {
+    Hour& from = changed.try_emplace(changed.end(), place, judged)->second;
+    from = std::min(from, floor_div(weather, kHour));
+  }
+  std::multimap<Day, int> days;
+  for (const auto& [place, from] : changed) {
+    if (is_started(place)) days.emplace(std::max(config_.calendar.day_of(from), watches_[place].next_day()), place);
+  }
+  catch_up_days(days);
+  publish_verdicts();
+  if (weather == INT64_MAX) return;
+  scorer_.begin(config_.calendar.day_of(judged) - 1);
+  expect_weather(judged, false);
+}
+
+void Judge::catch_up_days(const std::multimap<Day, int>& late) {
+  if (late.empty()) return;
+  const Calendar& calendar = config_.calendar;
+  for (Day day = late.begin()->first; day < calendar.day_of(ledger_.reach.judged); ++day) {
+    scorer_.begin(day);
+    if (scorer_.lacks_temperature()) continue;
+    const Hour start = calendar.start_of(day);
+    std::vector<float> hours(calendar.start_of(day + 1) - start);
+    for (const auto& [first, place] : std::ranges::subrange(late.begin(), late.upper_bound(day))) {
+      ledger_[place].hours(start, hours);
+      take_day(place, start + std::ssize(hours), hours);
+    }
+  }
 }
 
 void Judge::publish_verdicts() {
@@ -123,8 +175,11 @@ void Judge::publish_verdicts() {
 
 std::string Judge::incident_of(const Verdict& verdict) {
   if (verdict.since != kNever) return fmt::format("{}-{}", ledger_[verdict.place].name, date_text(verdict.since));
-  Hour& began = outages_.try_emplace(verdict.kind, kNever).first->second;
-  if (verdict.hour - began > config_.incident_hours) began = verdict.hour;
+  std::set<Hour>& outages = outages_[verdict.kind];
+  outages.erase(outages.begin(), outages.lower_bound(verdict.hour - kWindowHours));
+  const auto near = outages.lower_bound(verdict.hour - config_.incident_hours);
+  const Hour began = near != outages.end() && *near <= verdict.hour + config_.incident_hours ? *near : verdict.hour;
+  outages.insert(began);
   return fmt::format("{}-{}T{:02}", word_for(verdict.kind), date_text(floor_div(began, 24)), ring_place(began, 24));
 }
 
@@ -133,19 +188,24 @@ void Judge::publish_day(Hour end, int hours, const Totals& totals) {
   const auto meters = static_cast<double>(totals.meters);
   for (const TrendPoint& point : std::initializer_list<TrendPoint>{
            {.name = "energy", .value = totals.kwh, .unit = "kWh"},
-           {.name = "excess", .value = totals.excess, .unit = "kWh"},
+           {.name = "excess", .value = std::exchange(excess_, 0), .unit = "kWh"},
            {.name = "meters", .value = meters},
            {.name = "coverage", .value = static_cast<double>(totals.valid_hours) / (meters * hours)},
            {.name = "scored_share", .value = static_cast<double>(totals.scored) / meters},
            {.name = "late_readings", .value = static_cast<double>(std::exchange(ledger_.reach.late, 0))}}) {
     results_.events.trend(time, point);
   }
+  expect_weather(end, 2 * totals.valid_hours > totals.meters * hours);
+}
 
+/// Of the day that the scorer has begun. Without the meters, it is part of an outage that has its own alarms.
+void Judge::expect_weather(Hour end, bool meters_read) {
+  const TimePoint time = time_of_hour(end);
   if (!scorer_.lacks_temperature()) {
     days_without_weather_ = 0;
     results_.alarms.clear(time, kWeatherKey, "The outdoor temperature is back, and days are scored again");
-  } else if (2 * totals.valid_hours > totals.meters * hours &&  // or it is part of an outage that has its own alarms
-             ++days_without_weather_ >= kMostDaysWithoutWeather && !results_.alarms.active(kWeatherKey)) {
+  } else if (meters_read && ++days_without_weather_ >= kMostDaysWithoutWeather &&
+             !results_.alarms.active(kWeatherKey)) {
     results_.alarms.raise(
         time, kWeatherKey,
         {.kind = Alarm::NOT_MONITORING,
@@ -169,7 +229,7 @@ void Judge::follow_settings() {
 
 std::pair<double, int> Judge::excess(int place) const {
   if (place >= std::ssize(watches_)) return {};
-  return watches_[place].excess(config_.calendar.day_of(ledger_.reach.window_end() - kWindowHours));
+  return watches_[place].excess(first_day());
 }
 
 void Judge::describe(int place, v1::Meter& meter) const {
@@ -177,8 +237,9 @@ void Judge::describe(int place, v1::Meter& meter) const {
   meter.set_excess_kwh(kwh);
   meter.set_excess_days(days);
   if (const auto distance = peers_.dissimilarity(place)) meter.set_dissimilarity(*distance);
-  if (place < std::ssize(watches_) && watches_[place].last_day().date != kNever)
-    watches_[place].last_day().describe(meter.name(), *meter.mutable_last_day());
+  if (place >= std::ssize(watches_) || watches_[place].last_day().date == kNever) return;
+  watches_[place].last_day().describe(meter.name(), *meter.mutable_last_day());
+  meter.set_scored_days(watches_[place].scored_days().count_from(first_day()));
 }
 
 }  // namespace millwatch::meters

@@ -6,7 +6,7 @@
 
 namespace millwatch::meters {
 
-/// Takes the fleet through each hour once, and publishes the alarms and the trends.
+/// Takes the fleet through its hours, and publishes the alarms and the trends.
 class Judge {
  public:
   Judge(const MeterConfig& config, Ledger& ledger, Year& year, StageObserver& observer, Results& results)
@@ -21,34 +21,41 @@ class Judge {
 
   /// Judges the hours before this one.
   void advance_to(Hour end);
+  /// Judges what has come late, where nothing after it has been judged: a backlog must not hide a week's waste.
+  void catch_up();
   /// Ends the alarms on what the settings no longer ask for.
   void follow_settings();
 
   /// The kWh and the number of days, over the window.
   std::pair<double, int> excess(int place) const;
+  bool is_started(int place) const { return place < std::ssize(watches_) && watches_[place].is_started(); }
   /// Adds what the alarms know of it.
   void describe(int place, v1::Meter& meter) const;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watches_, peers_, outages_, days_without_weather_);
+    archive(watches_, peers_, outages_, days_without_weather_, excess_);
   }
 
  private:
   /// Of one day.
   struct Totals {
     double kwh = 0;
-    double excess = 0;
     std::uint64_t meters = 0;
     std::uint64_t scored = 0;
     std::uint64_t valid_hours = 0;
   };
 
+  Day first_day() const { return config_.calendar.day_of(ledger_.reach.window_end() - kWindowHours); }
   MeterWatch::Context context(int place) { return {config_, ledger_[place], place, verdicts_}; }
   /// Of one day, from `judged` on. False if no meter is being watched.
   bool take_hours(Day day, Hour end);
-  void take_steps(int place, std::span<const float> hours);
-  void take_day(int place, Hour end, std::span<const float> hours, Totals& totals);
+  void show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours);
+  /// True if its use was scored.
+  bool take_day(int place, Hour end, std::span<const float> hours);
+  /// By the first day that each meter may have anew.
+  void catch_up_days(const std::multimap<Day, int>& late);
+  void expect_weather(Hour end, bool meters_read);
   void publish_verdicts();
   std::string incident_of(const Verdict& verdict);
   void publish_day(Hour end, int hours, const Totals& totals);
@@ -62,8 +69,10 @@ class Judge {
   /// By place.
   std::vector<MeterWatch> watches_;
   std::vector<Verdict> verdicts_;
-  /// When the latest incident of each kind began.
-  std::map<v1::Alarm::Kind, Hour> outages_;
+  /// When the last year's incidents of each kind began.
+  std::map<v1::Alarm::Kind, std::set<Hour>> outages_;
+  /// Since the last day's end.
+  double excess_ = 0;
   int days_without_weather_ = 0;
 };
 

@@ -31,28 +31,52 @@ void Ledger::index() {
 
 void Ledger::put(int place, const Reading& reading) {
   Account& account = accounts_[place];
-  account.reached = std::max(account.reached, reading.end());
-  account.heard = std::max(account.heard, account.reached);
+  account.heard = std::max(account.heard, reading.end());
   if (std::isnan(reading.value)) return;
+  if (reading.length <= kLongestForHours) account.reached = std::max(account.reached, reading.end());
 
   Second from = reading.start;
-  Second to = reading.start + std::min<Second>(reading.length, kLongestForHours);
+  Second to = reading.start;
   if (reading.length == 0) {
-    // A read ends one step and begins another, and has a say in the one after that.
+    // A read ends one step and begins another, and has a say in the next few.
     const Second last = account.reads.last();
     from = std::max(reading.start - kLongestForHours, last < reading.start ? last : kNever);
-    if (last >= reading.start) to = std::min(last, account.reads.next_from(reading.start + 1)) + kLongestForHours;
+    for (int i = 0; i < kReadsRecalled && to < last; ++i) to = account.reads.next_from(to + 1);
   }
-  if (!(reading.length == 0 ? account.reads.put(reading) : account.intervals.put(reading))) return;
+  if (reading.length == 0 ? account.reads.put(reading) : account.intervals.put(reading))
+    note_change(place, {.start = reading.start, .step = 1, .count = 1}, from, to);
+}
 
+void Ledger::put(int place, const Run& run, const float* values) {
+  Account& account = accounts_[place];
+  if (run.step > kLongestForHours || !account.intervals.fill_gap(run, values)) {
+    for (std::int32_t i = 0; i < run.count; ++i) put(place, Intervals::reading_of(run, values, i));
+    return;
+  }
+  account.reached = std::max(account.reached, run.last() + run.step);
+  account.heard = std::max(account.heard, account.reached);
+  note_change(place, run, run.start, run.last());
+}
+
+void Ledger::note_change(int place, const Run& run, Second from, Second to) {
   Changes& changes = changes_[place];
-  changes.unsaved.add(floor_div(reading.start, kDay));
+  for (Day day = floor_div(run.start, kDay); day * kDay <= run.last(); ++day) changes.unsaved.add(day);
   changes.unscored = std::min(changes.unscored, from);
-  if (reading.start < reach.judged * kHour) ++reach.late;
+  if (from < reach.judged * kHour) {
+    reach.late += run.count_before(reach.judged * kHour);
+    if (changes.late == INT64_MAX) late_.push_back(place);
+    changes.late = std::min(changes.late, from);
+  }
   if (from >= sent_until_) return;
   // A correction may be shorter than what it replaces.
-  to = std::max(to, reading.start + kLongestForHours);
+  to = std::max(to, run.last() + kLongestForHours);
   for (Day day = floor_div(from, kDay); day * kDay < std::min(to, sent_until_); ++day) changes.unsent.add(day);
+}
+
+void Ledger::put_temperature(const Reading& reading) {
+  if (!outdoor_.put(reading)) return;
+  outdoor_changes_.unscored = std::min(outdoor_changes_.unscored, reading.start);
+  if (reading.start < reach.judged * kHour) outdoor_changes_.late = std::min(outdoor_changes_.late, reading.start);
 }
 
 std::vector<double> Ledger::temperatures(Hour first, int hours) const {
@@ -71,6 +95,7 @@ void Ledger::forget_old() {
   if (from <= reach.kept_from) return;
   reach.kept_from = from;
   outdoor_.forget_before(from);
+  reach.days.erase(reach.days.begin(), reach.days.lower_bound(from / kDay));
   for (int place = 0; place < places(); ++place) {
     Account& account = accounts_[place];
     account.intervals.forget_before(from);

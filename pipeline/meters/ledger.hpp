@@ -20,18 +20,25 @@ class Days {
   std::bitset<kRoom> bits_;
 };
 
-/// What has changed in an account, for each of the three that keep something made from it. Each clears its own.
+/// What has changed in an account, for each of those that keep something made from it. Each clears its own.
 struct Changes {
   Days unsaved;
   Days unsent;
   Second unscored = INT64_MAX;
+  /// Among the hours that have been judged.
+  Second late = INT64_MAX;
 };
 
 /// How far the stream has got.
 struct Reach {
-  /// The start of the oldest reading that ever came, and the end of the newest.
+  /// The start of the oldest reading that was ever taken, and the end of the newest, or as much of that as could make
+  /// an hour.
   Second first = INT64_MAX;
   Second newest = kNever;
+  /// Where the alarms begin: at `first`, unless that is a stray.
+  Second begin = INT64_MAX;
+  /// The UTC days on which a reading that is kept starts.
+  std::set<Day> days;
   /// The alarms have seen the hours before this.
   Hour judged = kNever;
   /// Readings that start before this are gone. It is the start of a week.
@@ -46,7 +53,7 @@ struct Reach {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(first, newest, judged, kept_from, steps, late);
+    archive(first, newest, begin, days, judged, kept_from, steps, late);
   }
 };
 
@@ -64,11 +71,13 @@ class Ledger {
   /// Of a meter that is new.
   int open(const std::string& name);
 
-  /// A missing reading has NaN, and only shows how far its meter has got.
+  /// A missing reading has NaN, and only shows that its meter is there.
   void put(int place, const Reading& reading);
+  /// The same for valid intervals that follow on from each other.
+  void put(int place, const Run& run, const float* values);
   /// Keeps the meter's place for a reading that may come to be put.
   void expect(int place, Second end) { accounts_[place].heard = std::max(accounts_[place].heard, end); }
-  void put_temperature(const Reading& reading) { outdoor_.put(reading); }
+  void put_temperature(const Reading& reading);
   /// The mean of the samples in each hour, or NaN.
   std::vector<double> temperatures(Hour first, int hours) const;
 
@@ -78,6 +87,9 @@ class Ledger {
   Second next_from(Second time) const;
 
   Changes& changes(int place) { return changes_[place]; }
+  Changes& outdoor_changes() { return outdoor_changes_; }
+  /// The meters whose changes have become late since the last call.
+  std::vector<int> take_late() { return std::exchange(late_, {}); }
   /// Later hours are not yet in the window, so their changes need no note.
   void set_sent_until(Hour hour) { sent_until_ = hour * kHour; }
 
@@ -93,10 +105,13 @@ class Ledger {
   template <bool kInstants>
   void load(int place, const Run& run, const typename Series<kInstants>::Value* values) {
     auto& series = std::get<Series<kInstants>&>(std::tie(accounts_.at(place).intervals, accounts_[place].reads));
+    if (series.fill_gap(run, values)) return;
     for (std::int32_t i = 0; i < run.count; ++i) series.put(series.reading_of(run, values, i));
   }
 
  private:
+  /// Of these readings, which bear on the hours from `from` up to `to`.
+  void note_change(int place, const Run& run, Second from, Second to);
   void enter(int place);
   void index();
 
@@ -106,6 +121,8 @@ class Ledger {
   std::unordered_map<std::string, int> place_of_;
   std::set<int> free_;
   Instants outdoor_;
+  Changes outdoor_changes_;
+  std::vector<int> late_;
   Second sent_until_ = kNever;
 };
 

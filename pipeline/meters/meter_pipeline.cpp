@@ -96,8 +96,13 @@ class MeterPipeline final : public Pipeline {
     }
     if (!request.analytics() || places.empty()) return fleet;
     year_.move_to(end);
-    year_.analyse(places, *fleet.mutable_meters());
+    year_.analyse(places, *fleet.mutable_meters(), request.skip() > 0);
     return fleet;
+  }
+
+  bool watches(const std::string& subject) const override {
+    const int place = ledger_.find(subject);
+    return place >= 0 && judge_.is_started(place);
   }
 
   Progress progress() const override {
@@ -124,6 +129,7 @@ class MeterPipeline final : public Pipeline {
   const Reach& reach() const { return ledger_.reach; }
 
   void keep_up() {
+    judge_.catch_up();
     if (std::exchange(steps_, reach().steps) != reach().steps) moved_at_.reset();
     now_ = std::max(now_, std::min(reach().newest, arrival_));
     judge_.advance_to(floor_div(now_ - config_.lateness, kHour));
@@ -132,16 +138,20 @@ class MeterPipeline final : public Pipeline {
   std::vector<int> listed() const {
     std::vector<int> places;
     for (int place = 0; place < ledger_.places(); ++place) {
-      if (ledger_[place].wanted && ledger_[place].reached != kNever) places.push_back(place);
+      if (ledger_[place].wanted && ledger_[place].heard != kNever) places.push_back(place);
     }
     return places;
   }
 
-  std::vector<int> page_of(std::vector<int> places, const v1::MeterRequest& request) const {
-    if (request.ranked()) {
+  std::vector<int> page_of(std::vector<int> places, const v1::MeterRequest& request) {
+    const bool exports = request.ranked() && request.analytics();
+    if (exports && request.skip() > 0 && !export_order_.empty()) {
+      places = export_order_;
+    } else if (request.ranked()) {
       std::vector<double> excess(ledger_.places());
       for (const int place : places) excess[place] = judge_.excess(place).first;
       std::ranges::stable_sort(places, std::greater(), [&](int place) { return excess[place]; });
+      if (exports && request.count() == kMostDescribed) export_order_ = places;
     }
     places.erase(places.begin(), places.begin() + std::min<std::ptrdiff_t>(request.skip(), std::ssize(places)));
     places.resize(std::min<std::size_t>({places.size(), request.count(), kMostDescribed}));
@@ -171,6 +181,8 @@ class MeterPipeline final : public Pipeline {
   /// The uptime at which it last moved on, and the steps that the readings had made by then.
   std::optional<Duration> moved_at_;
   std::uint64_t steps_ = 0;
+  /// So that readings which come between the parts of an export neither repeat a meter nor skip one.
+  std::vector<int> export_order_;
 };
 
 void check(const Settings& settings) { const MeterConfig config(settings); }

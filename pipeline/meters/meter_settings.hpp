@@ -63,11 +63,12 @@ inline constexpr Setting kModulus{.key = "modulus",
                                   .derived = "none, so any fall raises `REGISTER`",
                                   .takes = "a number for all registers or for each, as in {main: 100000}",
                                   .help = "The count at which a register starts again from 0, in the unit of `unit`."};
-inline constexpr Setting kMaxPower{.key = "max_power",
-                                   .type = Setting::kByName,
-                                   .derived = "none",
-                                   .takes = "a power for all registers or for each, as in {main: 500kW}",
-                                   .help = "A register cannot rise faster. It tells a rollover from a reset."};
+inline constexpr Setting kMaxPower{
+    .key = "max_power",
+    .type = Setting::kByName,
+    .derived = "none",
+    .takes = "a power for all meters or for each, as in {main: 500kW}",
+    .help = "An hour or a register's step with more is missing. It tells a rollover from a reset."};
 inline constexpr Setting kHolidays{
     .key = "holidays", .type = Setting::kPath, .help = "A file of dates, which are neither scored nor learned from."};
 
@@ -79,7 +80,7 @@ inline constexpr Setting kLateness{
     .fallback = "36h",
     .least = "0s",
     .most = "30d",
-    .help = "An hour is judged this long after its end. Later readings count for all but that."};
+    .help = "An hour is judged this long after its end. Raise it for a supplier who is slow."};
 inline constexpr Setting kDaySpreads{.key = "day_spreads",
                                      .type = Setting::kNumber,
                                      .fallback = "3",

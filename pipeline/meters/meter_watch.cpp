@@ -15,6 +15,9 @@ constexpr int kHabitHours = 28 * 24;
 constexpr int kSoundHours = 24;
 constexpr std::string_view kForgotten = "has had no valid hour for a year, and is forgotten";
 
+/// A fit may expect less than nothing, but no more can be wasted than was used.
+double rise_of(const Score& score) { return score.value - std::max(score.expected, std::min(0.0, score.value)); }
+
 std::string kwh_text(double kwh) { return rough_amount(kwh, "kWh"); }
 
 std::string use_text(Alarm::Kind kind, const std::string& name, const Score& score, std::size_t days, double kwh) {
@@ -34,7 +37,9 @@ std::string use_text(Alarm::Kind kind, const std::string& name, const Score& sco
 std::string register_text(const Account& account, const RegisterStep& step) {
   const std::string change = fmt::format("from {:.10g} to {:.10g} kWh", step.before.value, step.after.value);
   if (step.kind == RegisterStep::kTooFast)
-    return fmt::format("The register of {} rose {}, which is faster than max_power", account.name, change);
+    return fmt::format("The register of {} rose {}, {}", account.name, change,
+                       std::isinf(account.limits.max_power) ? "far faster than before; if it can, set max_power"
+                                                            : "which is faster than max_power");
   return fmt::format("The register of {} fell {}, {}", account.name, change,
                      account.limits.modulus > 0
                          ? "which no rollover explains"
@@ -42,6 +47,31 @@ std::string register_text(const Account& account, const RegisterStep& step) {
 }
 
 }  // namespace
+
+void ScoredDays::add(Day day) {
+  for (Day gone = std::max(last_ + 1, day - kRoom); gone < day; ++gone)
+    words_[ring_place(gone, kRoom) / 64] &= ~(1ULL << ring_place(gone, 64));
+  last_ = std::max(last_, day);
+  words_[ring_place(day, kRoom) / 64] |= 1ULL << ring_place(day, 64);
+}
+
+int ScoredDays::count_from(Day from) const {
+  int count = 0;
+  for (Day day = std::max(from, last_ - kRoom + 1); day <= last_; ++day)
+    count += static_cast<int>(words_[ring_place(day, kRoom) / 64] >> ring_place(day, 64) & 1);
+  return count;
+}
+
+Hour MeterWatch::rewind(Hour changed) {
+  missing_ = 0;
+  return is_started() ? next_.hour : std::max(next_.hour, changed);
+}
+
+void MeterWatch::catch_up(const Context& context, Hour hour) {
+  if (missing_ >= context.config.missing_hours || !std::exchange(silent_, false)) return;
+  context.out.push_back({hour, context.place, Alarm::SILENT, false,
+                         fmt::format("{} reads again; its readings came after they were due", context.account.name)});
+}
 
 void MeterWatch::take_hours(const Context& context, Hour first, std::span<const float> hours) {
   for (Hour hour = first; const float kwh : hours) {
@@ -70,7 +100,8 @@ void MeterWatch::take_missing(const Context& context, Hour hour) {
 
 void MeterWatch::take_valid(const Context& context, Hour hour, float kwh) {
   const std::string& name = context.account.name;
-  if (std::exchange(silent_, false)) {
+  next_.hour = hour + 1;
+  if (!context.keep_silent && std::exchange(silent_, false)) {
     context.out.push_back({hour, context.place, Alarm::SILENT, false,
                            fmt::format("{} reads again after {}, in which about {} went unmetered", name,
                                        count_of(missing_, "hour"), kwh_text(std::abs(usual_) * missing_))});
@@ -101,9 +132,11 @@ void MeterWatch::end_run(const Context& context, Hour hour, std::string_view how
                    count_of(hours, "hour"), kwh_text(std::abs(usual_) * hours))});
 }
 
-void MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep& step) {
+bool MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep& step) {
+  if (step.after.start < next_.read) return false;
+  next_.read = step.after.start + 1;
   if (step.is_valid()) {
-    if (bad_read_ == kNever || hour - bad_read_ < kSoundHours) return;
+    if (bad_read_ == kNever || hour - bad_read_ < kSoundHours) return true;
     bad_read_ = kNever;
     context.out.push_back({hour, context.place, Alarm::REGISTER, false,
                            fmt::format("The register of {} has counted soundly for a day", context.account.name)});
@@ -114,22 +147,31 @@ void MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep
                                        is_started() ? "About " + kwh_text(kwh) : "What it used"),
                            kwh});
   }
+  return true;
+}
+
+void MeterWatch::keep_new(DayScores& scores) const {
+  if (scores.date < next_.day) scores.day.reset();
+  if (scores.date < next_.night) scores.night.reset();
 }
 
 double MeterWatch::take_day(const Context& context, Hour last_hour, const DayScores& scores) {
   const MeterConfig& config = context.config;
   const auto& [date, day, night] = scores;
-  if (day || night) last_day_ = scores;
+  if (day) next_.day = date + 1;
+  if (night) next_.night = date + 1;
+  if (day || night) scored_days_.add(date);
+  if ((day || night) && date >= last_day_.date) last_day_ = scores;
   excess_.erase(excess_.begin(), excess_.lower_bound(date - kWindowHours / 24));
   double added = 0;
-  const double extra = day ? (day->value - day->expected) * day->hours : 0;
+  const double extra = day ? rise_of(*day) * day->hours : 0;
   if (day) {
     added += follow(context, last_hour, date, high_, {Alarm::DAY_HIGH, config.day, *day, extra});
     follow(context, last_hour, date, low_, {Alarm::DAY_LOW, config.day, *day, -extra});
   }
   if (night) {
     // A higher base load runs all day, as far as the day's total bears that out.
-    const double rise = night->value - night->expected;
+    const double rise = rise_of(*night);
     const double kwh = std::max(rise * night->hours, std::min(extra, rise * (day ? day->hours : 0)));
     added += follow(context, last_hour, date, night_, {Alarm::NIGHT_HIGH, config.night, *night, kwh});
   }
@@ -157,7 +199,8 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
   double added = 0;
   for (const auto& [date, kwh] : alarm.off) {
     alarm.kwh += kwh;
-    if (low || kwh <= excess_[date]) continue;  // a day that both alarms have counts once
+    // What a stuck meter shows was not used, and a day that both alarms have counts once.
+    if (low || stuck_ || kwh <= excess_[date]) continue;
     added += kwh - std::exchange(excess_[date], kwh);
   }
   if (!high_.raised && !low_.raised && !night_.raised) trouble_since_ = alarm.off.begin()->first;
@@ -180,7 +223,9 @@ void MeterWatch::end(const Context& context, Hour hour, std::string_view why) {
     if (raised)
       context.out.push_back({hour, context.place, kind, false, fmt::format("{} {}", context.account.name, why)});
   }
+  const auto next = next_;
   *this = {};
+  next_ = next;
 }
 
 std::pair<double, int> MeterWatch::excess(Day from) const {

@@ -18,7 +18,26 @@ struct Verdict {
   Day since = kNever;
 };
 
-/// The alarms of one meter. It sees each hour once, in order, and each day after its last hour.
+/// The days of the last year that have been scored.
+class ScoredDays {
+ public:
+  void add(Day day);
+  int count_from(Day from) const;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(last_, words_);
+  }
+
+ private:
+  static constexpr int kRoom = 6 * 64;
+
+  Day last_ = kNever;
+  std::array<std::uint64_t, kRoom / 64> words_{};
+};
+
+/// The alarms of one meter. It judges each valid hour, each read and each day's scores once, in order. The missing
+/// hours at its end may be shown to it again, when their readings have come.
 class MeterWatch {
  public:
   struct Context {
@@ -26,6 +45,8 @@ class MeterWatch {
     const Account& account;
     int place;
     std::vector<Verdict>& out;
+    /// The hours are shown again, and a SILENT that stands for them is to stand until the last.
+    bool keep_silent = false;
   };
 
   /// From its first valid hour, until it has had none for a year.
@@ -34,20 +55,31 @@ class MeterWatch {
   bool is_idle() const { return !is_started() && bad_read_ == kNever; }
 
   void take_hours(const Context& context, Hour first, std::span<const float> hours);
-  void take_step(const Context& context, Hour hour, const RegisterStep& step);
+  /// False if it has had this one, or a later one.
+  bool take_step(const Context& context, Hour hour, const RegisterStep& step);
+  /// Takes out the scores that come too late.
+  void keep_new(DayScores& scores) const;
   /// Returns the kWh that it adds to the meter's excess.
   double take_day(const Context& context, Hour last_hour, const DayScores& scores);
+  /// Forgets the missing hours at its end. Returns the first hour to show it, for a change from `changed` on.
+  Hour rewind(Hour changed);
+  /// After those hours. It ends a SILENT that no longer holds.
+  void catch_up(const Context& context, Hour hour);
+  bool is_silent() const { return silent_; }
+  /// The first that may still be scored.
+  Day next_day() const { return std::min(next_.day, next_.night); }
   /// Clears its alarms, and starts afresh.
   void end(const Context& context, Hour hour, std::string_view why);
 
   /// The kWh and the number of days, from this one on.
   std::pair<double, int> excess(Day from) const;
   const DayScores& last_day() const { return last_day_; }
+  const ScoredDays& scored_days() const { return scored_days_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
     archive(valid_hours_, usual_, missing_, silent_, value_, same_, plateau_, excused_, stuck_, bad_read_, high_, low_,
-            night_, trouble_since_, excess_, last_day_);
+            night_, trouble_since_, excess_, last_day_, scored_days_, next_.hour, next_.read, next_.day, next_.night);
   }
 
  private:
@@ -98,6 +130,15 @@ class MeterWatch {
   Day trouble_since_ = kNever;
   std::map<Day, float> excess_;
   DayScores last_day_;
+  ScoredDays scored_days_;
+
+  /// After the last of each that was judged.
+  struct {
+    Hour hour = kNever;
+    Second read = kNever;
+    Day day = kNever;
+    Day night = kNever;
+  } next_;
 };
 
 }  // namespace millwatch::meters

@@ -15,7 +15,7 @@ constexpr Hour kQuarter = 13 * kWeekHours - 24;
 
 void PeerWatch::end_week(Hour end) {
   publish(end);
-  const Hour first = floor_div(ledger_.reach.first, kHour);
+  const Hour first = floor_div(ledger_.reach.begin, kHour);
   const bool due = chosen_at_ == kNever || end - chosen_at_ >= std::min(chosen_at_ - first, kQuarter);
   if (due && end - first >= kLeastHistory) choose(end);
 }
@@ -50,7 +50,7 @@ void PeerWatch::choose(Hour end) {
   year_.move_to(chosen_at_ = end);
   usual_.clear();
   last_.resize(ledger_.places(), NAN);
-  for (std::size_t place = 0; const Peers& nearest : year_.peers()) {
+  for (std::size_t place = 0; const Peers& nearest : year_.find_peers()) {
     for (const Peer& peer : nearest.peers) usual_.push_back(peer.row);
     if (nearest.peers[0].row < 0) last_[place] = NAN;
     ++place;

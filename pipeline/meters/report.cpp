@@ -1,6 +1,7 @@
 #include "pipeline/meters/report.hpp"
 
 #include "pipeline/core/event_log.hpp"
+#include "pipeline/meters/day_scorer.hpp"
 
 namespace millwatch::meters {
 namespace {
@@ -22,6 +23,15 @@ void describe(const ThreeLines& lines, v1::Meter::Lines& out) {
   out.set_sse(lines.sse);
 }
 
+/// Its place among the hours.
+std::optional<std::ptrdiff_t> odd_hour(std::span<const float> hours) {
+  const auto size_of = [](float kwh) { return std::isnan(kwh) ? 0 : std::abs(kwh); };
+  std::vector<float> days((hours.size() + 23) / 24);
+  for (std::size_t hour = 0; hour < hours.size(); ++hour) days[hour / 24] += size_of(hours[hour]);
+  if (days.empty() || std::ranges::max(days) <= odd_above(days)) return std::nullopt;
+  return std::ranges::max_element(hours, {}, size_of) - hours.begin();
+}
+
 }  // namespace
 
 void describe(const Account& account, Hour start, Hour end, bool with_hours, v1::Meter& meter) {
@@ -35,6 +45,7 @@ void describe(const Account& account, Hour start, Hour end, bool with_hours, v1:
   account.hours(start, hours);
   const auto is_valid = [](float kwh) { return !std::isnan(kwh); };
   meter.set_valid_hours(std::ranges::count_if(hours, is_valid));
+  if (const auto odd = odd_hour(hours)) set_time(*meter.mutable_odd_hour(), time_of_hour(start + *odd));
   if (!with_hours || meter.valid_hours() == 0) return;
   const auto first = std::ranges::find_if(hours, is_valid);
   set_time(*meter.mutable_first_hour(), time_of_hour(start + (first - hours.begin())));

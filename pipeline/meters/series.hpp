@@ -56,11 +56,22 @@ class Series {
   bool put(const Reading& reading) {
     const Run run{reading.start, kInstants ? 1 : reading.length, 1, static_cast<std::int32_t>(values_.size()),
                   reading.estimated};
-    // In small steps, since a fleet's readings are most of the memory.
-    if (values_.size() == values_.capacity()) values_.reserve(values_.size() + values_.size() / 8 + 24);
+    make_room(1);
     if (!runs_.empty() && reading.start <= runs_.back().last()) return insert(run, static_cast<Value>(reading.value));
     values_.push_back(static_cast<Value>(reading.value));
     if (runs_.empty() || !absorb(runs_.back(), run)) runs_.push_back(run);
+    return true;
+  }
+
+  /// The quick way for many. False, with nothing changed, if any that it has lie among them.
+  bool fill_gap(Run run, const Value* values) {
+    const std::ptrdiff_t at = run_reaching(run.start) - runs_.begin();
+    if (at < std::ssize(runs_) && runs_[at].start <= run.last()) return false;
+    run.offset = at < std::ssize(runs_) ? runs_[at].offset : static_cast<std::int32_t>(values_.size());
+    make_room(run.count);
+    runs_.insert(runs_.begin() + at, run);
+    add_values(at, values);
+    join_neighbours(at);
     return true;
   }
 
@@ -147,15 +158,27 @@ class Series {
     runs_[at] = run;
     if (rest.count > 0) runs_.insert(runs_.begin() + at + 1, rest);
     if (before > 0) runs_.insert(runs_.begin() + at++, slice(around, 0, before));
-    if (!known) {
-      values_.insert(values_.begin() + run.offset, value);
-      for (auto later = runs_.begin() + at + 1; later != runs_.end(); ++later) ++later->offset;
-    }
+    if (!known) add_values(at, &value);
+    join_neighbours(at);
+    return true;
+  }
+
+  /// In small steps, since a fleet's readings are most of the memory.
+  void make_room(std::size_t more) {
+    if (values_.size() + more > values_.capacity()) values_.reserve(values_.size() + values_.size() / 8 + more + 24);
+  }
+
+  /// Of a run that is new.
+  void add_values(std::ptrdiff_t at, const Value* values) {
+    values_.insert(values_.begin() + runs_[at].offset, values, values + runs_[at].count);
+    for (auto later = runs_.begin() + at + 1; later != runs_.end(); ++later) later->offset += runs_[at].count;
+  }
+
+  void join_neighbours(std::ptrdiff_t at) {
     for (const std::ptrdiff_t second : {at + 1, at}) {
       if (second > 0 && second < std::ssize(runs_) && absorb(runs_[second - 1], runs_[second]))
         runs_.erase(runs_.begin() + second);
     }
-    return true;
   }
 
   std::vector<Run> runs_;

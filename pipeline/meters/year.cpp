@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kValuesAtOnce = 1 << 20;
 /// For no more meters than this, each is held against the fleet by itself.
-constexpr std::size_t kFewMeters = 8;
+constexpr std::size_t kFewMeters = 16;
 
 }  // namespace
 
@@ -40,7 +40,6 @@ void Year::move_to(Hour end) {
 
 void Year::send(std::span<const int> places, Hour from, Hour to) {
   if (to <= from) return;
-  peers_ = {};
   const std::size_t hours = to - from;
   while (!places.empty()) {
     const auto part = places.first(std::min(places.size(), kValuesAtOnce / hours));
@@ -52,11 +51,16 @@ void Year::send(std::span<const int> places, Hour from, Hour to) {
   }
 }
 
-std::span<const Peers> Year::peers() {
-  if (std::exchange(peers_shared_, least_shared()) != least_shared() || std::ssize(peers_) != ledger_.places())
-    peers_ = window_->peers(least_shared());
-  return peers_;
+/// Half of the window, or of the stream's age. A stray date must not make a young stream look old.
+int Year::least_shared() const {
+  const Reach& reach = ledger_.reach;
+  const Hour start = std::max(end_ - kWindowHours, floor_div(reach.first, kHour));
+  const Hour covered = 24 * std::distance(reach.days.lower_bound(floor_div(std::min(start, end_), 24)),
+                                          reach.days.lower_bound(ceil_div(end_, 24)));
+  return static_cast<int>((2 * covered < end_ - start ? covered : end_ - start) + 1) / 2;
 }
+
+std::span<const Peers> Year::find_peers() { return peers_ = window_->peers(least_shared()); }
 
 Peers Year::peers_of(int place) {
   Peers nearest;
@@ -64,7 +68,8 @@ Peers Year::peers_of(int place) {
   return nearest;
 }
 
-void Year::analyse(std::span<const int> places, google::protobuf::RepeatedPtrField<v1::Meter>& meters) {
+void Year::analyse(std::span<const int> places, google::protobuf::RepeatedPtrField<v1::Meter>& meters,
+                   bool same_peers) {
   const Hour first = end_ - kWindowHours;
   const int oldest = ring_place(first, kWindowHours);
   std::vector<int> hours_of_day(kWindowHours);
@@ -93,9 +98,10 @@ void Year::analyse(std::span<const int> places, google::protobuf::RepeatedPtrFie
     }
     done += rows.count;
   }
-  for (std::size_t i = 0; i < places.size(); ++i)
-    describe(places.size() > kFewMeters ? peers()[places[i]] : peers_of(places[i]), ledger_,
-             meters[static_cast<int>(i)]);
+  const bool few = places.size() <= kFewMeters;
+  if (!few && (!same_peers || std::ranges::max(places) >= std::ssize(peers_))) find_peers();
+  for (int i = 0; i < std::ssize(places); ++i)
+    describe(few ? peers_of(places[i]) : peers_[places[i]], ledger_, meters[i]);
 }
 
 }  // namespace millwatch::meters

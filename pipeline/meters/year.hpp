@@ -14,17 +14,16 @@ class Year {
 
   /// It then holds the hours before this one.
   void move_to(Hour end);
-  /// Its first hour since the stream began.
-  Hour start() const { return std::max(end_ - kWindowHours, floor_div(ledger_.reach.first, kHour)); }
 
-  /// By place.
-  std::span<const Peers> peers();
-  /// Adds the analytics to each of the meters, whose places these are.
-  void analyse(std::span<const int> places, google::protobuf::RepeatedPtrField<v1::Meter>& meters);
+  /// Finds them anew. By place.
+  std::span<const Peers> find_peers();
+  /// Adds the analytics to each of the meters, whose places these are. With `same_peers`, those that were last found
+  /// for the whole fleet will do.
+  void analyse(std::span<const int> places, google::protobuf::RepeatedPtrField<v1::Meter>& meters, bool same_peers);
 
  private:
   void send(std::span<const int> places, Hour from, Hour to);
-  int least_shared() const { return static_cast<int>(end_ - start() + 1) / 2; }
+  int least_shared() const;
   Peers peers_of(int place);
 
   const MeterConfig& config_;
@@ -32,9 +31,7 @@ class Year {
   std::unique_ptr<Window> window_;
   Hour end_ = kNever;
   std::vector<float> values_;
-  /// Those of the whole fleet, until the window changes, and the hours that they had to share.
   std::span<const Peers> peers_;
-  int peers_shared_ = 0;
 };
 
 }  // namespace millwatch::meters

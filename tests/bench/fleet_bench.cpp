@@ -15,6 +15,7 @@ namespace millwatch::test {
 namespace {
 
 constexpr int kPerMessage = 40'000;
+constexpr int kHistoryHours = 168;
 
 template <class Work>
 double seconds_for(Work work) {
@@ -42,11 +43,10 @@ void time_fleet(benchmark::State& state, const std::string& device, int count) {
   if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
   const demo::Campus campus({.buildings = count});
   const double card_before = card_megabytes(device);
-  LiveDaemon daemon(
-      fmt::format("device: {}\nlog_level: warning\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
-                  "journal_limit: 1GiB}}\n",
-                  device),
-      LiveDaemon::kFiles);
+  LiveDaemon daemon(fmt::format("device: {}\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
+                                "journal_limit: 1GiB}}\n",
+                                device),
+                    LiveDaemon::kFiles);
   Sender sender(daemon.ingest(), "campus");
   std::vector<float> values;
   const auto send = [&](int first, int hours) {
@@ -62,22 +62,37 @@ void time_fleet(benchmark::State& state, const std::string& device, int count) {
   v1::Meter meter;
   const auto ask = [&] { meter = ControlClient(daemon.control()).ask(request).meters().meters(0); };
 
+  const auto stage_seconds = [&](const char* stage) {
+    return daemon.metric(fmt::format("stage_seconds_total{{stream=\"campus\",stage=\"{}\"", stage));
+  };
+
+  // As a site would: it goes live, sends the history after that, and runs on.
+  constexpr int kLive = meters::kWindowHours - 24 * 30;
+  constexpr int kDaysMore = 7;
   while (state.KeepRunning()) {
-    for (int hour = 0; hour < meters::kWindowHours; hour += 24) send(hour, 24);
+    for (int hour = kLive; hour < meters::kWindowHours; hour += 24) send(hour, 24);
+    sender.finish();
+    for (int hour = 0; hour < kLive; hour += kHistoryHours) send(hour, std::min(kHistoryHours, kLive - hour));
+    send(meters::kWindowHours, 24);
     sender.finish();
   }
+  const double alarms_before = stage_seconds("alarms");
+  for (int day = 1; day <= kDaysMore; ++day) send(meters::kWindowHours + 24 * day, 24);
+  sender.finish();
+  state.counters["day_alarms_s"] = (stage_seconds("alarms") - alarms_before) / kDaysMore;
   ask();
+  v1::ControlRequest page;
+  page.mutable_meters()->set_stream("campus");
+  page.mutable_meters()->set_count(100);
+  page.mutable_meters()->set_analytics(true);
+  state.counters["all_peers_s"] = seconds_for([&] { ControlClient(daemon.control()).ask(page); });
   state.counters["peak_MB"] = daemon.process().megabytes("VmHWM");
   state.counters["card_MB"] = card_megabytes(device) - card_before;
-  for (const char* stage : {"readings", "alarms", "peers"})
-    state.counters[fmt::format("{}_s", stage)] =
-        daemon.metric(fmt::format("stage_seconds_total{{stream=\"campus\",stage=\"{}\"", stage));
-  const bool found = daemon.alarms().contains("campus/night-high/Chemistry");
 
   // A reload with other settings makes a checkpoint, and reads all back from it.
   const auto reopen = [&](int queue) {
     daemon.rewrite(
-        fmt::format("device: {}\nlog_level: warning\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
+        fmt::format("device: {}\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
                     "checkpoint_every: 10ms, queue: {}MiB}}\n",
                     device, queue));
     daemon.ask({"reload"});
@@ -86,7 +101,7 @@ void time_fleet(benchmark::State& state, const std::string& device, int count) {
   state.counters["first_answer_s"] = seconds_for(ask);
   const double before = bytes_written(daemon.process().pid());
   state.counters["hour_s"] = seconds_for([&] {
-    send(meters::kWindowHours, 1);
+    send(meters::kWindowHours + 24 * (kDaysMore + 1), 1);
     sender.drain();
   });
   state.counters["hour_written_MB"] = (bytes_written(daemon.process().pid()) - before) / 1e6;
@@ -95,13 +110,13 @@ void time_fleet(benchmark::State& state, const std::string& device, int count) {
   for (const auto& file : std::filesystem::recursive_directory_iterator(daemon.state_dir()))
     stored += file.is_regular_file() ? static_cast<double>(file.file_size()) : 0;
   state.counters["stored_MB"] = stored / 1e6;
-  if (!found || meter.valid_hours() != meters::kWindowHours || meter.peers_size() != meters::kPeers ||
-      !meter.has_dissimilarity())
-    state.SkipWithError("hours are lost, or the waste is not found");
+  if (meter.scored_days() < kDaysMore || meter.valid_hours() != meters::kWindowHours ||
+      meter.peers_size() != meters::kPeers || !meter.has_dissimilarity())
+    state.SkipWithError("hours are lost, or days are not scored");
 }
 
 void define_all() {
-  for (const auto& [device, count] : {std::pair("cpu", 2000), {"gpu", 28'165}, {"gpu", 70'000}, {"gpu", 280'000}}) {
+  for (const auto& [device, count] : {std::pair("cpu", 5000), {"gpu", 28'165}, {"gpu", 280'000}}) {
     benchmark::RegisterBenchmark(fmt::format("{}/fleet/{}", device, count).c_str(), time_fleet, device, count)
         ->Iterations(1)
         ->UseRealTime()

@@ -33,6 +33,13 @@ void hold_against_a_map(unsigned seed) {
       model[reading.start] = {length, reading.estimated, reading.value};
     ASSERT_EQ(series.put(reading), model != before);
     const Second time = static_cast<Second>(random() % 5000) - 1000;
+    if (i % 10 == 0) {
+      const std::array<typename Series<kInstants>::Value, 3> values{1, 2, 0};
+      const bool free = model.lower_bound(time) == model.upper_bound(time + 120);
+      const bool filled = series.fill_gap({.start = time, .step = 60, .count = 3}, values.data());
+      ASSERT_TRUE(free || !filled);
+      for (int k = 0; filled && k < 3; ++k) model[time + 60 * k] = {kInstants ? 0 : 60, false, values[k]};
+    }
     if (i % 150 == 149) {
       series.forget_before(time);
       model.erase(model.begin(), model.lower_bound(time));
@@ -154,6 +161,33 @@ TEST_F(MeterReadings, OneWrongReadOfARegisterIsNoUse) {
   EXPECT_THAT(alarms_in(rig->events()).at(0).alarm().message(), HasSubstr("set modulus and max_power"));
 }
 
+TEST_F(MeterReadings, NorIsALeapOrTheWayBackFromZeros) {
+  open({"readings=register"});
+  push_reads({100, 101, 102, 0,   0,   0,   106, 107,    108,    999999, 110,   111,
+              112, 113, 114, 115, 116, 117, 118, 500000, 500001, 500002, 500003});
+  EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 15);
+}
+
+TEST_F(MeterReadings, ABatchWithTheWrongYearWaits) {
+  for (const int day : {0, 1, 366, 2}) {
+    push(MeterSamples().add_hours("m", 24 * day, 24 * day + 24, [](int hour) { return hour; }));
+    rig->flush();
+  }
+  EXPECT_EQ(hours().size(), 72);
+  EXPECT_EQ(rig->stream().rows().waiting(), 24);
+}
+
+TEST_F(MeterReadings, MonthlyReadsAndALoneSuccessorAreTaken) {
+  open({"readings=register"});
+  for (int month = 0; month < 5; ++month) push(MeterSamples().add("m", days{30 * month}, 100 * month));
+  finish(*rig);
+  EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 400);
+  open();
+  for (const char* meter : {"a", "b", "c"}) push(MeterSamples().add_hours(meter, 0, 50, [](int hour) { return hour; }));
+  push(MeterSamples().add_hours("m", 300, 600, [](int hour) { return hour; }));
+  EXPECT_EQ(hours().size(), 300);
+}
+
 TEST_F(MeterReadings, OnlyTheLastYearIsKept) {
   push(MeterSamples().add_hours("m", 0, 9000, [](int hour) { return hour; }));
   push(MeterSamples().add("m", 100h, -1).add("m", 240h, -2));
@@ -259,6 +293,7 @@ TEST_P(MeterOrder, ShuffledAndRepeatedReadingsGiveTheSameAnalytics) {
       // The alarms have seen each hour as it stood then.
       meter.clear_excess_kwh();
       meter.clear_excess_days();
+      meter.clear_scored_days();
       meter.clear_last_day();
       meter.clear_dissimilarity();
       by_name[meter.name()] = meter.SerializeAsString();

@@ -94,6 +94,9 @@ TEST_P(MeterStream, AMeterThatLeavesItsPeersShowsInItsDissimilarity) {
   EXPECT_EQ(trend(rig.events(), "dissimilarity").size(), 20 * 8);
   EXPECT_THAT(meter_alarms(rig.events()), Contains(HasSubstr("limit")).Times(1));
   EXPECT_THAT(meter_alarms(rig.events()), Contains("Offices,limit,2025-03-17 00:00"));
+  Rig without(meter_config({"limits={dissimilarity: above 0.08}", "exclude=[Offices]"}), kernels());
+  without.resume_from(rig);
+  EXPECT_THAT(alarm_outline(without.events()), Contains(HasSubstr("campus/limit/dissimilarity/Offices LIMIT CLEARED")));
   EXPECT_GT(meter_in(fleet_of(rig), "Offices").dissimilarity(), 3 * meter_in(fleet_of(rig), "Library").dissimilarity());
 }
 
@@ -182,12 +185,90 @@ TEST_F(MeterAlarms, OneSuppliersFileDoesNotSilenceAnothersMeters) {
   EXPECT_EQ(trend(rig->events(), "scored_share").back(), 1);
 }
 
-TEST_F(MeterAlarms, HistoryThatComesLateIsLearnedFromButNotJudged) {
+TEST_F(MeterAlarms, HistoryThatComesLateIsLearnedFrom) {
   send("m", 24 * 60, 24 * 61);
   send("m", 0, 24 * 60, [](int hour) { return hour / 48 == 10 ? NAN : steady(hour); });
   send("m", 24 * 61, 24 * 63, [](int hour) { return 2 * steady(hour); });
   EXPECT_THAT(alarms(), ElementsAre("m,day_high,2025-03-09 23:00"));
   EXPECT_THAT(trend(rig->events(), "late_readings"), ElementsAre(0, 24 * 58, 0));
+}
+
+double wasteful(int hour) { return steady(hour) * (hour / 24 >= 42 && hour / 24 < 45 ? 2 : 1); }
+
+TEST_F(MeterAlarms, ABacklogIsJudgedWhenItComes) {
+  MeterSamples().add_hours("m", 0, 24 * 40, steady).add_hours("late", 0, 24 * 40 + 7, steady).push_to(*rig);
+  send("m", 24 * 40, 24 * 47);
+  send("late", 24 * 40, 24 * 47, wasteful);
+  send("late", 0, 24 * 47, wasteful);
+  send("new", 0, 24 * 47, [](int hour) { return hour / 24 == 9 ? NAN : wasteful(hour); });
+  EXPECT_THAT(alarms(), ElementsAre("late,silent,2025-02-16 06:00", "late,day_high,2025-02-18 23:00",
+                                    "new,silent,2025-01-15 23:00", "new,day_high,2025-02-18 23:00"));
+  EXPECT_EQ(alarms_in(rig->events(), v1::Alarm::CLEARED).size(), 2);
+  EXPECT_NEAR(meter_in(fleet_of(*rig), "late").excess_kwh(), 720, 10);
+  EXPECT_EQ(meter_in(fleet_of(*rig), "late").scored_days(), 47 - 21);
+}
+
+TEST_F(MeterAlarms, ASupplierWhoIsAlwaysLateIsSilentOnceAndStillJudged) {
+  for (int day = 0; day < 50; ++day) {
+    send("m", 24 * day, 24 * day + 24);
+    if (day >= 3) send("slow", 24 * day - 72, 24 * day - 48, wasteful);
+    if (day % 10 != 3) continue;
+    Rig saved(meter_config(), *kernels);
+    saved.resume_from(*rig);
+    open({});
+    rig->resume_from(saved);
+  }
+  EXPECT_THAT(alarms(), ElementsAre(HasSubstr("slow,silent"), "slow,day_high,2025-02-18 23:00"));
+}
+
+TEST_F(MeterAlarms, WeatherMayComeAfterTheReadings) {
+  open({"temperature=t"});
+  for (int day = 0; day < 50; ++day) {
+    send("m", 24 * day, 24 * day + 24, wasteful);
+    send("t", 24 * day, 24 * day + 24);
+  }
+  EXPECT_THAT(alarms(), ElementsAre("m,day_high,2025-02-18 23:00"));
+}
+
+TEST_F(MeterAlarms, BlankCellsOfASlowSupplierAreWaitedFor) {
+  MeterSamples()
+      .add_hours("m", 0, 100, steady)
+      .add_hours("n", 0, 100, [](int hour) { return hour < 70 ? steady(hour) : NAN; })
+      .push_to(*rig);
+  rig->flush();
+  send("n", 70, 100);
+  EXPECT_THAT(alarms(), IsEmpty());
+  EXPECT_EQ(time_of(fleet_of(*rig).judged()), Campus::kStart + 100h);
+}
+
+TEST_F(MeterAlarms, NeitherABillNorAWrongDateHurriesTheOthers) {
+  MeterSamples().add("m", -24h * 7000, 1).add("n", -24h * 200, 1).push_to(*rig);
+  for (int day = 0; day < 40; ++day) {
+    MeterSamples()
+        .add_hours("m", 24 * day, 24 * day + 24, steady)
+        .add_hours("n", 24 * day, 24 * day + 24, steady)
+        .push_to(*rig);
+    if (day == 10) MeterSamples(24h * 90).add("billed", 24h * day, 5000).push_to(*rig);
+    if (day == 20) MeterSamples().add("m", 24h * 26, 10).push_to(*rig);
+  }
+  finish(*rig);
+  EXPECT_THAT(alarms(), IsEmpty());
+  EXPECT_EQ(rig->stream().rows().waiting(), 0);
+  EXPECT_EQ(meter_in(fleet_of(*rig), "m").peers_size(), 1);
+}
+
+TEST_F(MeterAlarms, APlaceholderIsNotLearnedFrom) {
+  const auto spoilt = [](int hour) {
+    return hour == 24 * 5 + 12 ? 99999 : hour == 24 * 13 + 2 ? -9999 : wasteful(hour);
+  };
+  send("m", 0, 24 * 90, spoilt);
+  EXPECT_THAT(alarms(), ElementsAre("m,day_high,2025-02-18 23:00"));
+  EXPECT_NEAR(fleet_of(*rig).meters(0).excess_kwh(), 720, 10);
+  EXPECT_EQ(time_of(fleet_of(*rig).meters(0).odd_hour()), Campus::kStart + 132h);
+  Rig bounded(meter_config({"max_power=100"}), *kernels);
+  bounded.resume_from(*rig);
+  EXPECT_FALSE(fleet_of(bounded).meters(0).has_odd_hour());
+  EXPECT_NEAR(fleet_of(bounded).meters(0).metered_kwh(), 240 * 93 - 20, 1);
 }
 
 TEST_F(MeterAlarms, ACorrectionChangesWhatIsExpectedButWithdrawsNothing) {
@@ -241,12 +322,17 @@ TEST_F(MeterAlarms, AnOutageOfThousandsIsOneIncident) {
   open({"on_delay={SILENT: 2h}"});
   const Campus campus({.buildings = 20'000, .faults = false});
   std::vector<float> values;
-  v1::Header header = campus.message(0, 32, values);
+  const v1::Header header = campus.message(0, 32, values);
   std::fill(values.begin() + 20'001 + 9'000, values.end(), NAN);
-  header.set_flush(true);
   rig->push(Message{header, std::as_bytes(std::span(values))});
+  finish(*rig);
   EXPECT_EQ(alarms().size(), 20'001);
   EXPECT_EQ(incidents_of(rig->events()).size(), 1);
+
+  v1::Command ack = command(v1::Action::ACK, "campus/silent/nobody");
+  for (const v1::Event& event : alarms_in(rig->events())) ack.add_more_targets(event.alarm().id());
+  EXPECT_THAT(rig->operate(ack), testing::StartsWith("there is no alarm 'campus/silent/nobody'"));
+  EXPECT_EQ(alarms_in(rig->events(), v1::Alarm::HANDLED).size(), 20'001);
 }
 
 TEST_F(MeterAlarms, ACheckpointWritesOnlyWhatHasChanged) {

@@ -25,7 +25,10 @@ class CpuWindow final : public Window {
 
   std::span<const Histogram> histograms(Rows rows) override {
     histograms_.resize(rows.count);
-    for (int i = 0; i < rows.count; ++i) histograms_[i] = loops_.histogram(rows_[rows.first + i].data(), stride_);
+    for (int i = 0; i < rows.count; ++i) {
+      const float* next = rows_[rows.first + std::min(i + 1, rows.count - 1)].data();
+      histograms_[i] = loops_.histogram(rows_[rows.first + i].data(), stride_, next);
+    }
     return histograms_;
   }
 

@@ -36,7 +36,7 @@ HWY_INLINE Ints minus_ones(Mask mask) {
 
 HWY_INLINE int sum_of(Ints counts) { return hn::GetLane(hn::SumOfLanes(kInts, counts)); }
 
-Histogram histogram(const float* row, int stride) {
+Histogram histogram(const float* row, int stride, const float* next) {
   Floats lowest = hn::Set(kFloats, INFINITY);
   Floats highest = hn::Neg(lowest);
   for (int i = 0; i < stride; i += kLanes) {
@@ -56,6 +56,7 @@ Histogram histogram(const float* row, int stride) {
   Doubles total = hn::Zero(kDoubles);
   for (int i = 0; i < stride; i += kLanes) {
     const Floats x = hn::LoadU(kFloats, row + i);
+    __builtin_prefetch(next + i, 0, 2);
     MILLWATCH_UNROLL
     for (int bin = 0; bin < kHistogramBins; ++bin)
       from_edge[bin] = hn::Sub(from_edge[bin], minus_ones(hn::Ge(x, edges[bin])));

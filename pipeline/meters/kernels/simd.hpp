@@ -14,7 +14,8 @@ inline constexpr int kMostForMedian = 32;
 
 /// The inner loops, for the best vector unit of this processor. `stride` is that of stride_for().
 struct Loops {
-  Histogram (*histogram)(const float* row, int stride);
+  /// It fetches the next row into the cache meanwhile.
+  Histogram (*histogram)(const float* row, int stride, const float* next);
   /// The row has the ring's last slots before it again. Gives kDayHours fits.
   void (*parx)(const float* row, const ParxPlan& plan, ParxFit* fits);
   /// `out` starts as zeros.
