@@ -30,6 +30,74 @@ bool is_zone_name(const std::string& text) {
   }
 }
 
+/// The name from the tz database that is among its words, if any.
+std::string zone_named_in(std::string_view label) {
+  while (!label.empty()) {
+    const std::string word(label.substr(0, label.find_first_of(" ()[],:;=.\"")));
+    if (is_zone_name(word)) return word;
+    label.remove_prefix(std::min(word.size() + 1, label.size()));
+  }
+  return "";
+}
+
+/// "All times are UTC" or a zone by itself, but not the time of the export.
+bool is_about_clock(const std::string& title) {
+  const std::string lower = lower_case(title);
+  const std::string zone = zone_named_in(title);
+  return has_word(title, "times timestamps timezone zone") || lower.starts_with("(utc") || lower.starts_with("(gmt") ||
+         (!zone.empty() && title.starts_with(zone));
+}
+
+/// The standard one first.
+std::pair<Duration, Duration> offsets_of(const std::string& zone) {
+  LocalClock clock(zone, false);
+  const auto offset_in = [&](std::chrono::month month) -> Duration {
+    const TimePoint face = std::chrono::sys_days{2025y / month / 15};
+    return face - clock.instants(face).earlier;
+  };
+  return std::minmax({offset_in(std::chrono::January), offset_in(std::chrono::July)});
+}
+
+/// What a heading or a title says with "UTC" or "GMT".
+struct OffsetLabel {
+  /// None if it cannot be read.
+  std::optional<Duration> offset;
+  bool shifted = false;
+  /// "UTC" with no offset, which unlike "GMT" is not said of a local clock.
+  bool universal = false;
+  bool bracketed = false;
+  /// "(UTC+01:00) Amsterdam, Berlin" is the standard time of a zone that may have summer time too.
+  bool standard_time = false;
+  /// Words that may name a place go with it.
+  bool placed = false;
+};
+
+std::optional<OffsetLabel> find_offset(const std::string& label) {
+  constexpr std::string_view kClockWords =
+      "utc gmt time times timestamp timestamps timezone zone date dates and at as given shown stated expressed "
+      "reported recorded offset fixed coordinated universal greenwich start end note";
+  const std::string lower = lower_case(label);
+  const std::size_t at = std::min(lower.find("utc"), lower.find("gmt"));
+  // "GMT/BST" is the local clock.
+  if (at == std::string::npos || has_word(label, "local bst")) return std::nullopt;
+  const std::size_t end = std::min(lower.find_first_of(")]", at), lower.size());
+  const std::string_view stated = std::string_view(lower).substr(at, end - at);
+  const auto has_sign = [&](std::string_view sign) { return stated.find(sign) != std::string_view::npos; };
+  OffsetLabel found;
+  found.shifted = has_digit(stated) && (has_sign("+") || has_sign("-") || has_sign("−") || has_sign("–"));
+  if (!found.shifted && !has_word(label, "utc gmt") && at + 3 != lower.size() && at != 0) return std::nullopt;
+  found.offset = found.shifted ? offset_named(stated) : Duration{};
+  found.universal = !found.shifted && stated.starts_with("utc");
+  found.bracketed = end < lower.size() && lower.find_first_of("([", at) > end;
+  const std::string_view rest = std::string_view(lower).substr(end);
+  found.standard_time = stated.starts_with("gmt standard time") || has_word(rest, "dublin london") ||
+                        (found.shifted && has_sign(":") && !has_only_words(rest, kClockWords));
+  // What comes before "times" or "zone" is about something else.
+  const std::size_t subject = std::min(lower.find("time"), lower.find("zone"));
+  found.placed = !has_only_words(std::string_view(lower).substr(subject < at ? subject : 0), kClockWords);
+  return found;
+}
+
 }  // namespace
 
 std::optional<Duration> offset_named(std::string_view text) {
@@ -67,13 +135,14 @@ FileZone::FileZone(const TableShape& shape, std::span<const SampleRow> titles, c
   if (time.form == TimeFormat::Form::kNone || time.form == TimeFormat::Form::kEpoch) return;
   const Column& date = shape.columns[time.column];
   if (const auto stamp = parse_stamp(date.example); stamp && stamp->offset) return;
-  take_heading(date.unit.empty() ? date.name : date.name + " " + date.unit, options, header, notes);
-  if (!time.clock_columns.empty()) take_heading(shape.columns[time.clock_columns[0]].name, options, header, notes);
+  bool stated = take_label(date.unit.empty() ? date.name : date.name + " " + date.unit, false, options, header, notes);
+  if (!time.clock_columns.empty()) {
+    stated = take_label(shape.columns[time.clock_columns[0]].name, false, options, header, notes) || stated;
+  }
   for (const SampleRow& row : titles) {
+    if (stated || has_word(date.name, "local")) break;
     const std::string title(trim(row[0].text + " " + row[1].text));
-    // "All times are UTC", but not the time of the export.
-    if (has_word(title, "times timestamps timezone zone") && !has_word(date.name, "local"))
-      take_heading(title, options, header, notes);
+    stated = is_about_clock(title) && take_label(title, true, options, header, notes);
   }
 
   const auto column = find_zone_column(shape, time);
@@ -91,29 +160,49 @@ FileZone::FileZone(const TableShape& shape, std::span<const SampleRow> titles, c
                         in_quotes(zones.name)));
 }
 
-void FileZone::take_heading(const std::string& heading, const MeterOptions& options, Place header, Notes& notes) {
-  const std::string lower = lower_case(heading);
-  const std::size_t at = std::min(lower.find("utc"), lower.find("gmt"));
-  // "GMT/BST" is the local clock.
-  if (at == std::string::npos || has_word(heading, "local bst")) return;
-  const std::string_view stated = std::string_view(lower).substr(at, lower.find_first_of(")]", at) - at);
-  const bool shifted = stated.find_first_of("+-") != std::string_view::npos && has_digit(stated);
-  if (!shifted && !has_word(heading, "utc gmt") && at + 3 != lower.size() && at != 0) return;
+bool FileZone::take_label(const std::string& label, bool title, const MeterOptions& options, Place header,
+                          Notes& notes) {
+  const std::string zone = zone_named_in(label);
+  const std::optional<OffsetLabel> found = find_offset(label);
+  if (zone.empty() && !found) return false;
+  const auto note = [&](const std::string& how) {
+    notes.add(fmt::format("Times headed {} were read {}.", in_quotes(label), how));
+  };
+  const auto ask = [&] {
+    refuse(header,
+           fmt::format("the times are headed {}, which may or may not mean summer time too; set file_zone to "
+                       "their zone, such as Europe/London, or to a fixed one, such as UTC or Etc/GMT-1 for UTC+1",
+                       in_quotes(label)));
+  };
   if (!options.file_zone.empty()) {
-    if (shifted || find_zone(options.file_zone) != nullptr) {
-      notes.add(fmt::format("Times headed {} were read in {}, as file_zone says.", in_quotes(heading), name_));
-    }
-    return;
+    const bool same = zone.empty() ? !found->shifted && find_zone(name_) == nullptr : zone == name_;
+    if (!same) note(fmt::format("in {}, as file_zone says", name_));
+    return true;
   }
-  if (shifted) offset_ = offset_named(stated);
-  if (shifted && (!offset_ || day_rows_)) {
-    refuse(header, fmt::format("the times are headed {}; set file_zone to their zone", in_quotes(heading)));
+  if (!zone.empty()) {
+    // "Times are UTC, the site is in Europe/London".
+    if (found && found->universal && !found->bracketed && !zone.starts_with("Etc/")) ask();
+    if (zone != name_) note(fmt::format("in {}, whatever zone is", zone));
+    name_ = zone;
+    return true;
   }
-  if (shifted || find_zone(name_) != nullptr) {
-    notes.add(fmt::format("Times headed {} were read {}, whatever zone is.", in_quotes(heading),
-                          shifted ? "at that offset" : "as UTC"));
+  if (!found->offset) ask();
+  const bool has_zone = find_zone(name_) != nullptr;
+  const auto [standard, summer] = offsets_of(name_);
+  if (found->standard_time) {
+    if (!has_zone || found->offset != standard) ask();
+    note(fmt::format("in {}, which has that standard time; file_zone would overrule it", name_));
+    return true;
   }
+  // A title often gives the offset that a local clock had on the day of the export.
+  const bool like_zone = standard != summer && (found->offset == standard || found->offset == summer);
+  if (title && (found->universal ? found->placed && found->bracketed && like_zone : found->placed || like_zone)) ask();
+  if (found->shifted && day_rows_) ask();
+  if (found->shifted) offset_ = found->offset;
+  if (found->shifted || has_zone)
+    note(found->shifted ? "at that offset, whatever zone is" : "as UTC, whatever zone is");
   name_ = "UTC";
+  return true;
 }
 
 void FileZone::read_cell(std::string_view cell, Place place) {

@@ -31,7 +31,8 @@ class FileZone {
   }
 
  private:
-  void take_heading(const std::string& heading, const MeterOptions& options, Place header, Notes& notes);
+  /// Of a heading or a title. False if it says nothing of the clock.
+  bool take_label(const std::string& label, bool title, const MeterOptions& options, Place header, Notes& notes);
   void read_cell(std::string_view cell, Place place);
 
   std::string name_;

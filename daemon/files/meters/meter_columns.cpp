@@ -103,8 +103,13 @@ class ColumnFinder {
         const std::string& cell = row[i].text;
         return !has_digit(cell.substr(0, 1)) && (cell == "W" || is_supply_unit(unit_in_heading(cell)));
       };
+      const auto suggests = [&](const SampleRow& row) {
+        const UnitMention mention = find_unit(row[i].text);
+        return states(row) ||
+               (mention.trust == UnitMention::kPossible && mention.figure.empty() && mention.unit.is_metered());
+      };
       return has_word(at(i).name, "type parameter measure measurement metric quantity variable unit units uom")
-                 ? std::ranges::any_of(sample_.rows, states)
+                 ? std::ranges::any_of(sample_.rows, suggests)
                  : !sample_.rows.empty() && !has_digit(at(i).example) && std::ranges::all_of(sample_.rows, states);
     });
     if (column == spare_.end()) return;
@@ -218,7 +223,7 @@ class ColumnFinder {
     std::vector<std::size_t> unused;
     for (const std::size_t i : spare_) {
       const Form form = form_of(at(i));
-      const bool told = form.unit.is_metered() || says_reading(at(i).name);
+      const bool told = form.unit.is_metered() || find_unit(at(i).name).unit.is_metered() || says_reading(at(i).name);
       const bool usable =
           at(i).kind == CellKind::kNumber || form.unit.is_metered() || (told && may_hold_numbers(at(i)));
       if (lower_case(at(i).name) == temperature || form.temperature) {
@@ -295,6 +300,8 @@ Form form_of(const Column& column) {
             .power = says_power(column.name),
             .cumulative = says_register(column.name),
             .reading = has_word(column.name, "reading read reads")};
+  // "Watts Hall temperature".
+  if (form.unit.kind == StatedUnit::kUnclear && is_plainly_temperature(column.name)) form.unit = {};
   const bool plain = form.unit.kind == StatedUnit::kNone;
   form.temperature = form.unit.kind == StatedUnit::kTemperature || (plain && says_temperature(column.name));
   form.doubted = plain && says_other_quantity(column.name);

@@ -1,6 +1,9 @@
 #include "daemon/files/meters/meter_headings.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <span>
+#include <tuple>
 #include <vector>
 
 #include "daemon/files/numbers.hpp"
@@ -17,6 +20,21 @@ constexpr std::string_view kForeignWords =
     "varh kvarh mvarh kvar mvar kva mva kvah mvah kv hz tco2 tco2e kgco2 kgco2e % pct btu kbtu mmbtu kj gwh gw "
     "kcal gcal volts amps gbp eur usd aud £ € $";
 constexpr std::string_view kForeignInBrackets = "v a ma va var pf l kg t p pence bar pa hpa mm m/s km/h m3/h m³/h w/m2";
+
+/// Also names and initials, as are most units of one or two letters.
+constexpr std::string_view kLikeNames =
+    "watt watts kilowatt kilowatts megawatt megawatts therm therms gal ccf hcf mcf amps volts kva mva btu pct gbp eur "
+    "usd aud bar var kelvin";
+/// After one of these, a unit is no part of a name.
+constexpr std::string_view kQuantities =
+    "energy power demand consumption usage use load value values reading readings register volume "
+    "electricity gas heat water flow generation production verbrauch leistung wert voltage current frequency cost "
+    "price pressure rain rainfall precipitation";
+/// These say more of a quantity, and nothing of whose it is.
+constexpr std::string_view kQualifiers =
+    "total sum net gross avg average mean min max peak import imported export exported delivered received del rec used "
+    "consumed generated active reactive apparent real interval cumulative delta per half hour hourly daily hh in out "
+    "of the all are is data meter read main mains phase";
 
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
@@ -54,72 +72,193 @@ StatedUnit known_unit(std::string_view text) {
   return {kind, std::string(text)};
 }
 
-StatedUnit unit_in_brackets(std::string_view heading) {
-  const std::size_t open = heading.find_last_of("([");
-  if (open == std::string_view::npos) return {};
-  const std::string_view text = trim(heading.substr(open + 1, heading.find_first_of(")]", open) - open - 1));
-  if (is_among(lower_case(text), kForeignInBrackets)) return {StatedUnit::kForeign, std::string(text)};
-  const StatedUnit unit = known_unit(text);
-  const bool letter = unit.kind == StatedUnit::kTemperature && text.size() == 1;
-  return letter && !says_temperature(heading) ? StatedUnit{} : unit;
+bool is_filler(std::string_view word) {
+  const std::string lower = lower_case(word);
+  return has_digit(word) || is_among(lower, kQualifiers) || is_among(lower, kQuantities);
 }
 
-/// "K Wh", "kW h" and "kilowatt hours", of which one word alone would be another unit.
-StatedUnit unit_in_parts(std::span<const std::string_view> words) {
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const auto word = [&](std::size_t at) { return at < words.size() ? lower_case(words[at]) : ""; };
-    std::string name = word(i);
-    const bool prefix = is_among(name, "k m") && is_among(word(i + 1), "w wh");
-    if (prefix) name += word(++i);
-    const bool spelled = is_among(name, "watt watts kilowatt kilowatts megawatt megawatts");
-    if (spelled) name = name[0] == 'w' ? "w" : name.substr(0, 1) + "w";
-    const bool hours = is_among(name, "w kw mw") && is_among(word(i + 1), "h hr hrs hour hours");
-    if (prefix || hours || (spelled && (name != "w" || word(i) == "watts")))
-      return known_unit(hours ? name + "h" : name);
+/// A unit that takes up the words from `begin` to before `end`.
+struct Match {
+  StatedUnit unit;
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  /// Within the text.
+  std::string_view written;
+  bool bracketed = false;
+};
+
+class UnitFinder {
+ public:
+  explicit UnitFinder(std::string_view text) : text_(text), words_(words_of(text)) {}
+
+  /// The most trusted, and of those the last.
+  UnitMention find() const {
+    UnitMention best;
+    bool bracketed = false;
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      const Match match = match_at(i);
+      if (match.unit.kind == StatedUnit::kNone) continue;
+      i = match.end - 1;
+      if (match.unit.is_metered() && is_rate(match)) return {{StatedUnit::kForeign, "a rate"}};
+      if (is_mere_name(match)) continue;
+      const UnitMention::Trust trust = trust_in(match);
+      if (best.unit.kind != StatedUnit::kNone && std::tie(trust, match.bracketed) < std::tie(best.trust, bracketed)) {
+        continue;
+      }
+      best = {match.unit, trust, std::string(match.written), std::string(figure_before(match))};
+      bracketed = match.bracketed;
+    }
+    return best;
   }
-  return {};
-}
 
-/// "p/kWh", "price_per_kWh" and "kWh/m2" are no energies, but "kWh/hh" is.
-bool is_rate(std::string_view heading) {
-  const std::string lower = lower_case(heading);
-  const auto has = [&](const char* part) { return lower.find(part) != std::string::npos; };
-  return std::ranges::any_of(std::initializer_list<const char*>{"p/kwh", "c/kwh", "ct/kwh", "g/kwh", "h/m2", "h/m²"},
-                             has) ||
-         has_word(heading, "price rate tariff intensity");
-}
+ private:
+  std::string word(std::size_t at) const { return at < words_.size() ? lower_case(words_[at]) : ""; }
+  std::size_t offset(std::string_view part) const { return part.data() - text_.data(); }
+  std::string_view before(const Match& match) const { return text_.substr(0, offset(match.written)); }
+  std::string_view after(const Match& match) const {
+    return text_.substr(offset(match.written) + match.written.size());
+  }
+
+  Match match_of(StatedUnit unit, std::size_t begin, std::size_t end) const {
+    const std::size_t from = offset(words_[begin]);
+    Match match{std::move(unit), begin, end,
+                text_.substr(from, offset(words_[end - 1]) + words_[end - 1].size() - from)};
+    const std::string_view left = trim(before(match));
+    const std::string_view right = trim(after(match));
+    match.bracketed =
+        (left.ends_with('(') && right.starts_with(')')) || (left.ends_with('[') && right.starts_with(']'));
+    return match;
+  }
+
+  Match match_at(std::size_t at) const {
+    for (std::size_t end = std::min(at + 2, words_.size()); end > at; --end) {
+      Match match = match_of({}, at, end);
+      // "deg F".
+      if (end == at + 2 && meters::parse_temperature_unit(match.written)) {
+        return match_of(known_unit(match.written), at, end);
+      }
+      if (!match.bracketed || !is_among(lower_case(match.written), kForeignInBrackets)) continue;
+      match.unit = {StatedUnit::kForeign, std::string(match.written)};
+      return match;
+    }
+    // "K Wh", "kW h" and "kilowatt hours", of which one word alone would be another unit.
+    std::size_t end = at + 1;
+    std::string name = word(at);
+    if (is_among(name, "k m") && is_among(word(end), "w wh") && text_[offset(words_[end]) - 1] != '/')
+      name += word(end++);
+    if (is_among(name, "watt watts kilowatt kilowatts megawatt megawatts")) {
+      name = name[0] == 'w' ? "w" : name.substr(0, 1) + "w";
+    }
+    if (is_among(name, "w kw mw") && is_among(word(end), "h hr hrs hour hours")) {
+      name += 'h';
+      ++end;
+    }
+    Match match = match_of(known_unit(name == word(at) ? words_[at] : name), at, end);
+    for (const std::string_view joined : {"kwh", "mwh", "Wh"}) {
+      if (match.unit.kind != StatedUnit::kNone || !(name.ends_with(joined) || words_[at].ends_with(joined))) continue;
+      match.written.remove_prefix(match.written.size() - joined.size());
+      match.unit = known_unit(joined);
+    }
+    return match;
+  }
+
+  std::string_view figure_before(const Match& match) const {
+    const std::string_view left = trim(before(match));
+    const std::size_t last_other = left.find_last_not_of("0123456789.,");
+    const std::string_view figure = left.substr(last_other + 1);
+    // "Chiller1" is a name.
+    const bool joined =
+        last_other != std::string_view::npos && (is_upper(left[last_other]) || is_lower(left[last_other]));
+    return figure.empty() || !is_digit(figure.back()) || joined ? "" : figure;
+  }
+
+  /// "p/kWh", "price_per_kWh" and "kWh/m2" are no energies, but "kWh/hh", "Shop/kWh" and "Price Hall kWh" are.
+  bool is_rate(const Match& match) const {
+    const std::string next = word(word(match.end) == "per" ? match.end + 1 : match.end);
+    const bool divided = after(match).starts_with('/') || word(match.end) == "per";
+    if (divided && is_among(next, "m2 m² m3 m³ sqm sqft ft2 t kg tonne")) return true;
+    const std::string previous = word(match.begin - 1);
+    if (previous == "per") return true;
+    if (trim(before(match)).ends_with('/') && match.begin > 0 &&
+        (is_among(words_[match.begin - 1], "p c g") ||
+         is_among(previous, "ct cent cents pence kg co2 co2e gco2 gco2e gco2eq kgco2 kgco2e gbp eur usd aud £ € $"))) {
+      return true;
+    }
+    const std::string last = match.end == words_.size() ? previous : word(words_.size() - 1);
+    return is_among(last, "price cost intensity") ||
+           (is_among(last, "rate tariff") && has_only_words(before(match), "rate tariff unit") &&
+            has_only_words(after(match), "rate tariff"));
+  }
+
+  /// "Wing W", "Block C" and "M3", which are too common as names to ask about.
+  bool is_mere_name(const Match& match) const {
+    const bool ends = match.bracketed || match.end == words_.size();
+    if (match.unit.kind == StatedUnit::kTemperature) {
+      if (match.written.size() == 1) return !ends || !says_temperature(text_);
+      return lower_case(match.written) == "kelvin" && !match.bracketed && !says_temperature(text_);
+    }
+    if (match.bracketed) return false;
+    if (match.unit.kind == StatedUnit::kVolume && match.written.size() == 2) {
+      return !ends || match.begin == 0 || match.written != "m3";
+    }
+    if (match.written.size() == 1 && match.unit.is_metered()) {
+      return !ends || !(has_word(text_, kQuantities) || has_word(text_, "unit units uom") || says_reading(text_) ||
+                        before(match).ends_with('_'));
+    }
+    return false;
+  }
+
+  UnitMention::Trust trust_in(const Match& match) const {
+    const std::string lower = lower_case(match.written);
+    const bool like_name = is_among(lower, kLikeNames) ||
+                           (lower.size() <= 2 && std::ranges::all_of(lower, [](char c) { return is_lower(c); }) &&
+                            !is_among(match.written, "kW kw Wh Hz kV"));
+    // kWh is assumed anyway.
+    if (match.unit.text == "kWh" || (!match.unit.is_metered() && !like_name)) return UnitMention::kSure;
+    if (match.unit.kind == StatedUnit::kTemperature || words_.size() == match.end - match.begin)
+      return UnitMention::kSure;
+    const std::span<const std::string_view> all(words_);
+    if (!match.bracketed && !std::ranges::all_of(all.subspan(match.end), is_filler)) return UnitMention::kDoubtful;
+
+    const auto earlier = all.first(match.begin) | std::views::reverse;
+    const auto owner = std::ranges::find_if_not(earlier, is_filler);
+    const bool of_quantity =
+        std::any_of(earlier.begin(), owner, [](auto w) { return is_among(lower_case(w), kQuantities); });
+    const bool ownerless = owner == earlier.end();
+    // "Unit W" is labelled, but "Unit 5 W" is an address.
+    if (of_quantity || is_among(word(match.begin - 1), "unit units uom")) return UnitMention::kSure;
+    if (match.bracketed) return lower.size() > 1 || ownerless ? UnitMention::kSure : UnitMention::kPossible;
+    if (!like_name) return ownerless || figure_before(match).empty() ? UnitMention::kSure : UnitMention::kPossible;
+    // Several columns may all be warehouses.
+    if (match.written == "WH" || match.end < words_.size()) return UnitMention::kDoubtful;
+    const bool suffix = lower.size() > 1 && (before(match).ends_with('_') || before(match).ends_with('/'));
+    return suffix ? UnitMention::kSure : UnitMention::kPossible;
+  }
+
+  std::string_view text_;
+  std::vector<std::string_view> words_;
+};
 
 }  // namespace
+
+UnitMention find_unit(std::string_view text) { return UnitFinder(text).find(); }
 
 StatedUnit unit_in_cell(std::string_view cell) {
   if (cell.empty() || cell == "-") return {};
   StatedUnit unit = known_unit(cell);
-  if (unit.kind == StatedUnit::kNone) unit = unit_in_heading(cell);
+  if (unit.kind == StatedUnit::kNone) unit = find_unit(cell).unit;
   return unit.kind != StatedUnit::kNone ? unit : StatedUnit{StatedUnit::kForeign, as_valid_text(cell, 20)};
 }
 
 StatedUnit unit_in_heading(std::string_view heading) {
-  StatedUnit unit = unit_in_brackets(heading);
-  const std::vector<std::string_view> words = words_of(heading);
-  if (unit.kind == StatedUnit::kNone) unit = unit_in_parts(words);
-  for (std::size_t i = words.size(); i-- > 0 && unit.kind == StatedUnit::kNone;) {
-    const bool last = i + 1 == words.size();
-    std::string_view word = words[i];
-    for (const std::string_view joined : {"kwh", "mwh", "Wh"}) {
-      if (word.size() <= joined.size() || !(word.ends_with(joined) || lower_case(word).ends_with(joined))) continue;
-      word = word.substr(word.size() - joined.size());
-      break;
-    }
-    if (lower_case(word) == "wh" && words[i].size() == 3) word = words[i];
-    const StatedUnit found = known_unit(word);
-    // Short ones are also the names of blocks, wings and meters.
-    const bool sure = found.kind == StatedUnit::kTemperature   ? word.size() > 1 || (last && says_temperature(heading))
-                      : found.kind == StatedUnit::kVolume      ? word.size() > 2 || (last && i > 0 && (word == "m3"))
-                      : word.size() == 1 && found.is_metered() ? last && (says_power(heading) || says_reading(heading))
-                                                               : word.size() > 2 || last || lower_case(word) == "kw";
-    if (sure) unit = found;
-  }
-  return unit.is_metered() && is_rate(heading) ? StatedUnit{StatedUnit::kForeign, "a rate"} : unit;
+  UnitMention mention = find_unit(heading);
+  if (mention.trust != UnitMention::kSure) mention.unit.kind = StatedUnit::kUnclear;
+  return mention.unit;
+}
+
+bool has_only_words(std::string_view heading, std::string_view list) {
+  return std::ranges::all_of(words_of(heading),
+                             [&](auto word) { return is_filler(word) || is_among(lower_case(word), list); });
 }
 
 bool has_word(std::string_view heading, std::string_view list) {
@@ -146,6 +285,15 @@ bool says_temperature(std::string_view heading) {
          is_among(heading_key(heading), "tout toutdoor tair tamb t2m drybulb");
 }
 
+bool is_plainly_temperature(std::string_view heading) {
+  const std::vector<std::string_view> words = words_of(heading);
+  return says_temperature(heading) &&
+         (is_among(heading_key(heading), "tout toutdoor tair tamb drybulb") || says_temperature(words.back()) ||
+          has_only_words(heading,
+                         "temp temperature temperatur oat air dry bulb outside outdoor outdoors ext external "
+                         "ambient amb weather site sensor deg degrees"));
+}
+
 bool says_power(std::string_view heading) {
   return has_word(heading, "power demand leistung puissance") && !has_word(heading, "factor");
 }
@@ -161,7 +309,9 @@ bool says_other_quantity(std::string_view heading) {
                   "cost costs price tariff voltage current frequency pf powerfactor humidity relativehumidity "
                   "windspeed co2 year month day weekday dayofweek holiday latitude longitude duration "
                   "hour hourofday minute week weekend dayofyear dayofmonth quarter season isholiday isweekend") ||
-         has_word(heading, "factor");
+         (has_word(heading, "factor") &&
+          (lower_case(heading).find("power") != std::string::npos ||
+           has_only_words(heading, "factor emission emissions carbon correction conversion capacity loss")));
 }
 
 bool says_reading(std::string_view heading) {

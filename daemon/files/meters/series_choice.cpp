@@ -49,6 +49,7 @@ class Chooser {
     has_volumes_ =
         std::ranges::any_of(list_.all(), [&](auto& s) { return list_.form(s).unit.kind == StatedUnit::kVolume; });
     for (Series& series : list_.all()) sort(series);
+    ask_about_columns();
     const std::string temperature = choose_temperature();
     note_left_out();
     if (meters_ == 0 && (temperature.empty() || filtered_ > 0 || !volumes_.empty())) refuse_none_left();
@@ -103,9 +104,30 @@ class Chooser {
       doubted_.push_back(name);
     } else if (form.spare && !wanted) {
       spare_.push_back(name);
+    } else if (form.question != Form::kNoQuestion && !wanted) {
+      questioned_.push_back(&series);
     } else {
       take_meter(series);
     }
+  }
+
+  void ask_about_columns() const {
+    if (questioned_.empty()) return;
+    const Form::Question question = list_.form(*questioned_[0]).question;
+    std::vector<std::string> names;
+    NameSet seen;
+    for (const Series* series : questioned_) {
+      const std::string& name = list_.name(*series);
+      if (list_.form(*series).question == question && seen.insert(name).second) names.push_back(name);
+    }
+    refuse(
+        questioned_[0]->place,
+        question == Form::kLikeWeather
+            ? fmt::format("{} may be weather or a meter; exclude what is weather, or list all the meters in meters",
+                          list_in_quotes(names))
+            : fmt::format("some columns state a unit, but not {}; exclude any that is no meter, and set unit to that "
+                          "of the rest, such as kWh",
+                          list_in_quotes(names)));
   }
 
   bool is_amount() const { return set_unit_ && has_digit(options_.unit); }
@@ -118,8 +140,12 @@ class Chooser {
     std::string_view unit = options_.unit;
     bool power = set_unit_ ? set_unit_->power : options_.readings == "power";
     if (form.unit.kind == StatedUnit::kUnclear) {
-      stop(fmt::format("may be in {}, going by its name or the file's title; set unit to that of its readings",
-                       form.unit.text));
+      stop(form.unit == form.title
+               ? fmt::format("may be in {}, going by the file's title; set unit to that of its readings, such as kWh",
+                             form.unit.text)
+               : fmt::format("may be in {}, or that may be a part of its name; set unit to that of its readings, such "
+                             "as kWh, or exclude it",
+                             form.unit.text));
     }
     if (form.unit.kind == StatedUnit::kVolume) converted_.push_back(list_.name(series));
     const bool multiplied = form.scaled && is_amount() && power == (form.unit.kind == StatedUnit::kPower);
@@ -127,7 +153,8 @@ class Chooser {
       unit = form.unit.text;
       power = form.unit.kind == StatedUnit::kPower;
       // Beside volumes, an amount is for those alone.
-      if (set_unit_ && !(is_amount() && has_volumes_) && set_unit_ != meters::parse_energy_unit(unit)) {
+      if (set_unit_ && !form.keeps_unit && !(is_amount() && has_volumes_) &&
+          set_unit_ != meters::parse_energy_unit(unit)) {
         stop(fmt::format("is in {}, but unit is {}; set unit to auto, or exclude it", unit, options_.unit));
       }
       if (conflicts_with_readings(power) || (form.market && options_.readings == "register")) {
@@ -157,6 +184,12 @@ class Chooser {
         refuse(alike_[0]->place,
                fmt::format("{} all look like temperatures; set temperature to the outdoor one, or to none",
                            list_in_quotes(names)));
+      }
+      if (list_.form(*alike_[0]).unit.kind == StatedUnit::kNone && !is_plainly_temperature(names[0]) &&
+          unit_in_heading(names[0]).kind != StatedUnit::kTemperature) {
+        refuse(alike_[0]->place, fmt::format("{} may be a temperature or a meter; set temperature to it or to none, or "
+                                             "list all the meters in meters",
+                                             in_quotes(names[0])));
       }
       for (Series* series : alike_) take_temperature(*series);
       return names[0];
@@ -252,6 +285,7 @@ class Chooser {
   std::vector<Series*> named_;
   std::vector<Series*> alike_;
   // For the messages.
+  std::vector<const Series*> questioned_;
   std::vector<std::string> foreign_;
   std::vector<std::string> volumes_;
   std::vector<std::string> doubted_;

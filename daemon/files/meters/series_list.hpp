@@ -45,6 +45,10 @@ struct Form {
   bool spare = false;
   /// It is probably no meter: it has no unit among columns that have one, or the name of another quantity.
   bool doubted = false;
+  /// Why it may or may not be a meter, so that the user has to say.
+  enum Question : std::uint8_t { kNoQuestion, kLacksUnit, kLikeWeather } question = kNoQuestion;
+  /// `unit` is for the meters beside it that state none.
+  bool keeps_unit = false;
   /// A column of a wide table, which may turn out to hold no numbers.
   bool column = false;
   /// The only meter of its file, and named by no more than a heading.

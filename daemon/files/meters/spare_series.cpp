@@ -12,50 +12,69 @@ namespace millwatch::files {
 namespace {
 
 constexpr std::string_view kWeatherWords =
-    "dwpt dewpoint dew rhum rh humidity prcp precip precipitation rainfall wspd wdir wpgt windspeed winddir gust gusts "
-    "pres pressure tsun coco cloud cloudcover clouds visibility ghi dni dhi irradiance radiation snowfall";
+    "dwpt dewpoint dew rhum rh hum humidity prcp precip precipitation rain rainfall wspd wdir wpgt windspeed winddir "
+    "windgust gust gusts pres pressure tsun sunshine coco cloudcover visibility ghi dni dhi irradiance snow snowfall";
 /// Meters are called so too.
-constexpr std::string_view kLooseWeatherWords = "wind rain snow sun sunshine solar hum press";
+constexpr std::string_view kLooseWeatherWords = "wind sun solar press cloud clouds radiation";
+/// These make weather of a loose word, as in "wind speed".
+constexpr std::string_view kWeatherDetails =
+    "speed direction dir bearing cover point relative rel depth duration global direct diffuse normal horizontal "
+    "shortwave surface sea level msl air atmospheric barometric outside outdoor";
 
 bool is_plain(const Form& form) { return form.unit.kind == StatedUnit::kNone && !form.temperature; }
 
-bool says_weather(std::string_view heading) {
-  return has_word(heading, kWeatherWords) && !has_word(heading, "lab labs room building hall centre center pump pumps");
+bool may_be_metered(const Form& form) { return form.unit.is_metered() || form.unit.kind == StatedUnit::kUnclear; }
+
+/// All of its words must fit, since one alone may be a part of a meter's name.
+bool is_weather(std::string_view heading) {
+  static const std::string kAll = fmt::format("{} {} {}", kWeatherWords, kLooseWeatherWords, kWeatherDetails);
+  const std::string_view name = heading.substr(0, heading.find_first_of("([", 1));
+  if (is_among(heading_key(name), kWeatherWords)) return true;
+  if (!has_only_words(name, kAll) || says_reading(name)) return false;
+  return has_word(name, kWeatherWords) || (has_word(name, kLooseWeatherWords) && has_word(name, kWeatherDetails)) ||
+         (has_word(name, "solar") && has_word(name, "radiation"));
 }
 
-void mark_weather(std::span<const std::string_view> headings, std::span<Form* const> forms) {
+void mark_weather(std::span<const std::string_view> headings, std::span<Form* const> forms, MeterContext& context) {
   if (std::ranges::none_of(forms, &Form::temperature)) return;
-  std::size_t plain = 0;
   std::size_t sure = 0;
   std::size_t loose = 0;
+  std::vector<std::size_t> rest;
+  const auto is_loose = [&](std::size_t i) { return is_among(heading_key(headings[i]), kLooseWeatherWords); };
   for (std::size_t i = 0; i < forms.size(); ++i) {
     if (!is_plain(*forms[i])) continue;
-    ++plain;
-    if (says_weather(headings[i])) {
-      ++sure;
-    } else if (has_word(headings[i], kLooseWeatherWords)) {
-      ++loose;
-    }
-  }
-  // A file of weather may have more columns than any list knows.
-  const bool all = sure >= 2 && 4 * (sure + loose) > 3 * plain;
-  for (std::size_t i = 0; i < forms.size(); ++i) {
-    if (!is_plain(*forms[i]) || says_reading(headings[i])) continue;
-    // One word alone may be a part of a meter's name.
-    const std::string key = heading_key(headings[i]);
-    const bool others = sure > 0 || (loose == plain && loose > 1);
-    if (all || is_among(key, kWeatherWords) || (sure > 1 && says_weather(headings[i])) ||
-        (others && is_among(key, kLooseWeatherWords))) {
+    if (is_weather(headings[i])) {
       forms[i]->doubted = true;
+      ++sure;
+    } else if (!forms[i]->doubted) {
+      rest.push_back(i);
+      loose += is_loose(i) ? 1 : 0;
     }
   }
+  const bool only_weather = sure >= 3 && loose == rest.size();
+  // A file of weather may have more columns than any list knows.
+  const bool mostly_weather = sure >= 2 && sure + loose > 3 * (rest.size() - loose);
+  const MeterOptions& options = context.options;
+  std::vector<std::string> kept;
+  for (const std::size_t i : rest) {
+    if (says_reading(headings[i])) continue;
+    if (only_weather && !has_word(headings[i], "solar press")) {
+      forms[i]->doubted = true;
+    } else if (mostly_weather || (sure > 0 && is_loose(i))) {
+      forms[i]->question = Form::kLikeWeather;
+    } else if (is_loose(i) && options.meters.empty() && std::ranges::count(options.exclude, headings[i]) == 0) {
+      kept.emplace_back(headings[i]);
+    }
+  }
+  if (kept.empty() || std::ranges::any_of(forms, [](Form* form) { return form->unit.is_metered(); })) return;
+  context.notes.add(fmt::format("Read as meters: {}. Exclude any that is weather.", list_in_quotes(kept)));
 }
 
 void mark_total(std::span<const std::string_view> headings, std::span<Form* const> forms) {
   std::vector<Form*> totals;
   std::vector<Form*> parts;
   for (std::size_t i = 0; i < forms.size(); ++i) {
-    if (forms[i]->doubted || !(is_plain(*forms[i]) || forms[i]->unit.is_metered())) continue;
+    if (forms[i]->doubted || !(is_plain(*forms[i]) || may_be_metered(*forms[i]))) continue;
     const std::string supply = supply_of(headings[i]);
     if (is_among(supply, "total totals sum grandtotal summe gesamt")) {
       totals.push_back(forms[i]);
@@ -66,7 +85,7 @@ void mark_total(std::span<const std::string_view> headings, std::span<Form* cons
   if (parts.size() < 2 || totals.empty()) return;
   for (Form* total : totals) total->spare = true;
   // "Total kWh" gives the unit of its parts away.
-  if (std::ranges::all_of(parts, [](Form* part) { return is_plain(*part); }) && totals[0]->unit.is_metered()) {
+  if (std::ranges::all_of(parts, [](Form* part) { return is_plain(*part); }) && may_be_metered(*totals[0])) {
     for (Form* part : parts) part->unit = totals[0]->unit;
   }
 }
@@ -85,8 +104,9 @@ void mark_powers(std::span<const std::string_view> headings, std::span<Form* con
 
 }  // namespace
 
-void mark_spare_columns(std::span<const std::string_view> headings, std::span<Form* const> forms) {
-  mark_weather(headings, forms);
+void mark_spare_columns(std::span<const std::string_view> headings, std::span<Form* const> forms,
+                        MeterContext& context) {
+  mark_weather(headings, forms, context);
   mark_total(headings, forms);
   mark_powers(headings, forms);
 }

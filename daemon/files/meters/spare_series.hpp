@@ -6,7 +6,8 @@
 namespace millwatch::files {
 
 /// Marks the weather, the total, and a power beside its energy among the columns of a wide table.
-void mark_spare_columns(std::span<const std::string_view> headings, std::span<Form* const> forms);
+void mark_spare_columns(std::span<const std::string_view> headings, std::span<Form* const> forms,
+                        MeterContext& context);
 /// Leaves out a power or a register whose supply also has its energy by the interval in the same file.
 void leave_out_doubles(MeterContext& context);
 /// Notes the names that may stand for more meters than one, or fewer.

@@ -7,6 +7,7 @@
 #include "daemon/files/free_columns.hpp"
 #include "daemon/files/headings.hpp"
 #include "daemon/files/meters/spare_series.hpp"
+#include "daemon/files/meters/stated_units.hpp"
 #include "daemon/files/meters/table_file.hpp"
 
 namespace millwatch::files {
@@ -202,15 +203,18 @@ void TableFile::name_columns() {
     forms.push_back(&source.form);
     source.form.temperature = source.form.temperature || (lower_case(headings.back()) == temperature);
   }
-  mark_spare_columns(headings, forms);
+  settle_unclear_units(headings, forms);
+  mark_spare_columns(headings, forms, context_);
+  mark_columns_without_unit(forms, context_.options.unit != "auto" || title_unit_.is_metered());
   const bool some_stated = std::ranges::any_of(sources_, [](auto& s) { return s.form.unit.is_metered(); });
+  const std::unordered_set<std::string_view> excluded(context_.options.exclude.begin(), context_.options.exclude.end());
   std::vector<Source*> meters;
   for (Source& source : sources_) {
     Form& form = source.form;
     form.column = true;
-    form.doubted = form.doubted || (some_stated && form.unit.kind == StatedUnit::kNone && !form.temperature);
     const bool other = form.doubted || form.spare || form.temperature || form.unit.kind == StatedUnit::kForeign ||
-                       (some_stated && !form.unit.is_metered());
+                       (some_stated && form.unit.kind == StatedUnit::kVolume) ||
+                       (form.question != Form::kNoQuestion && excluded.contains(column_of(source).name));
     if (!other && (source.has_number || sources_.size() == 1)) meters.push_back(&source);
   }
   std::unordered_set<std::uint32_t> seen;
