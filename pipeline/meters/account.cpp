@@ -70,15 +70,21 @@ double power_between(const Reading& before, const Reading& after) {
 
 /// Without a greatest power, only the reads before can show that a rise is no use.
 RegisterStep::Kind judge_rise(std::span<const Reading> recent, const Reading& after) {
-  constexpr double kLeastLeap = 1000;
+  // One count of a register in MWh is no leap, and nor is a large plant starting up.
+  constexpr double kLeastKwh = 1000;
+  constexpr double kLeastKw = 1000;
+  constexpr double kLargePlantKw = 20'000;
   constexpr double kLeapFactor = 100;
   const Reading& before = recent.back();
   const auto is_back_at = [&](const Reading& read) { return read.value > before.value && read.value <= after.value; };
   if (std::ranges::any_of(recent, is_back_at)) return RegisterStep::kReturn;
   double usual = 0;
   for (std::size_t i = 1; i < recent.size(); ++i) usual = std::max(usual, power_between(recent[i - 1], recent[i]));
-  const bool leaps = recent.size() > 1 && power_between(before, after) > std::max(kLeastLeap, kLeapFactor * usual);
-  return leaps ? RegisterStep::kTooFast : RegisterStep::kSound;
+  const double power = power_between(before, after);
+  const bool sudden =
+      recent.size() > 1 && after.value - before.value > kLeastKwh && power > std::max(kLeastKw, kLeapFactor * usual);
+  const bool gains_a_digit = before.value > 0 && after.value > 10 * before.value;
+  return sudden && (power > kLargePlantKw || gains_a_digit) ? RegisterStep::kTooFast : RegisterStep::kSound;
 }
 
 /// From the last of the recent reads.
@@ -145,7 +151,7 @@ Account::Totals Account::totals(Second from) const {
 }
 
 bool Account::is_due(Second start) const {
-  bool due = !reads.empty() && 2 * (start - reads.last()) <= 3 * (reads.last() - reads.previous(reads.last()));
+  bool due = !reads.empty() && 2 * (start - reads.last()) <= 3 * read_step();
   intervals.each(intervals.last(), intervals.last() + 1,
                  [&](const Reading& last) { due = due || start <= last.end() + last.length / 2; });
   return due;

@@ -42,6 +42,8 @@ struct Account {
   Totals totals(Second from) const;
   /// Whether a reading at this time would keep the pace of those before it.
   bool is_due(Second start) const;
+  /// Between the last two reads of its register, or 0.
+  Second read_step() const { return reads.last() - reads.previous(reads.last()); }
 
   /// "" for a place that is free.
   std::string name;

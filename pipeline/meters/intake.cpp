@@ -6,10 +6,6 @@ namespace millwatch::meters {
 namespace {
 
 constexpr Second kLeastReach = 12 * kHour;
-/// A supplier's batch with the wrong year is shorter than this.
-constexpr Second kConvincingSpan = 3 * kDay;
-/// A longer jump is likelier to be a wrong year than a gap.
-constexpr Second kLongestLikelyGap = 100 * kDay;
 /// With so many waiting, it is no slip.
 constexpr std::size_t kMostWaiting = 4'000'000;
 /// A dense message is taken meter by meter, so many rows at a time.
@@ -75,6 +71,7 @@ class Intake::Taking {
   void hold(const Batch::Row& row) {
     write();
     std::uint8_t rows = 1;
+    Second confirmed = kNever;
     for (std::size_t column = 0; column < batch_.readings().width(); ++column) {
       const std::size_t tag = first_tag(row) + column;
       if (!batch_.tags()[tag].is_meter()) {
@@ -83,9 +80,10 @@ class Intake::Taking {
       }
       const Waiting waiting{places_[tag], batch_.reading(row, column, batch_.tags()[tag]), std::exchange(rows, 0)};
       ledger_.expect(waiting.place, waiting.reading.end());
-      intake_.witness(intake_.waiting_.emplace(waiting.reading.start, waiting)->second);
+      intake_.waiting_.emplace(waiting.reading.start, waiting);
+      confirmed = std::max(confirmed, intake_.jumps_.witness(ledger_, waiting.place, waiting.reading));
     }
-    intake_.release();
+    intake_.release(intake_.waiting_.size() > kMostWaiting ? intake_.waiting_.begin()->first : confirmed);
   }
 
   void write() {
@@ -178,51 +176,32 @@ void Intake::move_on(Second start, Second end) {
   if (end <= reach.newest) return;
   reach.newest = end;
   ++reach.steps;
-  if (!jump_.meters.empty()) jump_ = {};
+  jumps_.clear();
 }
 
-void Intake::witness(const Waiting& waiting) {
-  for (int place = 0; jump_.meters.empty() && place < ledger_.places(); ++place)
-    jump_.fleet += ledger_[place].wanted && ledger_[place].heard > ledger_.reach.newest - kWeek ? 1 : 0;
-  jump_.meters.insert(waiting.place);
-  jump_.times.insert(waiting.reading.start);
-  if (jump_.times.size() > 3) jump_.times.erase(std::next(jump_.times.begin()));
-}
-
-bool Intake::is_confirmed(bool flushed) const {
-  if (jump_.times.empty()) return false;
-  if (waiting_.size() > kMostWaiting) return true;
-  const auto& [start, first] = *waiting_.begin();
-  const Second gap = start - ledger_.reach.newest;
-  const Second span = *jump_.times.rbegin() - *jump_.times.begin();
-  const bool likely = gap <= kLongestLikelyGap;
-  const bool lasting = jump_.times.size() > 2;
-  if (2 * jump_.meters.size() < jump_.fleet) return likely && lasting && span >= kWeek;
-  return (lasting && span >= std::min(gap, kConvincingSpan)) ||
-         (flushed && (gap <= kWeek || (likely && span > 0) || ledger_[first.place].is_due(start)));
-}
-
-bool Intake::release(bool flushed) {
-  bool confirmed = is_confirmed(flushed);
-  // What little came long before all the rest was the stray.
-  if (Reach& reach = ledger_.reach;
-      confirmed && reach.newest - reach.begin < kDay && waiting_.begin()->first - reach.newest > kWeek)
-    reach.begin = waiting_.begin()->first;
-  const std::size_t before = waiting_.size();
-  while (!waiting_.empty() && (std::exchange(confirmed, false) || is_in_reach(waiting_.begin()->first))) {
+void Intake::release(Second confirmed) {
+  Reach& reach = ledger_.reach;
+  while (!waiting_.empty() && (waiting_.begin()->first <= confirmed || is_in_reach(waiting_.begin()->first))) {
     const Waiting waiting = waiting_.extract(waiting_.begin()).mapped();
+    // What little came long before all the rest was the stray.
+    if (reach.newest - reach.begin < kDay && waiting.reading.start - reach.newest > std::max(kWeek, config_.lateness))
+      reach.begin = waiting.reading.start;
     counts_.processed += waiting.rows;
     move_on(waiting.reading.start, waiting.reading.end());
     ledger_.put(waiting.place, waiting.reading);
   }
-  return waiting_.size() < before;
 }
 
 void Intake::flush() {
-  do {
-    jump_ = {};
-    for (const auto& [start, waiting] : waiting_) witness(waiting);
-  } while (release(true));
+  for (std::size_t before = 0; waiting_.size() != before;) {
+    before = waiting_.size();
+    // Bills and monthly reads each make a jump, and would otherwise have all the rest weighed again.
+    while (!waiting_.empty() && ledger_[waiting_.begin()->second.place].is_due(waiting_.begin()->first))
+      release(waiting_.begin()->first);
+    jumps_.clear();
+    for (const auto& [start, waiting] : waiting_) jumps_.witness(ledger_, waiting.place, waiting.reading);
+    release(jumps_.confirmed_by_flush(ledger_));
+  }
 }
 
 }  // namespace millwatch::meters

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/meters/batch.hpp"
+#include "pipeline/meters/jumps.hpp"
 #include "pipeline/meters/ledger.hpp"
 
 namespace millwatch::meters {
@@ -21,7 +22,7 @@ class Intake {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(waiting_, jump_);
+    archive(waiting_, jumps_);
   }
 
  private:
@@ -37,36 +38,21 @@ class Intake {
     }
   };
 
-  /// What speaks for the readings that wait.
-  struct Jump {
-    std::set<int> meters;
-    /// The earliest, the latest, and one more.
-    std::set<Second> times;
-    /// The meters that were heard of in the last week.
-    std::size_t fleet = 0;
-
-    template <class Archive>
-    void serialize(Archive& archive) {
-      archive(meters, times, fleet);
-    }
-  };
-
   class Taking;
 
   std::vector<int> places_of(const Batch& batch);
   bool is_in_reach(Second start) const;
   void move_on(Second start, Second end);
-  void witness(const Waiting& waiting);
-  bool is_confirmed(bool flushed) const;
-  /// False if nothing has come of it.
-  bool release(bool flushed = false);
+  /// Takes what has waited, up to this start and then as far as is in reach.
+  void release(Second confirmed = kNever);
 
   const MeterConfig& config_;
   Ledger& ledger_;
   RowCounts& counts_;
   /// By start.
   std::multimap<Second, Waiting> waiting_;
-  Jump jump_;
+  /// Of those that have come since time last moved on.
+  Jumps jumps_;
 };
 
 }  // namespace millwatch::meters

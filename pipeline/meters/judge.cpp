@@ -66,7 +66,7 @@ bool Judge::take_hours(Day day, Hour end) {
     if (!watches_[place].is_started()) continue;
     ++totals.meters;
     if (!ends_day) continue;
-    totals.scored += take_day(place, end, hours) ? 1 : 0;
+    totals.scored += take_day(place, day, hours) ? 1 : 0;
     for (const float kwh : hours) {
       totals.kwh += std::isnan(kwh) ? 0 : kwh;
       totals.valid_hours += std::isnan(kwh) ? 0 : 1;
@@ -94,7 +94,25 @@ void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<
   watch.take_hours(context, from, hours);
 }
 
-bool Judge::take_day(int place, Hour end, std::span<const float> hours) {
+/// What a night has wasted depends on the rest of its day, so a day that a late batch has cut waits for the next.
+bool Judge::take_day(int place, Day day, std::span<const float> hours) {
+  const Calendar& calendar = config_.calendar;
+  MeterWatch& watch = watches_[place];
+  const bool waits = watch.awaits(calendar.start_of(day + 1) - 1);
+  if (waits && std::ranges::all_of(hours, [](float kwh) { return std::isnan(kwh); })) return false;
+  if (const Day held = watch.take_held(); held != kNever && held < day) {
+    std::vector<float> cut(calendar.start_of(held + 1) - calendar.start_of(held));
+    ledger_[place].hours(calendar.start_of(held), cut);
+    scorer_.begin(held);
+    score_day(place, held, cut);
+    scorer_.begin(day);
+  }
+  if (waits) watch.hold(day);
+  return !waits && score_day(place, day, hours);
+}
+
+bool Judge::score_day(int place, Day day, std::span<const float> hours) {
+  const Hour end = config_.calendar.start_of(day + 1);
   DayScores scores = scorer_.score(place, hours);
   watches_[place].keep_new(scores);
   excess_ += watches_[place].take_day(context(place), end - 1, scores);
@@ -150,7 +168,7 @@ void Judge::catch_up_days(const std::multimap<Day, int>& late) {
     std::vector<float> hours(calendar.start_of(day + 1) - start);
     for (const auto& [first, place] : std::ranges::subrange(late.begin(), late.upper_bound(day))) {
       ledger_[place].hours(start, hours);
-      take_day(place, start + std::ssize(hours), hours);
+      take_day(place, day, hours);
     }
   }
 }

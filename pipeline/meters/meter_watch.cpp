@@ -13,6 +13,8 @@ constexpr int kUsualHours = 14 * 24;
 constexpr int kHabitHours = 28 * 24;
 /// A register that keeps failing is one alarm.
 constexpr int kSoundHours = 24;
+/// So long after a backlog, another is expected.
+constexpr int kTardyHours = 7 * 24;
 constexpr std::string_view kForgotten = "has had no valid hour for a year, and is forgotten";
 
 /// A fit may expect less than nothing, but no more can be wasted than was used.
@@ -63,12 +65,14 @@ int ScoredDays::count_from(Day from) const {
 }
 
 Hour MeterWatch::rewind(Hour changed) {
-  missing_ = 0;
+  if (missing_ > 0) backlog_ = next_.hour + std::exchange(missing_, 0);
   return is_started() ? next_.hour : std::max(next_.hour, changed);
 }
 
+bool MeterWatch::awaits(Hour hour) const { return hour >= next_.hour && hour < backlog_ + kTardyHours; }
+
 void MeterWatch::catch_up(const Context& context, Hour hour) {
-  if (missing_ >= context.config.missing_hours || !std::exchange(silent_, false)) return;
+  if (missing_ > 0 || !std::exchange(silent_, false)) return;
   context.out.push_back({hour, context.place, Alarm::SILENT, false,
                          fmt::format("{} reads again; its readings came after they were due", context.account.name)});
 }
@@ -87,7 +91,7 @@ void MeterWatch::take_hours(const Context& context, Hour first, std::span<const 
 }
 
 void MeterWatch::take_missing(const Context& context, Hour hour) {
-  end_run(context, hour, "has no reading");
+  if (missing_ == 0 && !awaits(hour)) clear_stuck(context, hour, "has no reading");
   if (++missing_ >= kWindowHours) return end(context, hour, kForgotten);
   if (missing_ < context.config.missing_hours || std::exchange(silent_, true)) return;
   const double kwh = std::abs(usual_) * missing_;
@@ -106,30 +110,44 @@ void MeterWatch::take_valid(const Context& context, Hour hour, float kwh) {
                            fmt::format("{} reads again after {}, in which about {} went unmetered", name,
                                        count_of(missing_, "hour"), kwh_text(std::abs(usual_) * missing_))});
   }
+  follow_run(context, hour, kwh);
   missing_ = 0;
-  if (kwh != value_) end_run(context, hour, "moves again");
+  if (same_ > 2 && !excused_) return;  // it may be stuck
+  valid_hours_ = std::min(valid_hours_ + 1, kUsualHours);
+  usual_ += (kwh - usual_) / valid_hours_;
+}
+
+void MeterWatch::follow_run(const Context& context, Hour hour, float kwh) {
+  if (missing_ > 0 || kwh != value_) {
+    clear_stuck(context, hour - missing_, missing_ > 0 ? "has no reading" : "moves again");
+    same_ = 0;
+  }
   if (same_++ == 0) excused_ = plateau_ >= hour - kHabitHours;
   value_ = kwh;
   if (2 * same_ >= context.config.stuck_hours) plateau_ = hour;
   if (same_ >= context.config.stuck_hours && !excused_ && !std::exchange(stuck_, true)) {
     const double at_stake = std::abs(usual_) * same_;
     context.out.push_back({hour, context.place, Alarm::STUCK, true,
-                           fmt::format("{} has read {} kWh for {} in a row, in which it usually uses about {}", name,
-                                       kwh, count_of(same_, "hour"), kwh_text(at_stake)),
+                           fmt::format("{} has read {} kWh for {} in a row, in which it usually uses about {}",
+                                       context.account.name, kwh, count_of(same_, "hour"), kwh_text(at_stake)),
                            at_stake});
+    std::erase_if(stuck_spans_, [&](const auto& span) { return span.second < hour - kWindowHours; });
+    stuck_spans_[hour] = hour;
   }
-  if (same_ > 2 && !excused_) return;  // it may be stuck
-  valid_hours_ = std::min(valid_hours_ + 1, kUsualHours);
-  usual_ += (kwh - usual_) / valid_hours_;
+  if (stuck_) stuck_spans_.rbegin()->second = hour;
 }
 
-void MeterWatch::end_run(const Context& context, Hour hour, std::string_view how) {
-  const int hours = std::exchange(same_, 0);
+void MeterWatch::clear_stuck(const Context& context, Hour hour, std::string_view how) {
   if (!std::exchange(stuck_, false)) return;
   context.out.push_back(
       {hour, context.place, Alarm::STUCK, false,
        fmt::format("{} {} after {} at one value, in which it usually uses about {}", context.account.name, how,
-                   count_of(hours, "hour"), kwh_text(std::abs(usual_) * hours))});
+                   count_of(same_, "hour"), kwh_text(std::abs(usual_) * same_))});
+}
+
+bool MeterWatch::was_stuck(Hour hour) const {
+  const auto next = stuck_spans_.upper_bound(hour);
+  return next != stuck_spans_.begin() && std::prev(next)->second >= hour;
 }
 
 bool MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep& step) {
@@ -200,7 +218,7 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
   for (const auto& [date, kwh] : alarm.off) {
     alarm.kwh += kwh;
     // What a stuck meter shows was not used, and a day that both alarms have counts once.
-    if (low || stuck_ || kwh <= excess_[date]) continue;
+    if (low || was_stuck(hour) || kwh <= excess_[date]) continue;
     added += kwh - std::exchange(excess_[date], kwh);
   }
   if (!high_.raised && !low_.raised && !night_.raised) trouble_since_ = alarm.off.begin()->first;

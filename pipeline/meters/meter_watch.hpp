@@ -63,8 +63,13 @@ class MeterWatch {
   double take_day(const Context& context, Hour last_hour, const DayScores& scores);
   /// Forgets the missing hours at its end. Returns the first hour to show it, for a change from `changed` on.
   Hour rewind(Hour changed);
-  /// After those hours. It ends a SILENT that no longer holds.
+  /// After those hours. It ends a SILENT if none is overdue any more.
   void catch_up(const Context& context, Hour hour);
+  /// This hour is after its last valid one, and is likelier to be late than lost, as it has just had a backlog.
+  bool awaits(Hour hour) const;
+  /// The day that waits for those hours.
+  void hold(Day day) { held_ = day; }
+  Day take_held() { return std::exchange(held_, kNever); }
   bool is_silent() const { return silent_; }
   /// The first that may still be scored.
   Day next_day() const { return std::min(next_.day, next_.night); }
@@ -78,8 +83,9 @@ class MeterWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(valid_hours_, usual_, missing_, silent_, value_, same_, plateau_, excused_, stuck_, bad_read_, high_, low_,
-            night_, trouble_since_, excess_, last_day_, scored_days_, next_.hour, next_.read, next_.day, next_.night);
+    archive(valid_hours_, usual_, missing_, silent_, backlog_, held_, value_, same_, plateau_, excused_, stuck_,
+            stuck_spans_, bad_read_, high_, low_, night_, trouble_since_, excess_, last_day_, scored_days_, next_.hour,
+            next_.read, next_.day, next_.night);
   }
 
  private:
@@ -105,7 +111,9 @@ class MeterWatch {
 
   void take_missing(const Context& context, Hour hour);
   void take_valid(const Context& context, Hour hour, float kwh);
-  void end_run(const Context& context, Hour hour, std::string_view how);
+  void follow_run(const Context& context, Hour hour, float kwh);
+  void clear_stuck(const Context& context, Hour hour, std::string_view how);
+  bool was_stuck(Hour hour) const;
   double follow(const Context& context, Hour hour, Day day, DailyAlarm& alarm, const Finding& finding);
 
   /// Counted only as far as `usual_` needs it, which is the mean of about the last two weeks' hours.
@@ -113,13 +121,19 @@ class MeterWatch {
   double usual_ = 0;
   int missing_ = 0;
   bool silent_ = false;
+  /// When readings last came while it had hours overdue.
+  Hour backlog_ = kNever;
+  Day held_ = kNever;
 
-  /// The run of equal hours. Such runs are this meter's habit if one was long in the four weeks before.
+  /// The run of equal hours up to the last valid one. Such runs are this meter's habit if one was long in the four
+  /// weeks before.
   float value_ = 0;
   int same_ = 0;
   Hour plateau_ = kNever;
   bool excused_ = false;
   bool stuck_ = false;
+  /// The first and last hours of each STUCK, since a day may be scored long after its hours.
+  std::map<Hour, Hour> stuck_spans_;
 
   /// The last one, while REGISTER stands.
   Hour bad_read_ = kNever;

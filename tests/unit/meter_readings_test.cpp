@@ -168,6 +168,44 @@ TEST_F(MeterReadings, NorIsALeapOrTheWayBackFromZeros) {
   EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 15);
 }
 
+TEST_F(MeterReadings, ACoarseRegisterAndAPlantThatStartsUpDoNotLeap) {
+  open({"readings=register"});
+  MeterSamples samples;
+  for (int half = 0; half <= 48 * 5; ++half) {
+    samples.add("coarse", half * 30min, 1000 * std::floor(half / 20.0));
+    samples.add("plant", half * 30min, 2e6 + 1500 * (16 * std::floor(half / 48.0) + std::clamp(half % 48 - 16, 0, 16)));
+  }
+  push(samples);
+  finish(*rig);
+  EXPECT_THAT(meter_alarms(rig->events()), testing::IsEmpty());
+  EXPECT_EQ(meter_in(fleet_of(*rig), "coarse").metered_kwh(), 12'000);
+  EXPECT_EQ(meter_in(fleet_of(*rig), "plant").metered_kwh(), 120'000);
+}
+
+TEST_F(MeterReadings, WrongDatesDoNotConfirmEachOther) {
+  push(MeterSamples().add_hours("m", 0, 48, [](int hour) { return hour; }));
+  push(MeterSamples().add("m", days{32}, 1).add("m", days{61}, 1).add("m", days{366}, 1));
+  finish(*rig);
+  EXPECT_EQ(rig->stream().rows().waiting(), 3);
+  EXPECT_THAT(meter_alarms(rig->events()), testing::IsEmpty());
+  // Nor do they hold up what comes after a real gap.
+  push(MeterSamples().add_hours("m", 24 * 80, 24 * 84, [](int hour) { return hour; }));
+  EXPECT_EQ(rig->stream().rows().waiting(), 1);
+}
+
+TEST_F(MeterReadings, StaggeredBillsAndOneMeterThatReturnsAreTaken) {
+  MeterSamples bills(days{30});
+  for (int i = 0; i < 18; ++i) bills.add(std::string(1, "abc"[i % 3]), days{10 * i}, 100);
+  push(bills);
+  finish(*rig);
+  EXPECT_EQ(rig->stream().rows().waiting(), 0);
+  open();
+  for (const char* meter : {"m", "n", "o"}) push(MeterSamples().add_hours(meter, 0, 48, [](int hour) { return hour; }));
+  push(MeterSamples().add_hours("m", 24 * 6, 24 * 12, [](int hour) { return hour; }));
+  finish(*rig);
+  EXPECT_EQ(hours().size(), 24 * 12);
+}
+
 TEST_F(MeterReadings, ABatchWithTheWrongYearWaits) {
   for (const int day : {0, 1, 366, 2}) {
     push(MeterSamples().add_hours("m", 24 * day, 24 * day + 24, [](int hour) { return hour; }));

@@ -7,7 +7,7 @@
 #include "daemon/demo/campus.hpp"
 #include "pipeline/meters/year.hpp"
 #include "tests/support/environment.hpp"
-#include "tests/support/meters.hpp"
+#include "tests/support/meter_alarms.hpp"
 
 namespace millwatch::test {
 namespace {
@@ -25,9 +25,6 @@ void play(Rig& rig, const Campus& campus, int first_hour, int hours) {
   const v1::Header header = campus.message(first_hour, hours, values);
   rig.push(Message{header, std::as_bytes(std::span(values))});
 }
-
-/// About 10 kWh an hour, and never the same twice in a row.
-double steady(int hour) { return 10 + 0.1 * (hour * 7 % 5 - 2); }
 
 std::set<std::string> incidents_of(const std::vector<v1::Event>& events) {
   std::set<std::string> incidents;
@@ -102,24 +99,6 @@ TEST_P(MeterStream, AMeterThatLeavesItsPeersShowsInItsDissimilarity) {
 
 ON_EACH_DEVICE(MeterStream);
 
-class MeterAlarms : public testing::Test {
- protected:
-  void open(const std::vector<std::string>& assignments) { rig.emplace(meter_config(assignments), *kernels); }
-  void send(const std::string& meter, int first, int end, const std::function<double(int)>& value = steady) {
-    MeterSamples().add_hours(meter, first, end, value).push_to(*rig);
-    rig->flush();
-  }
-  std::vector<std::string> alarms() const { return meter_alarms(rig->events()); }
-  /// The clock, so long after the start of the readings.
-  void tick(Duration uptime) {
-    rig->stream().tick({Campus::kStart + uptime, uptime});
-    rig->push(Message{v1::Header(), {}});
-  }
-
-  std::unique_ptr<Kernels> kernels = cpu_backend()->open();
-  std::optional<Rig> rig{std::in_place, meter_config(), *kernels};
-};
-
 TEST_F(MeterAlarms, SayHowMuchIsAtStake) {
   send("m", 0, 24 * 100, [](int hour) -> double {
     const int day = hour / 24;
@@ -175,88 +154,6 @@ TEST_F(MeterAlarms, ADeadFeedIsOneIncidentAndEndsWithItsData) {
   EXPECT_EQ(fleet_of(*rig).meters(0).valid_hours(), 181);
 }
 
-TEST_F(MeterAlarms, OneSuppliersFileDoesNotSilenceAnothersMeters) {
-  open({"temperature=t"});
-  for (int day = 0; day < 30; ++day) {
-    for (const char* name : {"t", "m", "n"}) send(name, 24 * day, 24 * day + 24);
-    EXPECT_EQ(time_of(fleet_of(*rig).judged()), Campus::kStart + 24h * (day + 1));
-  }
-  EXPECT_THAT(alarms(), IsEmpty());
-  EXPECT_EQ(trend(rig->events(), "scored_share").back(), 1);
-}
-
-TEST_F(MeterAlarms, HistoryThatComesLateIsLearnedFrom) {
-  send("m", 24 * 60, 24 * 61);
-  send("m", 0, 24 * 60, [](int hour) { return hour / 48 == 10 ? NAN : steady(hour); });
-  send("m", 24 * 61, 24 * 63, [](int hour) { return 2 * steady(hour); });
-  EXPECT_THAT(alarms(), ElementsAre("m,day_high,2025-03-09 23:00"));
-  EXPECT_THAT(trend(rig->events(), "late_readings"), ElementsAre(0, 24 * 58, 0));
-}
-
-double wasteful(int hour) { return steady(hour) * (hour / 24 >= 42 && hour / 24 < 45 ? 2 : 1); }
-
-TEST_F(MeterAlarms, ABacklogIsJudgedWhenItComes) {
-  MeterSamples().add_hours("m", 0, 24 * 40, steady).add_hours("late", 0, 24 * 40 + 7, steady).push_to(*rig);
-  send("m", 24 * 40, 24 * 47);
-  send("late", 24 * 40, 24 * 47, wasteful);
-  send("late", 0, 24 * 47, wasteful);
-  send("new", 0, 24 * 47, [](int hour) { return hour / 24 == 9 ? NAN : wasteful(hour); });
-  EXPECT_THAT(alarms(), ElementsAre("late,silent,2025-02-16 06:00", "late,day_high,2025-02-18 23:00",
-                                    "new,silent,2025-01-15 23:00", "new,day_high,2025-02-18 23:00"));
-  EXPECT_EQ(alarms_in(rig->events(), v1::Alarm::CLEARED).size(), 2);
-  EXPECT_NEAR(meter_in(fleet_of(*rig), "late").excess_kwh(), 720, 10);
-  EXPECT_EQ(meter_in(fleet_of(*rig), "late").scored_days(), 47 - 21);
-}
-
-TEST_F(MeterAlarms, ASupplierWhoIsAlwaysLateIsSilentOnceAndStillJudged) {
-  for (int day = 0; day < 50; ++day) {
-    send("m", 24 * day, 24 * day + 24);
-    if (day >= 3) send("slow", 24 * day - 72, 24 * day - 48, wasteful);
-    if (day % 10 != 3) continue;
-    Rig saved(meter_config(), *kernels);
-    saved.resume_from(*rig);
-    open({});
-    rig->resume_from(saved);
-  }
-  EXPECT_THAT(alarms(), ElementsAre(HasSubstr("slow,silent"), "slow,day_high,2025-02-18 23:00"));
-}
-
-TEST_F(MeterAlarms, WeatherMayComeAfterTheReadings) {
-  open({"temperature=t"});
-  for (int day = 0; day < 50; ++day) {
-    send("m", 24 * day, 24 * day + 24, wasteful);
-    send("t", 24 * day, 24 * day + 24);
-  }
-  EXPECT_THAT(alarms(), ElementsAre("m,day_high,2025-02-18 23:00"));
-}
-
-TEST_F(MeterAlarms, BlankCellsOfASlowSupplierAreWaitedFor) {
-  MeterSamples()
-      .add_hours("m", 0, 100, steady)
-      .add_hours("n", 0, 100, [](int hour) { return hour < 70 ? steady(hour) : NAN; })
-      .push_to(*rig);
-  rig->flush();
-  send("n", 70, 100);
-  EXPECT_THAT(alarms(), IsEmpty());
-  EXPECT_EQ(time_of(fleet_of(*rig).judged()), Campus::kStart + 100h);
-}
-
-TEST_F(MeterAlarms, NeitherABillNorAWrongDateHurriesTheOthers) {
-  MeterSamples().add("m", -24h * 7000, 1).add("n", -24h * 200, 1).push_to(*rig);
-  for (int day = 0; day < 40; ++day) {
-    MeterSamples()
-        .add_hours("m", 24 * day, 24 * day + 24, steady)
-        .add_hours("n", 24 * day, 24 * day + 24, steady)
-        .push_to(*rig);
-    if (day == 10) MeterSamples(24h * 90).add("billed", 24h * day, 5000).push_to(*rig);
-    if (day == 20) MeterSamples().add("m", 24h * 26, 10).push_to(*rig);
-  }
-  finish(*rig);
-  EXPECT_THAT(alarms(), IsEmpty());
-  EXPECT_EQ(rig->stream().rows().waiting(), 0);
-  EXPECT_EQ(meter_in(fleet_of(*rig), "m").peers_size(), 1);
-}
-
 TEST_F(MeterAlarms, APlaceholderIsNotLearnedFrom) {
   const auto spoilt = [](int hour) {
     return hour == 24 * 5 + 12 ? 99999 : hour == 24 * 13 + 2 ? -9999 : wasteful(hour);
@@ -269,14 +166,6 @@ TEST_F(MeterAlarms, APlaceholderIsNotLearnedFrom) {
   bounded.resume_from(*rig);
   EXPECT_FALSE(fleet_of(bounded).meters(0).has_odd_hour());
   EXPECT_NEAR(fleet_of(bounded).meters(0).metered_kwh(), 240 * 93 - 20, 1);
-}
-
-TEST_F(MeterAlarms, ACorrectionChangesWhatIsExpectedButWithdrawsNothing) {
-  send("m", 0, 24 * 40, [](int hour) { return hour / 24 == 20 ? NAN : steady(hour); });
-  send("m", 0, 24 * 40, [](int hour) { return 3 * steady(hour); });
-  send("m", 24 * 40, 24 * 45, [](int hour) { return 3 * steady(hour); });
-  EXPECT_THAT(alarms(), ElementsAre("m,silent,2025-01-26 23:00"));
-  EXPECT_NEAR(fleet_of(*rig).meters(0).last_day().day().expected(), 30, 0.1);
 }
 
 TEST_F(MeterAlarms, ADeadTemperatureFeedIsSaidToStopTheDailyAlarms) {
