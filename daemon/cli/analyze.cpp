@@ -65,7 +65,7 @@ Stream& Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) 
   for (const Reason reason : {Reason::kLate, Reason::kFuture, Reason::kExpired}) {
     if (const auto rows = live.rows().dropped_for(reason); rows > 0) remark(dropped_rows_text(reason, rows) + ".");
   }
-  if (const auto rows = live.rows().waiting(); rows > 0)
+  if (const auto rows = live.rows().waiting(); rows > 0 && !stream.is_meters())
     remark(fmt::format("Left out {} at the end, long after all others.", count_of(rows, "row")));
   if (const std::string why = live.pipeline().shortfall(); !why.empty()) {
     feed.expect_all_read();

@@ -36,10 +36,13 @@ void FleetSummary::add(const v1::Event& event) {
 
 void FleetSummary::add(const v1::Fleet& part) {
   fleet_.set_size(part.size());
+  fleet_.set_waiting_rows(part.waiting_rows());
   *fleet_.mutable_start() = part.start();
   *fleet_.mutable_end() = part.end();
   for (const v1::Meter& meter : part.meters()) {
-    if (!meter.has_last_day()) (meter.valid_hours() == 0 ? without_hours_ : unscored_).push_back(meter.name());
+    const bool may_wait = part.waiting_rows() > 0 && meter.readings() == 0;
+    if (!meter.has_last_day() && !may_wait)
+      (meter.valid_hours() == 0 ? without_hours_ : unscored_).push_back(meter.name());
     if (meter.has_odd_hour())
       odd_.push_back(fmt::format("{} at {}", meter.name(), format_time(time_of(meter.odd_hour()))));
     if (!all_ && worst_.size() == kMostMeters) continue;
@@ -84,8 +87,17 @@ std::vector<std::string> FleetSummary::alarm_lines() const {
   return lines;
 }
 
+std::string FleetSummary::waiting_remark() const {
+  if (fleet_.waiting_rows() == 0) return "";
+  return fmt::format(
+      "Not taken: {} from long after {}, where the others end. If those dates are right, add the readings that follow, "
+      "or exclude the meters that have ended.",
+      count_of(fleet_.waiting_rows(), "row"), format_time(time_of(fleet_.end())));
+}
+
 std::vector<std::string> FleetSummary::remarks() const {
   std::vector<std::string> lines;
+  if (fleet_.waiting_rows() > 0) lines.push_back(waiting_remark());
   const std::size_t most = all_ ? SIZE_MAX : 5;
   if (!without_hours_.empty()) {
     lines.push_back(fmt::format("No valid hour, which takes readings of at most 90 minutes that cover it once: {}.",

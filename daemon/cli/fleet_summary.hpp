@@ -20,6 +20,8 @@ class FleetSummary {
 
   std::vector<std::string> alarm_lines() const;
   std::vector<std::string> remarks() const;
+  /// One of those, or "".
+  std::string waiting_remark() const;
   /// A heading, and a table that must not be wrapped.
   std::vector<std::string> ranking() const;
 

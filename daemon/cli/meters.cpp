@@ -69,6 +69,7 @@ void list_meters(const OperatorOptions& options) {
   });
   if (options.json) return;
   if (size == 0) return print_line("No reading has come yet.");
+  if (const std::string remark = summary.waiting_remark(); !remark.empty()) print_wrapped(remark);
   for (const std::string& line : summary.ranking()) print_line(line);
 }
 

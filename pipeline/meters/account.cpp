@@ -70,7 +70,8 @@ double power_between(const Reading& before, const Reading& after) {
 
 /// Without a greatest power, only the reads before can show that a rise is no use.
 RegisterStep::Kind judge_rise(std::span<const Reading> recent, const Reading& after) {
-  // One count of a register in MWh is no leap, and nor is a large plant starting up.
+  // One count of a register in MWh is no leap, and nor is the start of a plant whose count shows that it can use so
+  // much.
   constexpr double kLeastKwh = 1000;
   constexpr double kLeastKw = 1000;
   constexpr double kLargePlantKw = 20'000;
@@ -83,8 +84,8 @@ RegisterStep::Kind judge_rise(std::span<const Reading> recent, const Reading& af
   const double power = power_between(before, after);
   const bool sudden =
       recent.size() > 1 && after.value - before.value > kLeastKwh && power > std::max(kLeastKw, kLeapFactor * usual);
-  const bool gains_a_digit = before.value > 0 && after.value > 10 * before.value;
-  return sudden && (power > kLargePlantKw || gains_a_digit) ? RegisterStep::kTooFast : RegisterStep::kSound;
+  const bool unlike_its_past = after.value > 1.1 * before.value;
+  return sudden && (power > kLargePlantKw || unlike_its_past) ? RegisterStep::kTooFast : RegisterStep::kSound;
 }
 
 /// From the last of the recent reads.

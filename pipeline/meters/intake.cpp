@@ -192,7 +192,7 @@ void Intake::release(Second confirmed) {
   }
 }
 
-void Intake::flush() {
+void Intake::settle(Jumps::Feed feed) {
   for (std::size_t before = 0; waiting_.size() != before;) {
     before = waiting_.size();
     // Bills and monthly reads each make a jump, and would otherwise have all the rest weighed again.
@@ -200,7 +200,7 @@ void Intake::flush() {
       release(waiting_.begin()->first);
     jumps_.clear();
     for (const auto& [start, waiting] : waiting_) jumps_.witness(ledger_, waiting.place, waiting.reading);
-    release(jumps_.confirmed_by_flush(ledger_));
+    release(jumps_.first_confirmed(ledger_, feed));
   }
 }
 

@@ -18,7 +18,7 @@ class Intake {
   /// Throws Refused, having changed nothing.
   void push(const Message& message);
   /// Asks less of a jump, and lets all that waits count towards it, not only what has come since time last moved on.
-  void flush();
+  void settle(Jumps::Feed feed);
 
   template <class Archive>
   void serialize(Archive& archive) {

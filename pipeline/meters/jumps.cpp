@@ -47,24 +47,25 @@ Second Jumps::witness(const Ledger& ledger, int place, const Reading& reading) {
   jump.due = jump.due || ledger[place].is_due(reading.start);
   for (; next != jumps_.end() && next->first <= jump.reach; next = jumps_.erase(next))
     jump.absorb(std::move(next->second));
-  return is_confirmed(ledger, jump, false) ? first : kNever;
+  return is_confirmed(ledger, jump, kFlowing) ? first : kNever;
 }
 
-Second Jumps::confirmed_by_flush(const Ledger& ledger) const {
+Second Jumps::first_confirmed(const Ledger& ledger, Feed feed) const {
   for (const auto& [first, jump] : jumps_) {
-    if (is_confirmed(ledger, jump, true)) return first;
+    if (is_confirmed(ledger, jump, feed)) return first;
   }
   return kNever;
 }
 
-bool Jumps::is_confirmed(const Ledger& ledger, const Jump& jump, bool flushed) const {
-  if (flushed && jump.due) return true;
+bool Jumps::is_confirmed(const Ledger& ledger, const Jump& jump, Feed feed) const {
+  if (feed != kFlowing && jump.due) return true;
   const Second gap = *jump.starts.begin() - ledger.reach.newest;
   const Second span = *jump.starts.rbegin() - *jump.starts.begin();
   const bool likely = gap <= kLongestLikelyGap;
   const bool convincing = jump.starts.size() > 2 && span >= std::min(gap, kConvincingSpan);
-  if (2 * jump.meters.size() < fleet_) return convincing && ((likely && span >= kWeek) || (flushed && gap <= kWeek));
-  return convincing || (flushed && (gap <= kWeek || (likely && span > 0)));
+  if (2 * jump.meters.size() < fleet_)
+    return convincing && ((likely && span >= kWeek) || (feed != kFlowing && gap <= kWeek));
+  return convincing || (feed == kEnded && (gap <= kWeek || (likely && span > 0)));
 }
 
 }  // namespace millwatch::meters

@@ -8,10 +8,13 @@ namespace millwatch::meters {
 /// follow on from each other speak for each other.
 class Jumps {
  public:
+  /// The less is still to come, the less is asked of a jump.
+  enum Feed { kFlowing, kPaused, kEnded };
+
   /// Returns where this reading's jump starts if that is now confirmed, and otherwise kNever.
   Second witness(const Ledger& ledger, int place, const Reading& reading);
-  /// The same of the earliest that will do when no more is to come for now.
-  Second confirmed_by_flush(const Ledger& ledger) const;
+  /// Its start, or kNever.
+  Second first_confirmed(const Ledger& ledger, Feed feed) const;
   void clear() { jumps_.clear(); }
 
   template <class Archive>
@@ -38,7 +41,7 @@ class Jumps {
     }
   };
 
-  bool is_confirmed(const Ledger& ledger, const Jump& jump, bool flushed) const;
+  bool is_confirmed(const Ledger& ledger, const Jump& jump, Feed feed) const;
 
   /// By earliest start.
   std::map<Second, Jump> jumps_;

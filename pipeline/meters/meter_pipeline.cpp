@@ -21,6 +21,7 @@ class MeterPipeline final : public Pipeline {
   MeterPipeline(const Settings& settings, const Services& services, Results& results)
       : config_(settings),
         observer_(services.observer),
+        rows_(results.rows),
         store_(ledger_, services.spools),
         intake_(config_, ledger_, results.rows),
         year_(config_, ledger_, services.kernels.meter_window(kWindowHours)),
@@ -35,9 +36,7 @@ class MeterPipeline final : public Pipeline {
 
   /// A sender speaks only for its own meters, so those that are not yet overdue are still waited for.
   void flush() override {
-    const InStage timed(observer_, "readings");
-    intake_.flush();
-    keep_up();
+    settle(Jumps::kPaused);
     Second complete = std::min(now_, reach().newest);
     for (int place = 0; place < ledger_.places(); ++place) {
       const Account& account = ledger_[place];
@@ -47,7 +46,7 @@ class MeterPipeline final : public Pipeline {
   }
 
   void finish() override {
-    flush();
+    settle(Jumps::kEnded);
     judge_.advance_to(floor_div(reach().newest, kHour));
   }
 
@@ -81,6 +80,7 @@ class MeterPipeline final : public Pipeline {
     std::vector<int> places = listed();
     v1::Fleet fleet;
     fleet.set_size(places.size());
+    fleet.set_waiting_rows(rows_.waiting());
     places = request.meter().empty() ? page_of(std::move(places), request) : std::vector{find(request.meter(), places)};
     if (!reach().has_data()) return fleet;
 
@@ -128,6 +128,12 @@ class MeterPipeline final : public Pipeline {
  private:
   const Reach& reach() const { return ledger_.reach; }
 
+  void settle(Jumps::Feed feed) {
+    const InStage timed(observer_, "readings");
+    intake_.settle(feed);
+    keep_up();
+  }
+
   void keep_up() {
     judge_.catch_up();
     if (std::exchange(steps_, reach().steps) != reach().steps) moved_at_.reset();
@@ -170,6 +176,7 @@ class MeterPipeline final : public Pipeline {
 
   MeterConfig config_;
   StageObserver& observer_;
+  const RowCounts& rows_;
   Ledger ledger_{config_};
   LedgerStore store_;
   Intake intake_;

@@ -91,7 +91,7 @@ void MeterWatch::take_hours(const Context& context, Hour first, std::span<const 
 }
 
 void MeterWatch::take_missing(const Context& context, Hour hour) {
-  if (missing_ == 0 && !awaits(hour)) clear_stuck(context, hour, "has no reading");
+  if (stuck_ && !awaits(hour)) clear_stuck(context, hour - missing_, "has no reading");
   if (++missing_ >= kWindowHours) return end(context, hour, kForgotten);
   if (missing_ < context.config.missing_hours || std::exchange(silent_, true)) return;
   const double kwh = std::abs(usual_) * missing_;

@@ -91,6 +91,23 @@ TEST(Meters, AnalyzeEndsWithTheRankingAndSaysWhatItAssumed) {
   EXPECT_GT(file_size(file), 100'000);
 }
 
+TEST(Meters, ReadingsThatWaitAreShownWithWhatWouldTakeThem) {
+  const TempDir folder;
+  std::string text = "meter,time,kWh\n";
+  for (int hour = 0; hour < 24 * 5; ++hour) {
+    for (const auto& [meter, month] : {std::pair("a", 1), {"b", 1}, {"c", 1}, {"new", 9}})
+      text += fmt::format("{},2025-{:02}-{:02} {:02}:00,{}\n", meter, month, 1 + hour / 24, hour % 24, 1 + hour % 7);
+  }
+  const fs::path file = folder.write("gap.csv", text);
+  const auto remark =
+      AllOf(HasSubstr("Not taken: 120 rows from long after 2025-01-06"), Not(HasSubstr("No valid hour")));
+  EXPECT_THAT(millwatch({"analyze", "meters", file}).out, remark);
+  EXPECT_THAT(millwatch({"analyze", "meters", file, "--set", "exclude=[a,b,c]"}).out, Not(HasSubstr("Not taken")));
+  LiveDaemon daemon("streams:\n  campus: {kind: meters}\n");
+  daemon.send("campus", file);
+  EXPECT_THAT(daemon.ask({"meters", "list"}).out, remark);
+}
+
 TEST(Meters, NamesStayTextInASpreadsheet) {
   const TempDir folder;
   const fs::path file = folder.write("a.csv", "time,=1+1,@b\n2025-01-01 00:00,1,2\n2025-01-01 01:00,3,1\n");

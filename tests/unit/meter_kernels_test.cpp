@@ -213,8 +213,8 @@ TEST_P(MeterKernels, CurvesFindTheirKnotsAndCoefficients) {
   }
   const auto window = window_of(kernels(), loads);
   const std::span<const Thermal> found = window->thermal({0, 6}, ThermalPlan(outdoor));
-  const auto near = [](std::vector<double> values) {
-    return testing::Pointwise(testing::DoubleNear(1e-4), std::move(values));
+  const auto near = [](const std::vector<double>& values) {
+    return testing::Pointwise(testing::DoubleNear(1e-4), values);
   };
   const auto figures = [](const ThreeLines& l) {
     return std::vector<double>{l.knot1, l.knot2, l.value_at_knot1, l.slope_cold, l.slope_mid, l.slope_hot, l.sse};

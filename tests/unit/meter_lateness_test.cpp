@@ -83,6 +83,15 @@ TEST_F(MeterAlarms, ALateBatchLosesNoStuckMeter) {
                                     "starting,stuck,2025-01-16 09:00", "standing,stuck,2025-01-16 00:00"));
 }
 
+TEST_F(MeterAlarms, AStuckMeterThatDiesAfterABacklogIsOnlySilent) {
+  MeterSamples().add_hours("m", 0, 300, steady).add_hours("dies", 0, 240, steady).push_to(*rig);
+  send("dies", 240, 290, [](int) { return 7; });
+  send("m", 300, 600);
+  const std::vector<v1::Event> cleared = alarms_in(rig->events(), v1::Alarm::CLEARED);
+  ASSERT_FALSE(cleared.empty());
+  EXPECT_EQ(cleared.back().alarm().id(), "campus/stuck/dies");
+}
+
 TEST_F(MeterAlarms, TheExcessOfABacklogIsThatOfPromptReadings) {
   open({"temperature=t"});
   const auto wastes_then_sticks = [](int hour) { return hour >= 24 * 50 ? 10 : wasteful(hour); };

@@ -206,13 +206,28 @@ TEST_F(MeterReadings, StaggeredBillsAndOneMeterThatReturnsAreTaken) {
   EXPECT_EQ(hours().size(), 24 * 12);
 }
 
-TEST_F(MeterReadings, ABatchWithTheWrongYearWaits) {
-  for (const int day : {0, 1, 366, 2}) {
+TEST_F(MeterReadings, ARegisterThatIsSwappedForAHigherOneLeaps) {
+  open({"readings=register"});
+  push_reads({38500, 38510, 38520, 43000, 43010, 43020});
+  EXPECT_THAT(meter_alarms(rig->events()), ElementsAre("m,register,2025-01-06 01:00"));
+  EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 40);
+}
+
+TEST_F(MeterReadings, BatchesAfterARealGapAreTakenOnceThereAreEnough) {
+  for (const int day : {0, 1, 30, 31, 32, 33}) {
+    push(MeterSamples().add_hours("m", 24 * day, 24 * day + 24, [](int hour) { return hour; }));
+    rig->flush();
+  }
+  EXPECT_EQ(fleet_of(*rig).meters(0).valid_hours(), 24 * 6);
+}
+
+TEST_F(MeterReadings, ABatchWithTheWrongYearMonthOrDayWaits) {
+  for (const int day : {0, 1, 366, 32, 8, 2}) {
     push(MeterSamples().add_hours("m", 24 * day, 24 * day + 24, [](int hour) { return hour; }));
     rig->flush();
   }
   EXPECT_EQ(hours().size(), 72);
-  EXPECT_EQ(rig->stream().rows().waiting(), 24);
+  EXPECT_EQ(rig->stream().rows().waiting(), 72);
 }
 
 TEST_F(MeterReadings, MonthlyReadsAndALoneSuccessorAreTaken) {
