@@ -59,7 +59,7 @@ TEST_F(MeterFilesTest, UnitsComeFromHeadings) {
                                            {"Main (kW h)", "ENERGY kWh"},
                                            {"Kilowatt-hours", "ENERGY kWh"},
                                            {"Block C", "ENERGY kWh"},
-                                           {"Wing W", "ENERGY kWh"},
+                                           {"W Wing", "ENERGY kWh"},
                                            {"m3", "ENERGY kWh"}}) {
     EXPECT_EQ(send(fmt::format("time,{}\n{}", heading, values)).forms[heading], form) << heading;
   }

@@ -164,5 +164,108 @@ TEST_F(MeterFileNamesTest, OffsetInATitleMayBeThatOfALocalClock) {
   EXPECT_EQ(noon("Time zone: UTC+10", london), "02:00");
 }
 
+TEST_F(MeterFileNamesTest, PlainZoneCountsAnywhereInTheTitles) {
+  for (const char* title :
+       {"All times are UTC (not local time)", "All times are GMT (not BST)", "Note: timestamps are UTC, not local time",
+        "All times are GMT and are not adjusted for BST", "Times are in GMT (no daylight saving)",
+        "Times are GMT, not BST", "Site,Leeds,Time zone,UTC", "Site,Time zone,Unit\nLeeds,UTC,kWh", "All data in UTC",
+        "Time: UTC", "Half-hourly data (UTC)", "Generated 2024-08-01 10:00 BST; all times UTC"}) {
+    EXPECT_EQ(noon(title, {{"zone", "Europe/London"}}), "12:00") << title;
+  }
+  EXPECT_EQ(noon("Report", {{"zone", "Europe/London"}}, "Time (UTC not local)"), "12:00");
+  EXPECT_EQ(noon("Time zone: Europe/Berlin", {}, "Local time"), "10:00");
+  EXPECT_THAT(send("Site,Time zone\nLeeds,UTC\ntime,kWh\n" + rows(0, 3, 60), {{"zone", "Asia/Tokyo"}}).notes,
+              HasSubstr("were read as UTC"));
+}
+
+TEST_F(MeterFileNamesTest, WhatMayBeAnotherZoneIsAskedAbout) {
+  const auto check = [&](const char* title, const char* zone, const char* heading) {
+    SCOPED_TRACE(fmt::format("{} / {} in {}", title, heading, zone));
+    EXPECT_THAT(refusal_in([&] { noon(title, {{"zone", zone}}, heading); }), HasSubstr("set file_zone"));
+    EXPECT_EQ(noon(title, {{"zone", zone}, {"file_zone", "Etc/GMT-3"}}, heading), "09:00");
+  };
+  for (const char* title :
+       {"Time zone: CET", "All times are AEST", "Half-hourly data (EST)", "Time zone: Central European Time",
+        "Time zone: Eastern Standard Time", "Time zone,Romance", "Times are in Berlin time",
+        "Library electricity (UTC)", "UTC Sheffield", "UTC offset,60", "Times are +10:00",
+        "Times are UTC, add an hour for local time", "Times are not adjusted for daylight saving",
+        "Period: 2024-07-13 00:00 UTC to 2024-07-14 00:00 UTC", "Time zone: Europe/London\nAll data in UTC"}) {
+    check(title, "Europe/London", "time");
+  }
+  check("Time zone: CET", "UTC", "time");
+  check("Time zone: CET", "Europe/Berlin", "time");
+  check("Report", "Australia/Adelaide", "Time (AEST)");
+  check("Report", "Europe/London", "time_cet");
+  check("Report", "UTC", "Local time (UTC+1)");
+  check("All times are UTC", "Europe/London", "Local time");
+}
+
+TEST_F(MeterFileNamesTest, WhatMakesNoDifferenceToTheZoneIsNotAskedAbout) {
+  for (const char* title :
+       {"Exported 2024-08-01 10:00 UTC,Zone 3", "Created,2024-08-01T10:00:00+01:00", "WEST WING", "Block (WEST)",
+        "Dutch Barn 2024-07", "Mgmt report", "EST. ANNUAL USE", "CT ratio,200", "Time of use report", "Meter No 5",
+        "All times are local", "Times are local, not UTC", "Time zone: GMT/BST", "Time zone: London",
+        "All times are UK time", "Site,Time zone,Unit\nLeeds,Local,kWh", "Time zone:", "Times are local (GMT+1)"}) {
+    EXPECT_EQ(noon(title, {{"zone", "Europe/London"}}), "11:00") << title;
+  }
+  EXPECT_EQ(noon("UTC Sheffield", {}), "12:00");
+  EXPECT_EQ(noon("Report", {{"zone", "Australia/Brisbane"}}, "Time (AEST)"), "02:00");
+  EXPECT_EQ(noon("Report", {{"zone", "Europe/Berlin"}}, "Time (CET/CEST)"), "10:00");
+  EXPECT_EQ(noon("Time zone: CST/CDT", {{"zone", "America/Chicago"}}), "17:00");
+  EXPECT_EQ(noon("Time zone: Eastern Time", {{"zone", "America/New_York"}}), "16:00");
+}
+
+TEST_F(MeterFileNamesTest, UnitOfAFigureIsNotThatOfTheTable) {
+  for (const std::string title :
+       {"Site,MPAN,Annual use (MWh)\nLeeds,1200012345678,350", "Total consumption (MWh),3.4,,Total cost,500",
+        "Site,Leeds,Agreed supply (kW),250", "Site,Leeds,PV size (kW),50", "Site,Leeds,PV (kW),,50",
+        "Site,Leeds,PV (kW),n/a", "Site,Leeds,Annual use,350,MWh", "Contract volume,350 MWh"}) {
+    EXPECT_EQ(units(title + "\n" + table("a")), "kWh") << title;
+  }
+  for (const std::string title :
+       {"Interval data (kW),30", "Interval,30,kW", "Electricity (kW)\n1200012345678", "Consumption (Wh),2024",
+        "PV (kW),about 50", "PV (kW) 50", "Annual use (MWh),not known"}) {
+    const std::string text = title + "\n\n" + table("a");
+    EXPECT_THAT(refusal(text), HasSubstr("set unit")) << title;
+    EXPECT_EQ(units(text, {{"unit", "kWh"}}), "kWh") << title;
+  }
+  EXPECT_EQ(units("Site,12,Consumption (Wh)\n\n" + table("a")), "Wh");
+}
+
+TEST_F(MeterFileNamesTest, LetterWIsWattsOrANameOrAskedAbout) {
+  for (const std::string title : {"All values in W per half hour", "All values in W (average)",
+                                  "Power in W per circuit", "Unit: W per circuit"}) {
+    EXPECT_EQ(units(title + "\n\n" + table("a")), "W") << title;
+  }
+  for (const auto& [header, expected] : Given{{"Grid W,Solar W,House W", "W W W"},
+                                              {"Grid W avg,PV W avg", "W W"},
+                                              {"Mains W,Mains V,Mains A", "W"},
+                                              {"Wing W,Wing E", "kWh kWh"},
+                                              {"Unit W,Unit E,Unit N", "kWh kWh kWh"},
+                                              {"Unit A,Unit B,Unit W", "kWh kWh kWh"},
+                                              {"W Wing,John W Smith Hall", "kWh kWh"}}) {
+    EXPECT_EQ(units(table(header)), expected) << header;
+  }
+  for (const char* header : {"Fridge W", "W", "Unit W", "Hall W,Block W", "Gym W,Lab W,Annex E", "Heat W,Heat E",
+                             "Room W 12,Room W 13", "Gym (W),Gym (Status)"}) {
+    EXPECT_THAT(refusal(table(header)), HasSubstr("set unit")) << header;
+    EXPECT_THAT(units(table(header), {{"unit", "kWh"}}), ::testing::MatchesRegex("(kWh ?)+")) << header;
+  }
+  EXPECT_EQ(units(table("Fridge W"), {{"unit", "W"}}), "W");
+  EXPECT_EQ(units(table("Gym W,Lab W"), {{"unit", "kWh"}}), "kWh kWh");
+  EXPECT_EQ(units("meter,time,value\n" + rows(0, 3, 60, "Wing W,") + rows(0, 3, 60, "Wing E,")), "kWh kWh");
+}
+
+TEST_F(MeterFileNamesTest, ColumnWithoutAUnitCanBeGivenOne) {
+  const std::string text = table("a Wh,b,c Wh");
+  Given listed = {{"meters", "a Wh"}, {"meters", "b"}, {"meters", "c Wh"}};
+  EXPECT_THAT(refusal(text, listed), HasSubstr("'b' states no unit, but other columns do; set unit"));
+  EXPECT_EQ(units("Unit: kW\n\n" + text), "Wh kW Wh");
+  EXPECT_EQ(units("Unit: kW\n\n" + text, listed), "Wh kW Wh");
+  listed.emplace_back("unit", "kWh");
+  EXPECT_EQ(units(text, listed), "Wh kWh Wh");
+  EXPECT_EQ(units(table("a kWh,b,c kWh"), {{"meters", "b"}}), "kWh");
+}
+
 }  // namespace
 }  // namespace millwatch::test

@@ -18,7 +18,7 @@ TEST_F(MeterFilesTest, FileMayHaveAClockOfItsOwn) {
   EXPECT_EQ(first("time", ""), "16:00");
   EXPECT_EQ(first("time", "", {{"file_zone", "UTC"}}), "12:00");
   for (const char* heading : {"Time (UTC)", "timestamp_utc", "GMT"}) EXPECT_EQ(first(heading, ""), "12:00") << heading;
-  EXPECT_EQ(first("Time (GMT/BST)", ""), "16:00");
+  EXPECT_THAT(refusal_in([&] { first("Time (GMT/BST)", ""); }), HasSubstr("set file_zone"));
   EXPECT_EQ(first("Time (UTC+10)", ""), "02:00");
   EXPECT_EQ(first("Time (GMT)", "", {{"file_zone", "Europe/London"}}), "11:00");
   EXPECT_EQ(first("time,Timezone", ",+10:00"), "02:00");

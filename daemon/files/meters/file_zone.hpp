@@ -6,12 +6,10 @@
 
 #include "daemon/files/fields.hpp"
 #include "daemon/files/meters/meter_options.hpp"
+#include "daemon/files/meters/zone_labels.hpp"
 #include "daemon/files/time_format.hpp"
 
 namespace millwatch::files {
-
-/// "+10:00", "UTC-5", "BST". None for a name that several zones share, such as "CST".
-std::optional<Duration> offset_named(std::string_view text);
 
 /// The column that gives each row's zone or offset.
 std::optional<std::size_t> find_zone_column(const TableShape& shape, const TimeFormat& time);
@@ -31,8 +29,8 @@ class FileZone {
   }
 
  private:
-  /// Of a heading or a title. False if it says nothing of the clock.
-  bool take_label(const std::string& label, bool title, const MeterOptions& options, Place header, Notes& notes);
+  /// False if they say nothing of the clock.
+  bool take_labels(std::span<const ZoneLabel> labels, const MeterOptions& options, Place header, Notes& notes);
   void read_cell(std::string_view cell, Place place);
 
   std::string name_;

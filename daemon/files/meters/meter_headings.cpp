@@ -39,22 +39,6 @@ constexpr std::string_view kQualifiers =
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
-/// As written. A capital starts a word after two small letters, which leaves kWh and kVarh whole.
-std::vector<std::string_view> words_of(std::string_view heading) {
-  std::vector<std::string_view> words;
-  std::size_t begin = 0;
-  for (std::size_t i = 0; i <= heading.size(); ++i) {
-    const bool gap =
-        i == heading.size() || std::string_view(" _-./,:;#()[]").find(heading[i]) != std::string_view::npos;
-    const bool hump = !gap && i >= begin + 2 && is_upper(heading[i]) && is_lower(heading[i - 1]) &&
-                      is_lower(heading[i - 2]) && heading.substr(i) != "Wh";
-    if (!gap && !hump) continue;
-    if (i > begin) words.push_back(heading.substr(begin, i - begin));
-    begin = gap ? i + 1 : i;
-  }
-  return words;
-}
-
 /// None for what is no known unit.
 StatedUnit known_unit(std::string_view text) {
   const std::string lower = lower_case(text);
@@ -190,7 +174,19 @@ class UnitFinder {
             has_only_words(after(match), "rate tariff"));
   }
 
-  /// "Wing W", "Block C" and "M3", which are too common as names to ask about.
+  /// No more of a name follows it.
+  bool is_last(const Match& match) const {
+    for (std::size_t i = match.end; i < words_.size(); ++i) {
+      if (!is_filler(words_[i]) && !(word(i - 1) == "per" && is_among(word(i), "circuit channel building site"))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  bool before_number(const Match& match) const { return match.end < words_.size() && is_digit(words_[match.end][0]); }
+
+  /// "W Wing", "Block C" and "M3", which are too common as names to ask about.
   bool is_mere_name(const Match& match) const {
     const bool ends = match.bracketed || match.end == words_.size();
     if (match.unit.kind == StatedUnit::kTemperature) {
@@ -202,8 +198,9 @@ class UnitFinder {
       return !ends || match.begin == 0 || match.written != "m3";
     }
     if (match.written.size() == 1 && match.unit.is_metered()) {
-      return !ends || !(has_word(text_, kQuantities) || has_word(text_, "unit units uom") || says_reading(text_) ||
-                        before(match).ends_with('_'));
+      const std::string previous = word(match.begin - 1);
+      if (is_among(previous, kQuantities) || is_among(previous, "in unit units uom")) return false;
+      return !is_last(match) || says_temperature(text_) || (match.begin == 0 && before_number(match));
     }
     return false;
   }
@@ -215,18 +212,25 @@ class UnitFinder {
                             !is_among(match.written, "kW kw Wh Hz kV"));
     // kWh is assumed anyway.
     if (match.unit.text == "kWh" || (!match.unit.is_metered() && !like_name)) return UnitMention::kSure;
-    if (match.unit.kind == StatedUnit::kTemperature || words_.size() == match.end - match.begin)
-      return UnitMention::kSure;
+    const bool alone = words_.size() == match.end - match.begin;
+    const bool letter = lower == "w" && !match.bracketed;
+    if (match.unit.kind == StatedUnit::kTemperature || (alone && !letter)) return UnitMention::kSure;
     const std::span<const std::string_view> all(words_);
-    if (!match.bracketed && !std::ranges::all_of(all.subspan(match.end), is_filler)) return UnitMention::kDoubtful;
+    if (!match.bracketed && !is_last(match)) return UnitMention::kDoubtful;
 
     const auto earlier = all.first(match.begin) | std::views::reverse;
     const auto owner = std::ranges::find_if_not(earlier, is_filler);
     const bool of_quantity =
         std::any_of(earlier.begin(), owner, [](auto w) { return is_among(lower_case(w), kQuantities); });
     const bool ownerless = owner == earlier.end();
-    // "Unit W" is labelled, but "Unit 5 W" is an address.
-    if (of_quantity || is_among(word(match.begin - 1), "unit units uom")) return UnitMention::kSure;
+    // "Unit: W" is labelled, but "Unit W" and "Unit 5 W" may be addresses.
+    const std::string previous = word(match.begin - 1);
+    const bool address = previous == "unit" && like_name && !match.bracketed && !trim(before(match)).ends_with(':');
+    if (of_quantity || (is_among(previous, "unit units uom") && !address)) return UnitMention::kSure;
+    if (letter) {
+      const bool named = says_place(previous) || before_number(match) || (match.begin == 0 && !alone);
+      return named || address ? UnitMention::kDoubtful : UnitMention::kPossible;
+    }
     if (match.bracketed) return lower.size() > 1 || ownerless ? UnitMention::kSure : UnitMention::kPossible;
     if (!like_name) return ownerless || figure_before(match).empty() ? UnitMention::kSure : UnitMention::kPossible;
     // Several columns may all be warehouses.
@@ -241,12 +245,33 @@ class UnitFinder {
 
 }  // namespace
 
+std::vector<std::string_view> words_of(std::string_view heading) {
+  std::vector<std::string_view> words;
+  std::size_t begin = 0;
+  for (std::size_t i = 0; i <= heading.size(); ++i) {
+    const bool gap =
+        i == heading.size() || std::string_view(" _-./,:;#()[]").find(heading[i]) != std::string_view::npos;
+    const bool hump = !gap && i >= begin + 2 && is_upper(heading[i]) && is_lower(heading[i - 1]) &&
+                      is_lower(heading[i - 2]) && heading.substr(i) != "Wh";
+    if (!gap && !hump) continue;
+    if (i > begin) words.push_back(heading.substr(begin, i - begin));
+    begin = gap ? i + 1 : i;
+  }
+  return words;
+}
+
 UnitMention find_unit(std::string_view text) { return UnitFinder(text).find(); }
 
 StatedUnit unit_in_cell(std::string_view cell) {
   if (cell.empty() || cell == "-") return {};
   StatedUnit unit = known_unit(cell);
-  if (unit.kind == StatedUnit::kNone) unit = find_unit(cell).unit;
+  if (unit.kind == StatedUnit::kNone) {
+    const UnitMention mention = find_unit(cell);
+    unit = mention.unit;
+    if (mention.written == "W" && mention.trust == UnitMention::kDoubtful && !has_only_words(cell, "w")) {
+      unit.kind = StatedUnit::kUnclear;
+    }
+  }
   return unit.kind != StatedUnit::kNone ? unit : StatedUnit{StatedUnit::kForeign, as_valid_text(cell, 20)};
 }
 
@@ -276,6 +301,10 @@ std::string supply_of(std::string_view heading) {
     }
   }
   return supply;
+}
+
+bool says_place(std::string_view heading) {
+  return has_word(heading, "wing block hall tower zone area floor side campus street st road rd avenue ave");
 }
 
 bool says_temperature(std::string_view heading) {

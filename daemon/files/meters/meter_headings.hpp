@@ -3,6 +3,7 @@
 #include <compare>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// What the headings and units of a file of meters say.
 namespace millwatch::files {
@@ -40,6 +41,8 @@ StatedUnit unit_in_cell(std::string_view cell);
 /// "Usage_kWh", "Main (Wh)", "temp_c". Not "Block C". One that may be a part of a name is kUnclear.
 StatedUnit unit_in_heading(std::string_view heading);
 
+/// As written. A capital starts a word after two small letters, which leaves kWh and kVarh whole.
+std::vector<std::string_view> words_of(std::string_view heading);
 /// Whether a word of the heading is in a list such as "start from". "StartTime" and "start_time" have two words.
 bool has_word(std::string_view heading, std::string_view list);
 
@@ -49,6 +52,8 @@ bool has_only_words(std::string_view heading, std::string_view list);
 /// What is left of a heading without its unit and the words for a quantity: "Gym demand (kW)" gives "gym".
 std::string supply_of(std::string_view heading);
 
+/// "Wing" or "Block", which a letter after them tells from others.
+bool says_place(std::string_view heading);
 bool says_temperature(std::string_view heading);
 /// "Outside temp" or "temp_out", but not "Temp Office".
 bool is_plainly_temperature(std::string_view heading);

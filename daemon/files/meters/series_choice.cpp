@@ -48,6 +48,7 @@ class Chooser {
     has_numbers_ = std::ranges::any_of(list_.all(), [](auto& series) { return series.history.readings > 0; });
     has_volumes_ =
         std::ranges::any_of(list_.all(), [&](auto& s) { return list_.form(s).unit.kind == StatedUnit::kVolume; });
+    for (const Series& series : list_.all()) survey_column(series);
     for (Series& series : list_.all()) sort(series);
     ask_about_columns();
     const std::string temperature = choose_temperature();
@@ -80,6 +81,19 @@ class Chooser {
     if (unknown.empty()) return;
     unknown_ += fmt::format("; {} names {}, which the files lack", setting, list_some(unknown));
     context_.notes.add(fmt::format("The files lack what {} names: {}.", setting, list_some(unknown)));
+  }
+
+  void survey_column(const Series& series) {
+    const Form& form = list_.form(series);
+    if (!form.column || form.temperature) return;
+    if (form.unit.is_metered() && form.unit.text != "kWh") not_in_kwh_.insert(series.place.file);
+    if (form.unit.kind == StatedUnit::kNone && wanted_.contains(list_.name(series))) lists_unitless_ = true;
+  }
+
+  /// The W of "Hall W" is watts only by the look of the other columns.
+  bool may_be_name(const Series& series) const {
+    const UnitMention mention = find_unit(list_.name(series));
+    return list_.form(series).column && mention.written == "W" && mention.trust != UnitMention::kSure;
   }
 
   void sort(Series& series) {
@@ -149,14 +163,18 @@ class Chooser {
     }
     if (form.unit.kind == StatedUnit::kVolume) converted_.push_back(list_.name(series));
     const bool multiplied = form.scaled && is_amount() && power == (form.unit.kind == StatedUnit::kPower);
-    if (form.unit.is_metered() && !multiplied) {
+    // Beside volumes an amount is for those alone, as any unit is for listed columns that have none.
+    const bool clashes = form.unit.is_metered() && !multiplied && set_unit_ && !form.keeps_unit && !lists_unitless_ &&
+                         !(is_amount() && has_volumes_) && set_unit_ != meters::parse_energy_unit(form.unit.text);
+    if (clashes) {
+      if (!may_be_name(series)) {
+        stop(fmt::format("is in {}, but unit is {}; set unit to auto, or exclude it", form.unit.text, options_.unit));
+      }
+      context_.notes.add("letter W", fmt::format("Since unit is {}, the W of names such as {} was not read as watts.",
+                                                 options_.unit, in_quotes(list_.name(series))));
+    } else if (form.unit.is_metered() && !multiplied) {
       unit = form.unit.text;
       power = form.unit.kind == StatedUnit::kPower;
-      // Beside volumes, an amount is for those alone.
-      if (set_unit_ && !form.keeps_unit && !(is_amount() && has_volumes_) &&
-          set_unit_ != meters::parse_energy_unit(unit)) {
-        stop(fmt::format("is in {}, but unit is {}; set unit to auto, or exclude it", unit, options_.unit));
-      }
       if (conflicts_with_readings(power) || (form.market && options_.readings == "register")) {
         stop(fmt::format("is {} in {}, but readings is {}; set readings to auto, or exclude it",
                          power ? "a power" : "an energy", unit, options_.readings));
@@ -164,6 +182,9 @@ class Chooser {
     } else if (!set_unit_) {
       if (form.power && options_.readings == "auto") {
         stop("may be a power, but has no unit; set unit to W, kW or MW, or to kWh if it is each interval's energy");
+      }
+      if (form.column && not_in_kwh_.contains(series.place.file)) {
+        stop("states no unit, but other columns do; set unit to its own, such as kWh, which leaves theirs as they are");
       }
       unit = power ? "kW" : "kWh";
       series.unit_assumed = true;
@@ -278,6 +299,9 @@ class Chooser {
   std::optional<meters::EnergyUnit> set_unit_;
   bool has_numbers_ = false;
   bool has_volumes_ = false;
+  bool lists_unitless_ = false;
+  /// The files with a column in another unit than the assumed one.
+  NameSet not_in_kwh_;
 
   std::size_t meters_ = 0;
   std::size_t filtered_ = 0;
