@@ -66,7 +66,7 @@ bool Judge::take_hours(Day day, Hour end) {
     if (!watches_[place].is_started()) continue;
     ++totals.meters;
     if (!ends_day) continue;
-    totals.scored += take_day(place, day, hours) ? 1 : 0;
+    totals.scored += take_day(place, day, end, hours) ? 1 : 0;
     for (const float kwh : hours) {
       totals.kwh += std::isnan(kwh) ? 0 : kwh;
       totals.valid_hours += std::isnan(kwh) ? 0 : 1;
@@ -95,24 +95,23 @@ void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<
 }
 
 /// What a night has wasted depends on the rest of its day, so a day that a late batch has cut waits for the next.
-bool Judge::take_day(int place, Day day, std::span<const float> hours) {
-  const Calendar& calendar = config_.calendar;
+bool Judge::take_day(int place, Day day, Hour end, std::span<const float> hours) {
   MeterWatch& watch = watches_[place];
-  const bool waits = watch.awaits(calendar.start_of(day + 1) - 1);
+  const bool waits = watch.awaits(end - 1);
   if (waits && std::ranges::all_of(hours, [](float kwh) { return std::isnan(kwh); })) return false;
   if (const Day held = watch.take_held(); held != kNever && held < day) {
-    std::vector<float> cut(calendar.start_of(held + 1) - calendar.start_of(held));
-    ledger_[place].hours(calendar.start_of(held), cut);
+    const Hour start = config_.calendar.start_of(held);
+    std::vector<float> cut(config_.calendar.start_of(held + 1) - start);
+    ledger_[place].hours(start, cut);
     scorer_.begin(held);
-    score_day(place, held, cut);
+    score_day(place, start + std::ssize(cut), cut);
     scorer_.begin(day);
   }
   if (waits) watch.hold(day);
-  return !waits && score_day(place, day, hours);
+  return !waits && score_day(place, end, hours);
 }
 
-bool Judge::score_day(int place, Day day, std::span<const float> hours) {
-  const Hour end = config_.calendar.start_of(day + 1);
+bool Judge::score_day(int place, Hour end, std::span<const float> hours) {
   DayScores scores = scorer_.score(place, hours);
   watches_[place].keep_new(scores);
   excess_ += watches_[place].take_day(context(place), end - 1, scores);
@@ -168,7 +167,7 @@ void Judge::catch_up_days(const std::multimap<Day, int>& late) {
     std::vector<float> hours(calendar.start_of(day + 1) - start);
     for (const auto& [first, place] : std::ranges::subrange(late.begin(), late.upper_bound(day))) {
       ledger_[place].hours(start, hours);
-      take_day(place, day, hours);
+      take_day(place, day, start + std::ssize(hours), hours);
     }
   }
 }

@@ -52,8 +52,8 @@ class Judge {
   bool take_hours(Day day, Hour end);
   void show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours);
   /// True if its use was scored.
-  bool take_day(int place, Day day, std::span<const float> hours);
-  bool score_day(int place, Day day, std::span<const float> hours);
+  bool take_day(int place, Day day, Hour end, std::span<const float> hours);
+  bool score_day(int place, Hour end, std::span<const float> hours);
   /// By the first day that each meter may have anew.
   void catch_up_days(const std::multimap<Day, int>& late);
   void expect_weather(Hour end, bool meters_read);
