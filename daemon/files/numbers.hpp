@@ -14,6 +14,9 @@
 namespace millwatch::files {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+constexpr bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+constexpr bool is_letter(char c) { return is_upper(c) || is_lower(c); }
 bool has_digit(std::string_view text);
 
 /// The quick way for most cells, such as -53.217: up to eight characters after the sign, all handled at once as the

@@ -100,6 +100,12 @@ const SampleCell& SampleRow::operator[](std::size_t column) const {
   return column < cells.size() ? cells[column] : empty;
 }
 
+std::size_t SampleRow::next_used(std::size_t column) const {
+  std::size_t next = column + 1;
+  while (next < cells.size() && cells[next].text.empty()) ++next;
+  return next;
+}
+
 std::size_t SampleRow::used() const {
   std::size_t count = cells.size();
   while (count > 0 && cells[count - 1].kind == CellKind::kEmpty) --count;

@@ -27,6 +27,8 @@ struct SampleRow {
   const SampleCell& operator[](std::size_t column) const;
   /// Through the last cell that is not empty.
   std::size_t used() const;
+  /// The next column with text, since merged cells leave empty ones. Past the last cell if there is none.
+  std::size_t next_used(std::size_t column) const;
 };
 
 /// The start of a file, from which its form is worked out.

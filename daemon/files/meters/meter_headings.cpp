@@ -36,9 +36,6 @@ constexpr std::string_view kQualifiers =
     "consumed generated active reactive apparent real interval cumulative delta per half hour hourly daily hh in out "
     "of the all are is data meter read main mains phase";
 
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
-
 /// None for what is no known unit.
 StatedUnit known_unit(std::string_view text) {
   const std::string lower = lower_case(text);
@@ -151,8 +148,7 @@ class UnitFinder {
     const std::size_t last_other = left.find_last_not_of("0123456789.,");
     const std::string_view figure = left.substr(last_other + 1);
     // "Chiller1" is a name.
-    const bool joined =
-        last_other != std::string_view::npos && (is_upper(left[last_other]) || is_lower(left[last_other]));
+    const bool joined = last_other != std::string_view::npos && is_letter(left[last_other]);
     return figure.empty() || !is_digit(figure.back()) || joined ? "" : figure;
   }
 
@@ -207,9 +203,8 @@ class UnitFinder {
 
   UnitMention::Trust trust_in(const Match& match) const {
     const std::string lower = lower_case(match.written);
-    const bool like_name = is_among(lower, kLikeNames) ||
-                           (lower.size() <= 2 && std::ranges::all_of(lower, [](char c) { return is_lower(c); }) &&
-                            !is_among(match.written, "kW kw Wh Hz kV"));
+    const bool like_name = is_among(lower, kLikeNames) || (lower.size() <= 2 && std::ranges::all_of(lower, is_lower) &&
+                                                           !is_among(match.written, "kW kw Wh Hz kV"));
     // kWh is assumed anyway.
     if (match.unit.text == "kWh" || (!match.unit.is_metered() && !like_name)) return UnitMention::kSure;
     const bool alone = words_.size() == match.end - match.begin;

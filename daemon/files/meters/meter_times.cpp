@@ -17,7 +17,7 @@ std::string_view zone_after(std::string_view written) {
   const std::size_t blank = written.rfind(' ');
   if (blank == std::string_view::npos || kind_of(written.substr(0, blank)) <= CellKind::kNumber) return {};
   const std::string_view name = written.substr(blank + 1);
-  const bool capitals = std::ranges::all_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
+  const bool capitals = std::ranges::all_of(name, is_upper);
   return capitals && name.size() >= 3 && name.size() <= 5 && (name.back() == 'T' || offset_named(name)) ? name : "";
 }
 

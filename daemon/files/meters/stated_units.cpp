@@ -234,9 +234,7 @@ StatedUnit unit_in_titles(std::span<const SampleRow> titles) {
         at + 1 < titles.size() && titles[at + 1].line == row.line + 1 && (row.used() > 1 || titles[at + 1].used() == 1);
     const SampleRow& below = heads ? titles[at + 1] : none;
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      std::size_t next = i + 1;
-      // Merged cells leave empty ones.
-      while (next < row.cells.size() && row[next].text.empty()) ++next;
+      const std::size_t next = row.next_used(i);
       const SampleCell& right = is_figure(row[next]) ? row[next] : row[i + 1];
       const Neighbours near{i > 1 ? row[i - 2] : none[0], i > 0 ? row[i - 1] : none[0], right, above[i], below[i]};
       for (const std::string_view clause : clauses_of(row[i].text)) {

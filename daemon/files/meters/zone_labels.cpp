@@ -35,8 +35,6 @@ constexpr std::string_view kClockWords =
     "reported recorded offset fixed coordinated universal greenwich start end note this file report local";
 constexpr std::string_view kSummerWords = "daylight dst summer winter";
 
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-
 /// The name from the tz database that is among its words, if any.
 std::string zone_named_in(std::string_view label) {
   while (!label.empty()) {
@@ -73,7 +71,7 @@ std::vector<std::optional<Duration>> short_zones_in(const ZoneLabel& label) {
   const std::vector<std::string_view> words = words_of(label.text);
   for (const std::string_view word : words) {
     const std::string lower = lower_case(word);
-    const bool capitals = std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+    const bool capitals = std::ranges::none_of(word, is_lower);
     const bool last = word.data() == words.back().data() || word.data()[word.size()] == ')';
     const bool known = is_among(lower, kOtherAbbreviations) ||
                        std::ranges::any_of(kAbbreviations, [&](auto& entry) { return is_among(lower, entry.first); });
@@ -104,7 +102,7 @@ bool spells_zone(std::string_view text) {
                  "standard daylight saving savings summer winter prevailing universal european eastern "
                  "central mountain pacific atlantic uk market nem zulu") ||
         has_word(head, "greenwich") ||
-        (has_word(head, "times timestamps") && words[i - 1][0] >= 'A' && words[i - 1][0] <= 'Z' &&
+        (has_word(head, "times timestamps") && is_upper(words[i - 1][0]) &&
          !has_only_words(words[i - 1], "local clock site start end date"))) {
       return true;
     }
@@ -262,8 +260,7 @@ std::vector<ZoneLabel> zone_labels_in(std::span<const SampleRow> titles, bool lo
       std::string text = without_export_time(row[i].text, fmt::format("{} {}", left, above[i].text));
       if (is_label(text)) {
         if (!says_zone(text)) continue;
-        std::size_t next = i + 1;
-        while (next < row.cells.size() && row[next].text.empty()) ++next;
+        const std::size_t next = row.next_used(i);
         const bool across =
             next < row.cells.size() &&
             (mentions_zone(row[next].text) || !(mentions_zone(below[i].text) || has_word(below[i].text, "local")));
