@@ -5,7 +5,7 @@
 #include "gpu/core/buffers.hpp"
 #include "gpu/images/sizer.hpp"
 #include "gpu/meters/window.hpp"
-#include "gpu/sensors/birch.hpp"
+#include "gpu/sensors/kernels.hpp"
 #include "pipeline/core/backend.hpp"
 
 namespace millwatch {
@@ -17,6 +17,9 @@ class GpuKernels final : public Kernels {
   std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return pinned_buffer<std::byte>(bytes); }
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return gpu_birch(stream_, shape); }
+  std::unique_ptr<sensors::Projector> projector() override { return gpu_projector(stream_); }
+  std::unique_ptr<sensors::SubsetScorer> subset_scorer() override { return gpu_subset_scorer(stream_); }
+  std::unique_ptr<sensors::Som> som() override { return gpu_som(stream_); }
   std::unique_ptr<images::Sizer> sizer() override { return gpu_sizer(stream_); }
   std::unique_ptr<acoustic::Scanner> scanner() override { return gpu_scanner(stream_); }
   std::unique_ptr<acoustic::Examiner> examiner() override { return gpu_examiner(stream_); }

@@ -19,10 +19,7 @@ Analysis::Analysis(const AnalyzeOptions& options)
     files.erase(files.begin());
   } else {
     const Config config = load_config(options.config);
-    if (options.stream.empty() && config.streams.size() > 1) {
-      throw InputError(fmt::format("{} has several streams; choose one with --stream", options.config));
-    }
-    stream = options.stream.empty() ? config.streams[0] : config.stream(options.stream);
+    stream = config.chosen_stream(options.stream);
     device_ = config.settings.text(kDevice);
   }
   if (!options.device.empty()) device_ = options.device;
@@ -46,6 +43,7 @@ Stream& Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) 
       hear(event);
     }
   };
+  for (const std::string& note : engine.load_calibration()) remark("Calibration file: " + note);
   if (baseline != nullptr) {
     for (const std::string& note : engine.learn_from(*baseline)) remark("Baseline file: " + note);
     take_events();

@@ -12,6 +12,7 @@
 #include "daemon/publish/baseline_text.hpp"
 #include "daemon/publish/control_server.hpp"
 #include "daemon/publish/event_text.hpp"
+#include "daemon/publish/selection_text.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "pipeline/alarms/alarm_rules.hpp"
 #include "pipeline/core/text.hpp"
@@ -47,6 +48,10 @@ void print_model(const v1::ModelStatus& model, bool all) {
                                                 : "monitoring"));
   if (model.has_progress())
     print_wrapped(fmt::format("  {:.0f}% of the baseline is in. {}.", 100 * model.progress(), model.outlook()));
+  if (model.has_selection()) {
+    print_line(fmt::format("  At {}, {}", format_time(time_of(model.selection().time())),
+                           describe_proposal(model.selection())));
+  }
   if (!model.has_baseline()) return;
   for (const std::string& line : describe_baseline(model.baseline())) print_wrapped("  " + line);
   for (const std::string& line : describe_tags(model.baseline(), all)) print_wrapped("  " + line);

@@ -6,6 +6,8 @@
 #include "daemon/cli/terminal.hpp"
 #include "daemon/publish/baseline_text.hpp"
 #include "daemon/runtime/engine.hpp"
+#include "daemon/selection/evidence.hpp"
+#include "pipeline/sensors/selection/select_settings.hpp"
 
 namespace millwatch::cli {
 
@@ -15,7 +17,9 @@ void check(const std::filesystem::path& config_file, bool all) {
   const auto backend = cpu_backend();
   for (const StreamConfig& stream : config.streams) {
     Engine engine(stream, *backend);
-    const std::vector<std::string> notes = engine.load_baseline();
+    std::vector<std::string> notes = engine.load_calibration();
+    std::ranges::move(engine.load_baseline(), std::back_inserter(notes));
+    if (stream.settings.has(sensors::selection::kEvery)) read_evidence(stream.settings, notes);
     print_line(fmt::format("{}: {}", stream.name, describe_settings(stream)));
     for (const std::string& note : notes) print_line("  " + note);
     for (const v1::Event& event : engine.stream().take_events()) {

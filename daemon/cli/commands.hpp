@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,19 @@ struct AnalyzeOptions {
   bool all = false;
 };
 void analyze(const AnalyzeOptions& options);
+
+struct SelectOptions {
+  /// The healthy file, and then the faulty ones.
+  std::vector<std::string> files;
+  std::string config;
+  std::string stream;
+  /// By the key of the setting that each stands for.
+  std::map<std::string, std::string> flags;
+  std::vector<std::string> assignments;
+  std::string device;
+  bool json = false;
+};
+void select(const SelectOptions& options);
 
 struct SendOptions {
   std::string stream;

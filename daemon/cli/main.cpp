@@ -6,6 +6,7 @@
 #include "daemon/cli/terminal.hpp"
 #include "daemon/config/config.hpp"
 #include "daemon/demo/plant.hpp"
+#include "pipeline/sensors/selection/select_settings.hpp"
 
 namespace millwatch::cli {
 namespace {
@@ -73,6 +74,31 @@ void add_analyze(CLI::App& app) {
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
   command.add_flag("--all", options.all, "List every tag, frame, event, meter and alarm, however long that gets");
   command.callback([] { analyze(options); });
+}
+
+void add_select(CLI::App& app) {
+  static SelectOptions options;
+  CLI::App& command = *app.add_subcommand("select", "Find the few tags that show known faults best");
+  command.add_option("HEALTHY_AND_FAULTY", options.files,
+                     "A healthy file, and then files with a fault each; any may be a folder");
+  using namespace sensors::selection;
+  for (const auto& [setting, takes] : {std::pair(&kLabel, "COLUMN"),
+                                       {&kOnset, "ROW"},
+                                       {&kNormal, "FILE"},
+                                       {&kPopulation, "N"},
+                                       {&kGenerations, "N"},
+                                       {&kSeed, "N"}}) {
+    const std::string key(setting->key);
+    command.add_option("--" + key.substr(key.find('.') + 1), options.flags[key], std::string(setting->help))
+        ->type_name(takes)
+        ->default_str(std::string(setting->fallback));
+  }
+  add_assignments(command, options.assignments, "A setting of the stream; see `millwatch settings`");
+  auto* config = command.add_option("--config", options.config, "Use the settings of a live stream in this file");
+  command.add_option("--stream", options.stream, "That stream's name, if there are several")->needs(config);
+  add_device(command, options.device);
+  command.add_flag("--json", options.json, "Print the result as a line of JSON");
+  command.callback([] { select(options); });
 }
 
 void add_send(CLI::App& app) {
@@ -148,6 +174,7 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_demo(app);
   add_analyze(app);
+  add_select(app);
   add_run_and_check(app);
   add_send(app);
   add_watch(app);

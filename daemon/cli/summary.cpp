@@ -16,6 +16,11 @@ void Summary::add(const v1::Event& event) {
   if (event.has_alarm()) alarms_.add(event);
   const v1::Trend& trend = event.trend();
   if (trend.name() == "coverage") add_window(event);
+  if (trend.name() == "fault_score") scored_rows_ += trend.rows();
+  if (trend.name() == "quantisation_error") {
+    placed_rows_ += trend.rows();
+    map_error_ += trend.value() * static_cast<double>(trend.rows());
+  }
   if (trend.name() == "suppressed_share") suppressed_rows_ += trend.value() * static_cast<double>(trend.rows());
 }
 
@@ -47,20 +52,23 @@ std::vector<std::string> Summary::unjudged(const files::TableSurvey& table, cons
                                 format_time(end)));
   }
   if (last_window_ && table.last > *last_window_) {
-    notes.push_back(fmt::format("The data after {} {} a hop of {}, and was not judged.", format_time(*last_window_),
-                                suppressed_rows_ > 0 ? "was suppressed or does not fill" : "does not fill",
-                                config.span_of(config.hop)));
+    notes.push_back(fmt::format(
+        "The data after {} {} a hop of {}, and was not judged for drift.", format_time(*last_window_),
+        suppressed_rows_ > 0 ? "was suppressed or does not fill" : "does not fill", config.span_of(config.hop)));
   }
   return notes;
 }
 
 std::string Summary::headline() const {
+  const std::string alarms = alarms_.count() == 0 ? "No alarms" : count_of(alarms_.count(), "alarm");
+  const char* end = alarms_.count() == 0 ? "." : ":";
+  if (windows_ == 0 && scored_rows_ > 0) return fmt::format("{} in {}{}", alarms, count_of(scored_rows_, "row"), end);
+  if (windows_ == 0 && placed_rows_ > 0) return fmt::format("{}; the map raises none of its own{}", alarms, end);
   if (windows_ == 0) return "No window was judged: every row after the baseline was suppressed.";
   const std::string blind = blind_windows_ == 0
                                 ? "all of which were checked for drift"
                                 : fmt::format("of which {} could not be checked for drift", blind_windows_);
-  return fmt::format("{} in {}, {}{}", alarms_.count() == 0 ? "No alarms" : count_of(alarms_.count(), "alarm"),
-                     count_of(windows_, "window"), blind, alarms_.count() == 0 ? "." : ":");
+  return fmt::format("{} in {}, {}{}", alarms, count_of(windows_, "window"), blind, end);
 }
 
 std::vector<std::string> Summary::lines() const {
@@ -69,7 +77,13 @@ std::vector<std::string> Summary::lines() const {
     lines.emplace_back();
     lines.insert(lines.end(), part.begin(), part.end());
   }
-  lines.insert(lines.end(), {"", headline()});
+  lines.emplace_back();
+  if (placed_rows_ > 0) {
+    lines.push_back(fmt::format("Placed {} on the map, with a quantisation error of {}. --json has their path.",
+                                count_of(placed_rows_, "row"),
+                                rough_amount(map_error_ / static_cast<double>(placed_rows_))));
+  }
+  lines.push_back(headline());
   std::ranges::move(alarms_.lines(baseline_.states_size() > 1), std::back_inserter(lines));
   return lines;
 }

@@ -32,6 +32,10 @@ class Summary {
   std::size_t windows_ = 0;
   std::size_t blind_windows_ = 0;
   double suppressed_rows_ = 0;
+  std::uint64_t scored_rows_ = 0;
+  std::uint64_t placed_rows_ = 0;
+  /// Summed over those.
+  double map_error_ = 0;
   std::optional<TimePoint> last_window_;
   /// The longest time from one window to the next, and when it ended.
   std::pair<Duration, TimePoint> longest_pause_;

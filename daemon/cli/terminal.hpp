@@ -20,6 +20,7 @@ class ProgressBar {
   ProgressBar(const ProgressBar&) = delete;
 
   void show(double share);
+  bool visible() const { return visible_; }
 
  private:
   bool visible_;

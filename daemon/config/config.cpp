@@ -10,11 +10,13 @@
 #include "daemon/config/background.hpp"
 #include "daemon/config/meters.hpp"
 #include "daemon/config/periods.hpp"
+#include "daemon/config/selection.hpp"
 #include "daemon/config/yaml_source.hpp"
 #include "daemon/files/sensor_table.hpp"
 #include "pipeline/core/stream.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/meters/meter_settings.hpp"
+#include "pipeline/sensors/selection/select_settings.hpp"
 
 namespace millwatch {
 namespace {
@@ -106,6 +108,7 @@ void StreamConfig::check() {
   if (is_acoustic()) resolve_acoustic(settings);
   kind->check(settings);
   Stream::check_alarm_settings(*kind, settings);
+  if (settings.has(sensors::selection::kEvery)) check_selection(settings);
   for (const Setting* feed : {&kSubscribe, &kPull}) {
     if (settings.has(*feed)) check_endpoint(settings, *feed);
   }
@@ -149,6 +152,12 @@ const StreamConfig& Config::stream(const std::string& name) const {
   std::vector<std::string> names(streams.size());
   std::ranges::transform(streams, names.begin(), &StreamConfig::name);
   throw InputError(no_such_stream(name, names));
+}
+
+const StreamConfig& Config::chosen_stream(const std::string& name) const {
+  if (!name.empty()) return stream(name);
+  if (streams.size() == 1) return streams[0];
+  throw InputError(fmt::format("{} has several streams; choose one with --stream", file.string()));
 }
 
 std::string no_such_stream(const std::string& name, std::span<const std::string> streams) {

@@ -38,6 +38,8 @@ struct StreamConfig {
 struct Config {
   /// Throws InputError, naming the nearest, if there is none.
   const StreamConfig& stream(const std::string& name) const;
+  /// The same by --stream, which may be left out if there is only one.
+  const StreamConfig& chosen_stream(const std::string& name) const;
 
   std::filesystem::path file;
   Settings settings{daemon_schema()};

@@ -38,22 +38,28 @@ std::string detectable_change(const Tag& tag, bool by_state) {
 }
 
 void add_measurements(std::vector<std::string>& lines, const v1::Baseline& baseline, bool all) {
-  std::vector<std::array<std::string, 3>> table{{"Watched", "Jump limit", "Smallest detectable change"}};
+  std::vector<std::array<std::string, 4>> table{{"Watched", "Fault size", "Jump limit", "Smallest detectable change"}};
+  bool has_drift = false;
   std::vector<std::string> rest;
   for (const Tag& tag : baseline.tags()) {
     if (tag.role() != Tag::MEASUREMENT) continue;
+    has_drift |= tag.has_jump_limit();
     if (!all && table.size() > kMostInTable) {
       rest.push_back(label(tag));
     } else {
-      table.push_back({"  " + label(tag), rough_amount(tag.jump_limit(), tag.unit()),
-                       detectable_change(tag, baseline.states_size() > 1)});
+      table.push_back({"  " + label(tag), rough_amount(tag.fault_size(), tag.unit()),
+                       rough_amount(tag.jump_limit(), tag.unit()), detectable_change(tag, baseline.states_size() > 1)});
     }
   }
   table[0][0] = "Watched: " + count_of(table.size() - 1 + rest.size(), "measurement");
   std::size_t width = 0;
   for (const auto& row : table) width = std::max(width, row[0].size());
-  for (const auto& [name, jump, change] : table)
-    lines.push_back(fmt::format("{:{}}  {:12}  {}", name, width, jump, change));
+  for (const auto& [name, fault, jump, change] : table) {
+    std::string& line = lines.emplace_back(fmt::format("{:{}}", name, width));
+    if (baseline.has_faults()) line += fmt::format("  {:12}", fault);
+    if (has_drift) line += fmt::format("  {:12}  {}", jump, change);
+    line.erase(line.find_last_not_of(' ') + 1);
+  }
   if (!rest.empty()) lines.push_back(fmt::format("  and {} (--all shows each)", list_some(rest, 4)));
 }
 
@@ -64,6 +70,23 @@ std::string describe_states(const v1::Baseline& baseline) {
                                  state.monitored() ? "" : "; known, but too rare to monitor"));
   }
   return states.size() == 1 ? "One operating state" : "Operating states: " + list_some(states, 12);
+}
+
+std::string describe_faults(const v1::FaultLimits& faults) {
+  std::string text = fmt::format("The fault score's limit is {}, and FAULT is raised above {}, by {}.",
+                                 rough_amount(faults.limit()), rough_amount(faults.alarm_level()),
+                                 faults.calibration().empty() ? "the baseline" : printable(faults.calibration(), 400));
+  for (const auto& pca : faults.pca()) {
+    text +=
+        fmt::format(" PCA of {}: {}, T2 limit {}{}.", pca.state(), count_of(pca.components(), "component"),
+                    rough_amount(pca.t2_limit()), pca.has_q_limit() ? ", Q limit " + rough_amount(pca.q_limit()) : "");
+  }
+  return text;
+}
+
+std::string describe_map(const v1::OperatingMap& map) {
+  return fmt::format("The map has {} x {} units, a quantisation error of {} and a topographic error of {:.1f}%.",
+                     map.width(), map.height(), rough_amount(map.quantisation_error()), 100 * map.topographic_error());
 }
 
 }  // namespace
@@ -83,6 +106,8 @@ std::vector<std::string> describe_baseline(const v1::Baseline& baseline) {
                   format_time(time_of(baseline.start())), format_time(time_of(baseline.end())),
                   baseline.has_sizes() ? "It has " + describe_sizes(baseline.sizes()) : describe_states(baseline)),
       "Verdict on the baseline: " + baseline.verdict()};
+  if (baseline.has_faults()) lines.push_back(describe_faults(baseline.faults()));
+  if (baseline.has_map()) lines.push_back(describe_map(baseline.map()));
   for (const std::string& warning : baseline.warnings()) lines.push_back("Warning: " + warning);
   return lines;
 }
@@ -103,7 +128,7 @@ std::vector<std::string> describe_tags(const v1::Baseline& baseline, bool all) {
         std::pair(Tag::DISCRETE, "discrete, with 5 values at most"), std::pair(Tag::OUTPUT, "output, from 0 to 100"),
         std::pair(Tag::FLAT, "flat, with a notice if it moves"), std::pair(Tag::EMPTY, "without a good value")}) {
     if (lines.size() == watched)
-      lines.emplace_back("Not watched for drift (the setting roles={TAG: measurement} overrules a guess):");
+      lines.emplace_back("Not watched for changes (the setting roles={TAG: measurement} overrules a guess):");
     std::vector<std::string> names;
     for (const Tag& tag : baseline.tags()) {
       if (tag.role() == role) names.push_back(label(tag));

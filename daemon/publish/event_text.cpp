@@ -7,6 +7,7 @@
 #include "daemon/publish/baseline_text.hpp"
 #include "daemon/publish/burst_text.hpp"
 #include "daemon/publish/meter_text.hpp"
+#include "daemon/publish/selection_text.hpp"
 #include "pipeline/alarms/alarm_verbs.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/text.hpp"
@@ -41,6 +42,13 @@ std::string frame_text(const v1::Frame& frame) {
                                            : " (" + lower_case(v1::Frame::Condition_Name(frame.condition())) + ")");
 }
 
+std::string describe_path(const v1::MapPath& path) {
+  const auto place = [](const v1::MapPath::Step& step) { return fmt::format("({}, {})", step.x(), step.y()); };
+  if (path.steps().empty()) return "no path over the map";
+  return fmt::format("path over the map from {} to {}, in {}", place(path.steps(0)), place(*path.steps().rbegin()),
+                     count_of(path.steps_size() - 1, "step"));
+}
+
 std::string body_text(const v1::Event& event) {
   if (event.has_frame()) return frame_text(event.frame());
   if (event.has_burst()) return burst_text(event.burst());
@@ -49,6 +57,8 @@ std::string body_text(const v1::Event& event) {
   if (event.has_meter_day()) return meter_day_text(event.meter_day());
   if (event.has_meter()) return describe_meter(event.meter())[0];
   if (event.has_distribution()) return describe_sizes(event.distribution());
+  if (event.has_selection()) return describe_proposal(event.selection());
+  if (event.has_path()) return describe_path(event.path());
   if (event.has_alarm()) return alarm_text(event.alarm());
   if (event.has_action()) {
     return fmt::format("{} {} ({})", v1::Action::Verb_Name(event.action().verb()), event.action().message(),
@@ -80,7 +90,8 @@ std::string as_utf8(std::string_view text) { return utf8::replace_invalid(text);
 
 std::string to_text(const v1::Event& event) {
   const TimePoint time = time_of(event.time());
-  const bool by_clock = event.has_action() || event.alarm().has_action() || runs_by_clock(event.alarm().kind());
+  const bool by_clock =
+      event.has_action() || event.has_selection() || event.alarm().has_action() || runs_by_clock(event.alarm().kind());
   const TimePoint shown = by_clock ? std::chrono::floor<std::chrono::seconds>(time) : time;
   return fmt::format("{}  {}  {}", format_time(shown), event.stream(), body_text(event));
 }

@@ -6,9 +6,12 @@
 #include "daemon/runtime/clock.hpp"
 #include "daemon/runtime/reload.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/sensors/faults/fault_settings.hpp"
 
 namespace millwatch {
 namespace {
+
+using sensors::faults::kCalibration;
 
 /// Each stream may connect to two sockets of the plant's.
 constexpr int kMostSockets = 16384;
@@ -69,6 +72,7 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
   const Workers running = workers();
   for (const StreamConfig& stream : config.streams) {
     bool needs_baseline = true;
+    bool new_calibration = true;
     if (const auto worker = find(running, stream.name)) {
       const StreamConfig old = worker->config();
       const StreamStatus status = worker->status();
@@ -77,6 +81,7 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
           !status.storage_failure.empty()) {
         expect_model_kept(stream, shape, may_discard, command);
       }
+      new_calibration = old.settings.text(kCalibration) != stream.settings.text(kCalibration);
       needs_baseline = status.progress.learned < 1 || shape != stream.kind->shape(stream.settings);
     } else {
       // Its folder may have been removed or replaced since it was last open.
@@ -85,8 +90,11 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
       const store::StreamStore& store = state_dir_.of(stream.name);
       if (store.fed()) expect_model_kept(stream, store.database().checkpoint().shape(), may_discard, command);
     }
-    // At the start, a baseline file that will not do stops the daemon. Later it must not stop a stream.
-    if (needs_baseline && !running.empty()) Engine(stream, *cpu_).load_baseline();
+    // At the start, a file that will not do stops the daemon. Later it must not stop a stream.
+    if (running.empty() || !(needs_baseline || new_calibration)) continue;
+    Engine trial(stream, *cpu_);
+    trial.load_calibration();
+    if (needs_baseline) trial.load_baseline();
   }
 }
 

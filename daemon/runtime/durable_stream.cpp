@@ -4,6 +4,7 @@
 
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/errors.hpp"
+#include "pipeline/sensors/faults/fault_settings.hpp"
 
 namespace millwatch {
 namespace {
@@ -53,6 +54,8 @@ std::vector<v1::Event> retire(const std::string& stream, store::StreamStore& sto
 void DurableStream::open(const std::stop_token& stop) {
   engine_.emplace(config_, *backend_, &store_.spools());
   recover();
+  for (const std::string& note : engine_->load_calibration(stop)) spdlog::info("{}: {}", config_.name, note);
+  if (stop.stop_requested() && config_.settings.has(sensors::faults::kCalibration)) return abandon();
   if (engine_->stream().pipeline().progress().learned < 1) {
     for (const std::string& note : engine_->load_baseline(stop)) spdlog::info("{}: {}", config_.name, note);
     // A baseline file that was cut short must not be filled up with live data.
@@ -159,6 +162,13 @@ std::string DurableStream::operate(const v1::Command& command) {
   return apply(input, {});
 }
 
+void DurableStream::propose(v1::Selection selection) {
+  Input input = input_at(tick_now());
+  *input.mutable_selection() = std::move(selection);
+  take(input);
+  commit();
+}
+
 void DurableStream::tick() {
   const Input input = input_at(tick_now());
   const std::uint64_t before = engine_->stream().revision();
@@ -193,6 +203,9 @@ std::string DurableStream::apply(const Input& input, std::span<const std::byte> 
       break;
     case Input::kNotice:
       stream.notice(input.notice(), time.wall);
+      break;
+    case Input::kSelection:
+      stream.pipeline().propose(input.selection());
       break;
     case Input::kUnstored:
       ++lost_messages_;

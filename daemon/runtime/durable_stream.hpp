@@ -38,7 +38,8 @@ class DurableStream {
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);
   void tick();
-  /// Commits too.
+  /// These two commit.
+  void propose(v1::Selection selection);
   void end_trouble(v1::Alarm::Kind kind, std::string message);
   /// Stores and then publishes what the inputs so far have brought, with a checkpoint if one is due.
   void commit(bool must_checkpoint = false);

@@ -1,37 +1,11 @@
 #include "daemon/runtime/engine.hpp"
 
-#include "daemon/files/temp_file.hpp"
+#include "daemon/runtime/temporary_spools.hpp"
+#include "pipeline/sensors/faults/fault_settings.hpp"
 
 namespace millwatch {
-namespace {
 
-class TemporarySpools final : public Spools {
- public:
-  SpoolId open() override { return spools_.try_emplace(++opened_).first->first; }
-  void append(SpoolId id, std::string_view block) override {
-    Spool& spool = spools_.at(id);
-    spool.file.append(std::as_bytes(std::span(block)));
-    spool.offsets.push_back(spool.file.size());
-  }
-  std::size_t blocks(SpoolId id) const override { return spools_.at(id).offsets.size() - 1; }
-  std::string read(SpoolId id, std::size_t block) const override {
-    const Spool& spool = spools_.at(id);
-    std::string bytes(spool.offsets.at(block + 1) - spool.offsets[block], '\0');
-    spool.file.read_at(spool.offsets[block], std::as_writable_bytes(std::span(bytes)));
-    return bytes;
-  }
-  void drop(SpoolId id) override { spools_.erase(id); }
-
- private:
-  struct Spool {
-    files::TempFile file;
-    std::vector<std::uint64_t> offsets{0};
-  };
-  std::map<SpoolId, Spool> spools_;
-  SpoolId opened_ = 0;
-};
-
-}  // namespace
+using sensors::faults::kCalibration;
 
 Engine::Engine(const StreamConfig& config, const Backend& backend, Spools* spools)
     : config_(config),
@@ -45,13 +19,30 @@ std::vector<std::string> Engine::load_baseline(const std::stop_token& stop) {
   return file ? learn_from(*file, stop) : std::vector<std::string>();
 }
 
-std::vector<std::string> Engine::learn_from(FileFeed& file, const std::stop_token& stop) try {
-  stream_.pipeline().begin_baseline();
+bool Engine::read(FileFeed& file, const std::stop_token& stop) {
   while (file.next()) {
-    if (stop.stop_requested()) return {};
+    if (stop.stop_requested()) return false;
     stream_.push({file.header(), file.frame()});
   }
   file.expect_all_read();
+  return true;
+}
+
+std::vector<std::string> Engine::load_calibration(const std::stop_token& stop) try {
+  const std::string path = config_.settings.text(kCalibration);
+  if (path.empty() || path == stream_.pipeline().calibration()) return {};
+  const auto file = open_files(config_, {path});
+  stream_.pipeline().begin_calibration();
+  if (!read(*file, stop)) return {};
+  stream_.pipeline().end_calibration(path);
+  return file->notes();
+} catch (const InputError& error) {
+  throw config_.settings.error(kCalibration, std::string("faults.calibration: ") + error.what());
+}
+
+std::vector<std::string> Engine::learn_from(FileFeed& file, const std::stop_token& stop) try {
+  stream_.pipeline().begin_baseline();
+  if (!read(file, stop)) return {};
   stream_.pipeline().end_baseline();
   return file.notes();
 } catch (const InputError& error) {

@@ -15,6 +15,9 @@ class Engine {
   /// The arguments must outlive it. Without spools it makes temporary ones, and takes no commands on its model.
   Engine(const StreamConfig& config, const Backend& backend, Spools* spools = nullptr);
 
+  /// Reads `faults.calibration`, unless the stream has had that file, and returns the reader's notes. It comes before
+  /// the baseline. Throws InputError.
+  std::vector<std::string> load_calibration(const std::stop_token& stop = {});
   /// Learns from `baseline_file`, if it is set, and returns the reader's notes. Throws InputError.
   std::vector<std::string> load_baseline(const std::stop_token& stop = {});
   /// The same from open_baseline()'s result.
@@ -25,6 +28,9 @@ class Engine {
   const StageClock& clock() const { return clock_; }
 
  private:
+  /// False if it was stopped.
+  bool read(FileFeed& file, const std::stop_token& stop);
+
   const StreamConfig& config_;
   std::unique_ptr<Kernels> kernels_;
   std::unique_ptr<Spools> temporary_spools_;

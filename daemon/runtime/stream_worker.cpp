@@ -30,7 +30,7 @@ v1::ControlReply done_reply(std::string outcome) {
 StreamWorker::StreamWorker(const StreamConfig& config, Backends backends, store::StreamStore& store,
                            Publisher& publisher)
     : name_(config.name),
-      cpu_(backends.cpu),
+      backends_(backends),
       store_(store),
       publisher_(publisher),
       known_senders_(store.senders()),
@@ -178,6 +178,10 @@ bool StreamWorker::step(const std::stop_token& stop) {
     const std::lock_guard lock(mutex_);
     status_.storage_failure.clear();
   }
+  if (stream_.is_open()) {
+    auto selection = schedule_.poll(status_.gpu_failure.empty() ? backends_.chosen : backends_.cpu);
+    if (selection) stream_.propose(std::move(*selection));
+  }
   std::unique_lock lock(mutex_);
   arrived_.wait_for(lock, stop, kTickPeriod, [&] { return !queue_.empty() || !orders_.empty(); });
   const bool has_order = !orders_.empty();
@@ -206,6 +210,7 @@ void StreamWorker::open(const std::stop_token& stop) {
   open_cost_ = opened_at_ - start;
   if (!stream_.is_open()) return;
   publisher_.set_unstored(name_, std::nullopt);
+  schedule_.follow(stream_.config(), stream_.engine().stream().pipeline());
   const std::lock_guard lock(mutex_);
   note_progress();
   note_start();
@@ -291,7 +296,7 @@ void StreamWorker::settle(std::vector<Outcome> outcomes) {
 /// After a fatal CUDA error only a new process can use the card again.
 void StreamWorker::leave_gpu(const std::string& why) {
   stream_.abandon();
-  stream_.move_to(cpu_);
+  stream_.move_to(backends_.cpu);
   stream_.report_trouble(
       v1::Alarm::GPU_FAILED,
       fmt::format("The GPU has failed ({}). Monitoring goes on with the CPU until millwatch is restarted", why));

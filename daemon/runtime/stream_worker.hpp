@@ -12,6 +12,7 @@
 #include "daemon/runtime/drop_log.hpp"
 #include "daemon/runtime/durable_stream.hpp"
 #include "daemon/runtime/stream_status.hpp"
+#include "daemon/selection/schedule.hpp"
 
 namespace millwatch {
 
@@ -99,12 +100,13 @@ class StreamWorker {
   void note_progress();
 
   const std::string name_;
-  const Backend& cpu_;
+  const Backends backends_;
   store::StreamStore& store_;
   Publisher& publisher_;
   const std::vector<v1::stored::Sender> known_senders_;
   DurableStream stream_;
   DropLog log_;
+  SelectSchedule schedule_;
   /// It has failed, and cannot even be opened to say so.
   bool given_up_ = false;
   Duration opened_at_{};

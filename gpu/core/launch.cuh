@@ -16,6 +16,7 @@ __host__ __device__ constexpr int round_up(int value, int step) { return divide_
 struct Grid {
   dim3 blocks;
   int threads = kBlock;
+  std::size_t shared_bytes = 0;
 };
 
 /// At least that many threads, numbered by thread_index().
@@ -27,7 +28,7 @@ __device__ inline int thread_index() { return blockIdx.x * kBlock + threadIdx.x;
 template <class... Parameters, class... Arguments>
 void launch(const Stream& stream, Grid grid, void (*kernel)(Parameters...), const Arguments&... arguments) {
   if (grid.blocks.x == 0) return;  // an empty grid is a launch error
-  kernel<<<grid.blocks, grid.threads, 0, stream.get()>>>(arguments...);
+  kernel<<<grid.blocks, grid.threads, grid.shared_bytes, stream.get()>>>(arguments...);
   check(cudaGetLastError(), "launch a kernel");
 }
 

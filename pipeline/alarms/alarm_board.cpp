@@ -38,6 +38,10 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
 
 }  // namespace
 
+bool AlarmBoard::any_active(v1::Alarm::Kind kind) const {
+  return std::ranges::any_of(active_, [&](const auto& entry) { return entry.second.kind == kind; });
+}
+
 std::string AlarmBoard::raise(TimePoint time, const std::string& key, Finding finding) {
   std::string free_key = key;
   for (int number = 2; active(free_key); ++number) free_key = fmt::format("{}/{}", key, number);

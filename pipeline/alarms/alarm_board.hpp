@@ -49,6 +49,7 @@ class AlarmBoard {
   explicit AlarmBoard(EventLog& events) : events_(events) {}
 
   bool active(const std::string& key) const { return active_.contains(key); }
+  bool any_active(v1::Alarm::Kind kind) const;
   /// Returns the alarm's key: the one asked for or, while that is in use, one with a number added.
   std::string raise(TimePoint time, const std::string& key, Finding finding);
   /// The one cause of `news`, which the alarm already has, goes first. The priority never falls.

@@ -57,7 +57,8 @@ bool is_lit(const Alarm& alarm) {
 
 void AlarmDesk::hear(v1::Event event) {
   const TimePoint time = time_of(event.time());
-  if (!event.has_action() && !runs_by_clock(event.alarm().kind())) release_due(time - Duration{1}, false);
+  if (!event.has_action() && !event.has_selection() && !runs_by_clock(event.alarm().kind()))
+    release_due(time - Duration{1}, false);
   if (!event.has_alarm()) return emit(std::move(event));
   follow(event.alarm(), time, false);
   tidy();

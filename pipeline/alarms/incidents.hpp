@@ -1,14 +1,32 @@
 #pragma once
 
+#include <algorithm>
+
 #include "pipeline/core/event_log.hpp"
 
 namespace millwatch {
+
+/// Whether a FAULT is what the drift stage has seen too. One that is not mostly in one tag may show in any.
+inline bool explains(const v1::Alarm& fault, const v1::Alarm& drift) {
+  if (fault.kind() != v1::Alarm::FAULT || fault.causes().empty()) return false;
+  if (drift.kind() == v1::Alarm::NEW_STATE) return true;
+  if (drift.kind() != v1::Alarm::ABRUPT_CHANGE && drift.kind() != v1::Alarm::GRADUAL_DRIFT) return false;
+  return fault.causes(0).share() < 0.5 ||
+         std::ranges::any_of(
+             drift.causes(),
+             [&](const v1::Cause& cause) {
+               return std::ranges::count(fault.causes(), cause.name(), &v1::Cause::name) > 0;
+             });
+}
 
 /// Whether an alarm that is being raised has the same cause as one of its stream that is active.
 inline bool same_incident(const v1::Alarm& active, const v1::Alarm& raised, Duration window) {
   const auto is = [](const v1::Alarm& alarm, auto... kinds) { return ((alarm.kind() == kinds) || ...); };
   if (is(active, v1::Alarm::STREAM_SILENT)) return is(raised, v1::Alarm::STALE_TAG, v1::Alarm::NOT_MONITORING);
-  if (is(raised, v1::Alarm::NOT_MONITORING)) return is(active, v1::Alarm::STALE_TAG, v1::Alarm::NEW_STATE);
+  if (is(raised, v1::Alarm::NOT_MONITORING)) {
+    return is(active, v1::Alarm::STALE_TAG, v1::Alarm::NEW_STATE, v1::Alarm::FAULT);
+  }
+  if (explains(active, raised) || explains(raised, active)) return true;
   // It stands for months, and its tags are no diagnosis.
   if (is(active, v1::Alarm::BASELINE_OUTGROWN)) return false;
   if (!active.causes().empty() && !raised.causes().empty() && active.causes(0).name() == raised.causes(0).name())

@@ -35,15 +35,19 @@ Matrix solve(const Matrix& a, const Matrix& b) {
   return Eigen::MatrixXd(Eigen::LLT<Eigen::MatrixXd>(a).solve(Eigen::MatrixXd(b)));
 }
 
+PrincipalAxes eigen_axes(const Matrix& symmetric) {
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(symmetric);
+  return {solver.eigenvectors().rowwise().reverse(), solver.eigenvalues().reverse().array().transpose()};
+}
+
 PrincipalAxes principal_axes(const Matrix& x, Index count) {
   constexpr Index kSpare = 10;
   // With few columns, all of them cost less than iterating, and the answer is exact.
   const bool whole = x.cols() <= 3 * (count + kSpare);
   const Matrix basis = whole ? Matrix::Identity(x.cols(), x.cols()) : leading_subspace(x, count + kSpare);
   const auto gram = [](const Matrix& m) { return transposed_product(m, m); };
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(whole ? gram(x) : gram(product(x, basis)));
-  return {product(basis, solver.eigenvectors().rightCols(count).rowwise().reverse()),
-          solver.eigenvalues().tail(count).reverse().array().max(0).sqrt().transpose()};
+  const PrincipalAxes within = eigen_axes(whole ? gram(x) : gram(product(x, basis)));
+  return {product(basis, within.axes.leftCols(count)), within.sizes.head(count).max(0).sqrt()};
 }
 
 double weighted_quantile(const Column& values, const Column& weights, double q) {

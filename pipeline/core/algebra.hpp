@@ -29,11 +29,13 @@ Matrix solve(const Matrix& a, const Matrix& b);
 struct PrincipalAxes {
   /// A unit column each, the largest first.
   Matrix axes;
-  /// The singular values.
   Row sizes;
 };
 
-/// The top right singular vectors of x, by subspace iteration from a fixed start. It never forms x' x.
+/// The eigenvectors of a symmetric matrix, with its eigenvalues as the sizes.
+PrincipalAxes eigen_axes(const Matrix& symmetric);
+
+/// The top right singular vectors and values of x, by subspace iteration from a fixed start. It never forms x' x.
 PrincipalAxes principal_axes(const Matrix& x, Index count);
 
 /// The least value with at least the share q of the weight at or below it.

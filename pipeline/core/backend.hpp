@@ -24,6 +24,9 @@ class Window;
 namespace sensors {
 class Birch;
 struct BirchShape;
+class Projector;
+class Som;
+class SubsetScorer;
 }  // namespace sensors
 
 /// Makes the kernel objects of one stream. On the GPU they share a CUDA stream that no other stream uses.
@@ -36,6 +39,9 @@ class Kernels {
   virtual std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) = 0;
 
   virtual std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) = 0;
+  virtual std::unique_ptr<sensors::Projector> projector() = 0;
+  virtual std::unique_ptr<sensors::SubsetScorer> subset_scorer() = 0;
+  virtual std::unique_ptr<sensors::Som> som() = 0;
   virtual std::unique_ptr<images::Sizer> sizer() = 0;
   virtual std::unique_ptr<acoustic::Scanner> scanner() = 0;
   virtual std::unique_ptr<acoustic::Examiner> examiner() = 0;

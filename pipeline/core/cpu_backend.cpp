@@ -9,6 +9,9 @@
 #include "pipeline/images/sizer.hpp"
 #include "pipeline/meters/kernels/window.hpp"
 #include "pipeline/sensors/birch.hpp"
+#include "pipeline/sensors/faults/projector.hpp"
+#include "pipeline/sensors/map/som.hpp"
+#include "pipeline/sensors/selection/subset_scorer.hpp"
 
 namespace millwatch {
 namespace {
@@ -18,6 +21,9 @@ class CpuKernels final : public Kernels {
   std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return std::make_unique<std::byte[]>(bytes); }
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return sensors::cpu_birch(shape); }
+  std::unique_ptr<sensors::Projector> projector() override { return sensors::cpu_projector(); }
+  std::unique_ptr<sensors::SubsetScorer> subset_scorer() override { return sensors::cpu_subset_scorer(); }
+  std::unique_ptr<sensors::Som> som() override { return sensors::cpu_som(); }
   std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
   std::unique_ptr<acoustic::Scanner> scanner() override { return acoustic::cpu_scanner(); }
   std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }

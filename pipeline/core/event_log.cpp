@@ -39,7 +39,9 @@ std::string topic_of(const v1::Event& event) {
   return (event.has_alarm() ? "alarm/" : event.has_trend() ? "trend/" : "result/") + event.stream();
 }
 
-bool is_routine(const v1::Event& event) { return !event.has_alarm() && !event.has_action() && !event.has_baseline(); }
+bool is_routine(const v1::Event& event) {
+  return !event.has_alarm() && !event.has_action() && !event.has_baseline() && !event.has_selection();
+}
 
 void set_time(google::protobuf::Timestamp& stamp, TimePoint time) {
   stamp = TimeUtil::NanosecondsToTimestamp(to_ns(time));

@@ -96,6 +96,13 @@ class Pipeline {
   virtual void begin_baseline() = 0;
   /// Learns from it; later data may start at any time. Throws InputError if it will not do.
   virtual void end_baseline() = 0;
+  /// The same for a healthy file that only sets limits: those of the model, or of the first one to be learned.
+  virtual void begin_calibration() {}
+  virtual void end_calibration(const std::string& /*file*/) {}
+  /// The last such file, or "".
+  virtual std::string calibration() const { return ""; }
+  /// Publishes and remembers a search's result.
+  virtual void propose(const v1::Selection& /*selection*/) {}
 
   /// Carries out RELEARN, CANCEL_RELEARN, ACCEPT, REZERO or ROLLBACK, and says what came of it.
   /// Throws InputError, having changed nothing but for ending an upload.

@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <ranges>
 
 #include "pipeline/core/quantity.hpp"
 #include "pipeline/core/text.hpp"
@@ -136,7 +137,11 @@ std::string Settings::text(const Setting& setting) const {
 
 std::vector<std::string> Settings::list(const Setting& setting) const {
   if (has(setting)) return given_.at(setting.key).words;
-  return setting.fallback.empty() ? std::vector<std::string>{} : std::vector{std::string(setting.fallback)};
+  std::vector<std::string> words;
+  for (const auto word : std::views::split(setting.fallback, ',')) {
+    words.emplace_back(trim({word.begin(), word.end()}));
+  }
+  return words;
 }
 
 std::vector<NamedWords> Settings::named(const Setting& setting) const {

@@ -84,6 +84,12 @@ void Monitor::restart(const TagIndex& tags) {
   panes_.restart();
 }
 
+void Monitor::calibrate(const std::string& file, const BaselineRows& rows, const TagIndex& tags) {
+  Calibration calibration{file, rows, scaling_.tags};
+  for (ScaledTag& tag : calibration.tags) tag.column = tags.column_of(tag.name);
+  for (const auto& [name, stage] : stages_) stage->calibrate(calibration, report_);
+}
+
 std::optional<Index> Monitor::find_state(const std::string& name) const {
   const auto found = std::ranges::find(states_, lower_case(name), lower_case);
   return found == states_.end() ? std::nullopt : std::optional(found - states_.begin());

@@ -35,6 +35,9 @@ class Monitor final : private PaneListener {
   /// The next row does not follow on from the baseline, and has these columns.
   void restart(const TagIndex& tags);
 
+  /// From healthy rows that have these columns.
+  void calibrate(const std::string& file, const BaselineRows& rows, const TagIndex& tags);
+
   /// What accept() would absorb. These three throw InputError, having changed nothing.
   std::string preview(const std::string& state) const { return propose(state).description; }
   std::string accept(TimePoint time, const std::string& state);

@@ -7,8 +7,10 @@
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/baseline/lesson.hpp"
+#include "pipeline/sensors/faults/fault_settings.hpp"
 #include "pipeline/sensors/model_history.hpp"
 #include "pipeline/sensors/monitor.hpp"
+#include "pipeline/sensors/selection/select_settings.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -30,23 +32,44 @@ class SensorPipeline final : public Pipeline {
 
   void push(const Message& message) override {
     const InStage timed(services_.observer, "grid");
-    (pushes_are_given_ ? given_->intake : live_).push(message);
+    intake().push(message);
     if (monitor_) monitor_->drain();
   }
 
   void flush() override {
-    (pushes_are_given_ ? given_->intake : live_).flush();
+    intake().flush();
     if (monitor_) monitor_->drain();
   }
 
   void begin_baseline() override {
     begin_given();
-    pushes_are_given_ = true;
+    pushed_to_ = &given_;
   }
 
   void end_baseline() override {
     learn_given("");
-    pushes_are_given_ = false;
+    pushed_to_ = nullptr;
+  }
+
+  void begin_calibration() override {
+    drop(calibration_);
+    calibration_.emplace(settings_, config_, tags_, services_.spools);
+    pushed_to_ = &calibration_;
+  }
+
+  void end_calibration(const std::string& file) override {
+    calibration_->intake.flush();
+    pushed_to_ = nullptr;
+    calibration_file_ = file;
+    if (!monitor_) return;
+    calibrate();
+    announce(now());
+  }
+
+  std::string calibration() const override { return calibration_file_; }
+
+  void propose(const v1::Selection& selection) override {
+    *results_.events.add(time_of(selection.time())).mutable_selection() = selection_.emplace(selection);
   }
 
   std::string operate(const v1::Command& command) override {
@@ -78,6 +101,7 @@ class SensorPipeline final : public Pipeline {
       status.set_progress(lesson_.progress());
       status.set_outlook(lesson_.outlook());
     }
+    if (selection_) *status.mutable_selection() = *selection_;
     if (!monitor_) return status;
     monitor_->describe(status);
     std::set<std::string> unknown = tags_.newcomers();
@@ -100,7 +124,8 @@ class SensorPipeline final : public Pipeline {
 
   std::string shortfall() const override {
     if (!monitor_) return lesson_.shortfall();
-    if (live_span_ >= config_.window()) return "";
+    const bool by_row = std::ranges::count(chosen_stages(settings_), "faults", &StageType::name) > 0;
+    if (live_span_ >= (by_row ? 1 : config_.window())) return "";
     return fmt::format("there are {} rows after the baseline, and it takes a window of {} rows ({}) to judge them",
                        live_span_, config_.window(), config_.span_of(config_.window()));
   }
@@ -109,19 +134,34 @@ class SensorPipeline final : public Pipeline {
 
   std::string save() override {
     return pack(kFormat, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_,
-                given_ ? pack(kFormat, *given_) : "", monitor_ ? monitor_->save() : "");
+                pack_lesson(given_), pack_lesson(calibration_), calibration_file_, selection_,
+                monitor_ ? monitor_->save() : "");
   }
 
   void restore(const std::string& state) override {
     std::string given;
+    std::string calibration;
     std::string monitor;
     unpack(kFormat, state, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_, given,
-           monitor);
-    if (!given.empty()) unpack(kFormat, given, given_.emplace(settings_, config_, tags_, services_.spools));
+           calibration, calibration_file_, selection_, monitor);
+    unpack_lesson(given, given_);
+    unpack_lesson(calibration, calibration_);
     monitor_ = monitor.empty() ? nullptr : Monitor::restore(surroundings(), monitor);
   }
 
  private:
+  using Given = std::optional<GivenLesson>;
+
+  static std::string pack_lesson(const Given& given) { return given ? pack(kFormat, *given) : ""; }
+  void unpack_lesson(const std::string& state, Given& given) {
+    if (!state.empty()) unpack(kFormat, state, given.emplace(settings_, config_, tags_, services_.spools));
+  }
+  static void drop(Given& given) {
+    if (given) given->lesson.clear();
+    given.reset();
+  }
+
+  Intake& intake() { return pushed_to_ != nullptr ? (*pushed_to_)->intake : live_; }
   Monitor::Surroundings surroundings() { return {settings_, config_, services_, results_}; }
 
   /// The end of the data so far, which is when a command takes effect.
@@ -172,9 +212,17 @@ class SensorPipeline final : public Pipeline {
   void install(std::unique_ptr<Monitor> monitor, TimePoint time, const std::string& who) {
     if (monitor_) history_.push("the relearning by " + who, monitor_->model(), monitor_->training());
     monitor_ = std::move(monitor);
+    if (calibration_) calibrate();
     announce(time);
     results_.alarms.clear_all(time, "A baseline has been learned");
     stop_learning();
+  }
+
+  /// The file serves one model. After a relearn it would show the plant as it no longer is.
+  void calibrate() {
+    const InStage timed(services_.observer, "fit");
+    monitor_->calibrate(calibration_file_, calibration_->lesson.rows(), calibration_->tags);
+    drop(calibration_);
   }
 
   void announce(TimePoint time) { *results_.events.add(time).mutable_baseline() = monitor_->report(); }
@@ -183,17 +231,12 @@ class SensorPipeline final : public Pipeline {
     learning_ = false;
     tags_.set_open(false);
     lesson_.clear();
-    end_given();
+    drop(given_);
   }
 
   void begin_given() {
-    end_given();
+    drop(given_);
     given_.emplace(settings_, config_, tags_, services_.spools);
-  }
-
-  void end_given() {
-    if (given_) given_->lesson.clear();
-    given_.reset();
   }
 
   void learn_given(const std::string& who) {
@@ -227,7 +270,7 @@ class SensorPipeline final : public Pipeline {
     learning_ = true;
     tags_.set_open(true);
     relearner_ = action.who();
-    end_given();
+    drop(given_);
     return fmt::format("Learning from the next {} of data, which must be healthy{}", config_.span_of(config_.baseline),
                        monitor_ ? ". The present model works until then" : "");
   }
@@ -251,7 +294,7 @@ class SensorPipeline final : public Pipeline {
       }
       learn_given(command.action().who());
     } catch (const InputError&) {
-      end_given();
+      drop(given_);
       throw;
     }
     return fmt::format("A new model is in use, learned from {}", count_of(monitor_->report().rows(), "row"));
@@ -279,9 +322,13 @@ class SensorPipeline final : public Pipeline {
   bool learning_ = true;
   Lesson lesson_;
   std::string relearner_;
-  std::optional<GivenLesson> given_;
-  /// Between begin_baseline() and end_baseline().
-  bool pushes_are_given_ = false;
+  Given given_;
+  /// Until there is a model to calibrate.
+  Given calibration_;
+  std::string calibration_file_;
+  /// One of those two, while its file is being read.
+  Given* pushed_to_ = nullptr;
+  std::optional<v1::Selection> selection_;
   std::unique_ptr<Monitor> monitor_;
   ModelHistory history_;
   /// The slots that a monitor has had.
@@ -294,12 +341,16 @@ Schema schema() {
              &kTags,         &kExclude,  &kRoles,      &kBadValues,       &kValidRange,      &kSuppressWhen,
              &kSettlingTime, &kLateness, &kStaleAfter, &kStaleAlarmAfter, &kMicroClusters,   &kStages};
   for (const StageType& type : stage_types()) all.insert(all.end(), type.settings.begin(), type.settings.end());
+  std::ranges::copy(selection::schema(), std::back_inserter(all));
   return all;
 }
 
 void check(const Settings& settings) {
   const SensorConfig config(settings);
-  chosen_stages(settings);
+  const auto stages = chosen_stages(settings);
+  if (settings.has(faults::kCalibration) && std::ranges::count(stages, "faults", &StageType::name) == 0) {
+    throw settings.error(faults::kCalibration, "faults.calibration is for the stage faults; add that to stages");
+  }
 }
 
 std::string shape(const Settings& settings) {

@@ -76,8 +76,10 @@ inline constexpr Setting kSettlingTime{.key = "settling_time",
                                        .least = "0s",
                                        .most = "366d",
                                        .help = "How long rows stay suppressed after `suppress_when` last held."};
-inline constexpr Setting kStages{
-    .key = "stages", .type = Setting::kList, .fallback = "drift", .help = "The analyses to run."};
+inline constexpr Setting kStages{.key = "stages",
+                                 .type = Setting::kList,
+                                 .fallback = "drift, faults",
+                                 .help = "The analyses to run: `drift`, `faults` and `map`."};
 inline constexpr Setting kMicroClusters{.key = "micro_clusters",
                                         .type = Setting::kInteger,
                                         .fallback = "64",

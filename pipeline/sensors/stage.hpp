@@ -32,6 +32,14 @@ struct Proposal {
   std::string description;
 };
 
+/// A file of healthy rows to set limits by.
+struct Calibration {
+  std::string file;
+  const BaselineRows& rows;
+  /// The stream's measurements, with their columns in these rows.
+  std::vector<ScaledTag> tags;
+};
+
 /// One analysis of a sensor stream. It is fitted, or takes on a model and perhaps a state, and then listens to rows and
 /// panes.
 class Stage : public PaneListener {
@@ -41,6 +49,8 @@ class Stage : public PaneListener {
   /// May run beside the live stream, so it adds to the report and leaves the context's results alone.
   /// `rows` is there for stages that need more than micro-clusters.
   virtual void fit(const Training& /*training*/, const BaselineRows& /*rows*/, v1::Baseline& /*report*/) {}
+  /// Follows fit(), at once or much later.
+  virtual void calibrate(const Calibration& /*calibration*/, v1::Baseline& /*report*/) {}
   /// The training set has gained a state, or rows of one, from this period.
   virtual void refit(Period /*accepted*/, const Training& /*training*/, v1::Baseline& /*report*/) {}
   /// What has been seen lately of this state or, without one, of the unknown one that the plant was last in.

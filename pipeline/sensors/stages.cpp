@@ -5,7 +5,9 @@
 
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/drift/drift_stage.hpp"
+#include "pipeline/sensors/faults/fault_stage.hpp"
 #include "pipeline/sensors/flat_watch.hpp"
+#include "pipeline/sensors/map/map_stage.hpp"
 #include "pipeline/sensors/stage.hpp"
 #include "pipeline/sensors/stale_watch.hpp"
 #include "pipeline/sensors/suppression_watch.hpp"
@@ -13,7 +15,7 @@
 namespace millwatch::sensors {
 
 std::span<const StageType> stage_types() {
-  static const std::array types{drift::stage_type()};
+  static const std::array types{drift::stage_type(), faults::stage_type(), map::stage_type()};
   return types;
 }
 

@@ -10,6 +10,9 @@
 #include "pipeline/images/sizer.hpp"
 #include "pipeline/meters/kernels/window.hpp"
 #include "pipeline/sensors/birch.hpp"
+#include "pipeline/sensors/faults/projector.hpp"
+#include "pipeline/sensors/map/som.hpp"
+#include "pipeline/sensors/selection/subset_scorer.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/program.hpp"
 
@@ -30,6 +33,9 @@ class FailingDevice final : public Backend, public Kernels {
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override {
     return std::make_unique<Birch>(sensors::cpu_birch(shape), [check = check_, shape] { check(shape.tags); });
   }
+  std::unique_ptr<sensors::Projector> projector() override { return sensors::cpu_projector(); }
+  std::unique_ptr<sensors::SubsetScorer> subset_scorer() override { return sensors::cpu_subset_scorer(); }
+  std::unique_ptr<sensors::Som> som() override { return sensors::cpu_som(); }
   std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
   std::unique_ptr<acoustic::Scanner> scanner() override { return acoustic::cpu_scanner(); }
   std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }

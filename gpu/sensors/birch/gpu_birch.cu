@@ -2,8 +2,8 @@
 #include <memory>
 
 #include "gpu/core/inbox.hpp"
-#include "gpu/sensors/birch.hpp"
 #include "gpu/sensors/birch/gpu_steps.cuh"
+#include "gpu/sensors/kernels.hpp"
 #include "pipeline/sensors/birch/checks.hpp"
 
 namespace millwatch::gpu {

@@ -94,7 +94,10 @@ void DriftAlarms::judge_new_state(TimePoint time, const Judged& window) {
     alarms.clear(time, kNewStateKey, "The plant is back in its known operating states");
   }
   if (share <= model_.novel_share || alarms.active(kNewStateKey)) return;
+  const bool under_fault = alarms.any_active(v1::Alarm::FAULT);
+  if (under_fault && !settling_.steady()) return;
   Finding finding = wording_.describe_new_state(window);
+  if (under_fault) finding.message += ". It has settled there since a FAULT: a lasting fault, unless this was meant";
   if (!outgrowth_.absorbs(time, finding)) alarms.raise(time, kNewStateKey, std::move(finding));
 }
 

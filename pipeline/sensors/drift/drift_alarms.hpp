@@ -4,6 +4,7 @@
 
 #include "pipeline/sensors/drift/drift_wording.hpp"
 #include "pipeline/sensors/drift/outgrowth.hpp"
+#include "pipeline/sensors/drift/settling.hpp"
 
 namespace millwatch::sensors::drift {
 
@@ -11,8 +12,14 @@ namespace millwatch::sensors::drift {
 /// under half its limit; a state that is absent neither raises nor clears.
 class DriftAlarms {
  public:
-  DriftAlarms(const StageContext& context, const DriftConfig& drift, const DriftModel& model, const JumpWatch& jumps)
-      : context_(context), model_(model), jumps_(jumps), wording_(context, drift, model), outgrowth_(context) {}
+  DriftAlarms(const StageContext& context, const DriftConfig& drift, const DriftModel& model, const JumpWatch& jumps,
+              const Settling& settling)
+      : context_(context),
+        model_(model),
+        jumps_(jumps),
+        settling_(settling),
+        wording_(context, drift, model),
+        outgrowth_(context) {}
 
   void judge(TimePoint time, const Judged& window);
   /// Follows judge(), if the window was judged.
@@ -63,6 +70,7 @@ class DriftAlarms {
   const StageContext& context_;
   const DriftModel& model_;
   const JumpWatch& jumps_;
+  const Settling& settling_;
   DriftWording wording_;
   /// By tag.
   std::map<Index, Standing> tags_;

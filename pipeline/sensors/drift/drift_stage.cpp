@@ -24,7 +24,8 @@ class DriftStage final : public Stage {
         drift_(context.settings),
         window_(context.config, drift_, model_),
         jumps_(context.config, drift_, context.scaling),
-        alarms_(context_, drift_, model_, jumps_),
+        settling_(model_),
+        alarms_(context_, drift_, model_, jumps_, settling_),
         coverage_(context_, model_),
         zero_points_(context_),
         sightings_(context_, model_) {}
@@ -73,6 +74,7 @@ class DriftStage final : public Stage {
     dissimilarity_.slide(pane.clusters, context_.config.panes);
     window_.slide(pane);
     zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
+    settling_.add(window_.newest());
     if (context_.operated) sightings_.add(pane.end, window_.newest(), alarms_.any());
     const std::optional<LastingJump> jump = jumps_.slide(pane);
     if (!window_.full()) return;
@@ -96,10 +98,10 @@ class DriftStage final : public Stage {
     unpack(kModelFormat, model, model_, centroids, jumps_.model(), zero_points_);
   }
   std::string save() const override {
-    return pack(kFormat, dissimilarity_, window_, jumps_, alarms_, coverage_, sightings_);
+    return pack(kFormat, dissimilarity_, window_, jumps_, settling_, alarms_, coverage_, sightings_);
   }
   void restore(const std::string& state) override {
-    unpack(kFormat, state, dissimilarity_, window_, jumps_, alarms_, coverage_, sightings_);
+    unpack(kFormat, state, dissimilarity_, window_, jumps_, settling_, alarms_, coverage_, sightings_);
   }
 
  private:
@@ -123,6 +125,7 @@ class DriftStage final : public Stage {
   Dissimilarity dissimilarity_;
   DriftWindow window_;
   JumpWatch jumps_;
+  Settling settling_;
   DriftAlarms alarms_;
   CoverageWatch coverage_;
   ZeroPoints zero_points_;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "pipeline/sensors/gaps.hpp"
+
 namespace millwatch::sensors::drift {
 namespace {
 
@@ -9,11 +11,8 @@ constexpr int kMeasuredWindows = 4;
 
 }  // namespace
 
-ZeroPoints::ZeroPoints(const StageContext& context) : context_(context) {
-  for (Index j = 0; j < std::ssize(context.scaling.tags); ++j) {
-    if (!context.config.watches(context.scaling.tags[j].name)) dropped_.push_back(j);
-  }
-}
+ZeroPoints::ZeroPoints(const StageContext& context)
+    : context_(context), dropped_(dropped_tags(context.scaling, context.config)) {}
 
 std::optional<Pane> ZeroPoints::correct(const Pane& pane) const {
   if (points_.empty() && dropped_.empty()) return std::nullopt;

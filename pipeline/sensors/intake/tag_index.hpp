@@ -36,7 +36,8 @@ class TagIndex {
   /// Gives a column to each tag of a copy of this index that has taken in more. Throws InputError, having changed
   /// nothing, if that makes too many.
   void take_in(const TagIndex& copy);
-  int column_of(const std::string& name) const { return column_of_.at(name); }
+  /// kUnknown if it has none.
+  int column_of(const std::string& name) const { return column_of_.contains(name) ? column_of_.at(name) : kUnknown; }
 
   /// By column.
   const std::vector<Tag>& tags() const { return tags_; }

@@ -1,0 +1,73 @@
+#include "pipeline/sensors/baseline/row_sample.hpp"
+
+#include <algorithm>
+
+#include "pipeline/sensors/held_row.hpp"
+
+namespace millwatch::sensors {
+namespace {
+
+constexpr std::size_t kBlockValues = std::size_t{1} << 17;
+/// A tag is slow if it is held in more of the rows.
+constexpr double kSlowShare = 0.1;
+
+}  // namespace
+
+void replay_scaled(const BaselineRows& rows, const std::vector<ScaledTag>& tags, const SensorConfig& config,
+                   const std::function<void(const RowBlock&)>& listener) {
+  const std::size_t width = tags.size();
+  const std::size_t block_rows = kBlockValues / width;
+  HeldRow held(tags);
+  Mask stale(width);
+  std::vector<TimePoint> times;
+  std::vector<float> values(block_rows * width);
+  std::vector<std::uint32_t> ages(values.size());
+  const auto pass_on = [&] {
+    listener({times, std::span(values).first(times.size() * width), std::span(ages).first(times.size() * width)});
+    times.clear();
+  };
+  rows.replay([&](std::int64_t slot, std::span<const double> row) {
+    const std::size_t start = times.size() * width;
+    held.take(row, std::span(values).subspan(start, width), std::span(ages).subspan(start, width), stale);
+    times.push_back(config.time_of(slot));
+    if (times.size() == block_rows) pass_on();
+  });
+  pass_on();
+}
+
+Patience patience_with_slow_tags(const StageContext& context, const BaselineRows& rows) {
+  Patience patience = full_patience(context.scaling.tags);
+  const std::size_t width = patience.size();
+  std::vector<std::uint32_t> held(width);
+  double seen = 0;
+  replay_scaled(rows, context.scaling.tags, context.config, [&](const RowBlock& block) {
+    for (std::size_t i = 0; i < block.times.size(); ++i) {
+      const auto ages = block.ages.subspan(i * width, width);
+      if (std::ranges::find(ages, 0U) == ages.end()) continue;
+      ++seen;
+      for (std::size_t j = 0; j < width; ++j) held[j] += ages[j] - 1 < patience[j] ? 1 : 0;  // 0 wraps around
+    }
+  });
+  for (std::size_t j = 0; j < width; ++j) {
+    if (held[j] <= kSlowShare * seen) patience[j] = 0;
+  }
+  return patience;
+}
+
+RowSample::RowSample(const StageContext& context, const BaselineRows& rows, const Patience& patience, Index most) {
+  const Index step = (rows.rows() - 1) / most + 1;
+  values.resize((rows.rows() - 1) / step + 1, std::ssize(patience));
+  Gaps gaps(context.kernels, context.config.interval);
+  Index seen = 0;
+  replay_scaled(rows, context.scaling.tags, context.config, [&](const RowBlock& block) {
+    gaps.take(block, patience, {});
+    for (std::size_t i = 0; i < gaps.times().size(); ++i) {
+      if (seen++ % step != 0) continue;
+      std::ranges::copy(gaps.row(i), &values(std::ssize(times), 0));
+      times.push_back(gaps.times()[i]);
+    }
+  });
+  values.conservativeResize(std::ssize(times), Eigen::NoChange);
+}
+
+}  // namespace millwatch::sensors

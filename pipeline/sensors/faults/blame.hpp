@@ -1,0 +1,27 @@
+#pragma once
+
+#include "pipeline/alarms/alarm_board.hpp"
+#include "pipeline/sensors/faults/tracker.hpp"
+
+namespace millwatch::sensors::faults {
+
+/// Reconstruction-based contributions (Alcala and Qin): how far a row's score would fall if one tag alone took the
+/// value that the others make likeliest.
+struct Blame {
+  /// Of the row that the gauge is turned to, against the model that one tag's repair would bring it nearest to.
+  /// The nearest as it stands is just the one in which that tag varies most.
+  Blame(Gauge& gauge, const Scored& scored, Index states);
+
+  /// The few that count, worst first.
+  std::vector<Cause> causes(const std::vector<ScaledTag>& tags) const;
+
+  Index state = 0;
+  Row contribution;
+  /// From that likeliest value, scaled.
+  Row error;
+};
+
+/// Of each tag, scaled: the error in it alone that adds this much to the score in every state.
+Row error_for(double rise, const FaultModel& model);
+
+}  // namespace millwatch::sensors::faults

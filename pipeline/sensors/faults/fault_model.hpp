@@ -1,0 +1,50 @@
+#pragma once
+
+#include "pipeline/sensors/faults/ellipsoid.hpp"
+#include "pipeline/sensors/gaps.hpp"
+
+namespace millwatch::sensors::faults {
+
+/// What healthy rows that the fit has not seen say of the scores.
+struct Limits {
+  /// One in a hundred is higher.
+  double limit = 1;
+  /// For the lasting score: FAULT is raised above the one, and can clear below the other.
+  double alarm = 0;
+  double quiet = 0;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(limit, alarm, quiet);
+  }
+};
+
+/// All that the stage learns.
+struct FaultModel {
+  /// The last of several models is that of the ramps between the states.
+  Index states() const { return models.size() == 1 ? 1 : std::ssize(models) - 1; }
+  std::vector<const Ellipsoid*> all() const {
+    std::vector<const Ellipsoid*> pointers(models.size());
+    std::ranges::transform(models, pointers.begin(), [](const Ellipsoid& model) { return &model; });
+    return pointers;
+  }
+
+  std::vector<Ellipsoid> models;
+  std::optional<double> pca;
+  Patience patience;
+  /// The mean score of the fitted rows, where smoothing starts.
+  double usual = 0;
+  /// A row that scores more in its state may be on a ramp, for so many rows.
+  double gate = 1;
+  std::int64_t ramp = 0;
+  Limits held_out;
+  /// With the file's name.
+  std::optional<std::pair<std::string, Limits>> calibrated;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(models, pca, patience, usual, gate, ramp, held_out, calibrated);
+  }
+};
+
+}  // namespace millwatch::sensors::faults

@@ -1,0 +1,64 @@
+#include "pipeline/sensors/faults/tracker.hpp"
+
+#include <algorithm>
+
+namespace millwatch::sensors::faults {
+namespace {
+
+constexpr double kSmoothing = 0.2;
+/// A row heads for another state if that way makes up this share of its squared distance.
+constexpr double kLeastHeading = 0.1;
+
+}  // namespace
+
+Scored Tracker::next(Gauge& gauge, std::int64_t ramp) {
+  Scored scored;
+  double score = gauge.score(0);
+  for (Index s = 1; s < model_.states(); ++s) {
+    const double other = gauge.score(s);
+    if (other >= score) continue;
+    score = other;
+    scored.model = scored.state = s;
+  }
+  // Each missing tag counts as usual, or gaps would raise the bar for the others.
+  const double absent = model_.pca ? 0 : model_.usual * std::ssize(gauge.missing()) / gauge.model(0).tags();
+
+  away_ = score + absent > model_.gate ? away_ + 1 : 0;
+  crossed_ = away_ > 0 && (crossed_ || (state_ >= 0 && scored.state != state_));
+  state_ = scored.state;
+  if (model_.states() > 1 && away_ > 0 && away_ <= ramp) {
+    const double between = gauge.score(model_.states());
+    scored.on_ramp = between < score && (crossed_ || heads_for_another_state(gauge, scored.state));
+    if (scored.on_ramp) {
+      score = between;
+      scored.model = model_.states();
+    }
+  }
+  score += absent;
+
+  smoothed_ = model_.pca ? score : (1 - kSmoothing) * smoothed_.value_or(model_.usual) + kSmoothing * score;
+  last_.push_back(score);
+  while (last_.size() > rows_) last_.pop_front();
+  scored.score = *smoothed_;
+  scored.lasting = last_.size() < rows_ ? 0 : std::min(*smoothed_, std::ranges::min(last_));
+  return scored;
+}
+
+bool Tracker::heads_for_another_state(Gauge& gauge, Index state) {
+  const Ellipsoid& own = gauge.model(state);
+  const auto [entry, is_new] = ways_.try_emplace(state, model_.states(), own.tags());
+  for (Index s = 0; is_new && s < model_.states(); ++s) {
+    const Row way = (gauge.model(s).centre - own.centre) * own.unit;
+    const Row pull = own.pull(way);
+    entry->second.row(s) = pull / std::sqrt(std::max((pull * way).sum(), 1e-30));
+  }
+  const Examined row = gauge.examine(state);
+  const double gone = (entry->second.array().rowwise() * row.z).rowwise().sum().maxCoeff();
+  const double square =
+      (row.projection.along.square() * own.weights()).sum() + own.length_weight() * row.projection.square;
+  // Among many tags, the others' noise makes up most of the distance.
+  const double excess = model_.pca ? square : square - model_.usual / own.gain;
+  return gone > 0 && gone * gone >= kLeastHeading * excess;
+}
+
+}  // namespace millwatch::sensors::faults

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "pipeline/sensors/faults/fault_model.hpp"
+#include "pipeline/sensors/faults/gauge.hpp"
+
+namespace millwatch::sensors::faults {
+
+struct Scored {
+  /// The nearest.
+  Index state = 0;
+  /// That state's, or the ramps'.
+  Index model = 0;
+  /// The trend's value.
+  double score = 0;
+  /// The least of that and of the last few rows' own scores, which a spike does not raise.
+  double lasting = 0;
+  /// Whether it may have been judged as a part of a ramp.
+  bool on_ramp = false;
+};
+
+/// Follows the plant from row to row: which model a row is held against, and the smoothing of its score.
+class Tracker {
+ public:
+  /// A score lasts if it holds for `rows`.
+  Tracker(const FaultModel& model, std::size_t rows) : model_(model), rows_(rows) {}
+
+  /// Of the row that the gauge is turned to. A ramp may take `ramp` rows.
+  Scored next(Gauge& gauge, std::int64_t ramp);
+  /// The gauge has other models.
+  void forget_ways() { ways_.clear(); }
+  /// The scores so far no longer count.
+  void start_again() {
+    smoothed_.reset();
+    last_.clear();
+  }
+  /// The rows so far of a ramp that has led into another state, or 0.
+  std::int64_t crossing() const { return crossed_ ? away_ : 0; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(smoothed_, last_, state_, away_, crossed_);
+  }
+
+ private:
+  bool heads_for_another_state(Gauge& gauge, Index state);
+
+  const FaultModel& model_;
+  std::size_t rows_;
+  /// By state: a row for each other state, whose product with z is the way gone toward it, in standard deviations.
+  std::map<Index, Matrix> ways_;
+
+  std::optional<double> smoothed_;
+  std::deque<double> last_;
+  Index state_ = -1;
+  /// The rows running that have been beyond the gate, and whether the nearest state has changed among them.
+  std::int64_t away_ = 0;
+  bool crossed_ = false;
+};
+
+}  // namespace millwatch::sensors::faults

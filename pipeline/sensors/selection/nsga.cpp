@@ -1,0 +1,127 @@
+#include "pipeline/sensors/selection/nsga.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+namespace millwatch::sensors::selection {
+namespace {
+
+/// Of mutating an offspring whose score is known, so that the search does not go in circles.
+constexpr int kRetries = 4;
+
+void set_crowding(std::span<Candidate* const> front) {
+  const double sizes = std::max(front.back()->size - front.front()->size, 1);
+  const auto costs = static_cast<double>(std::max<std::int64_t>(front.front()->cost - front.back()->cost, 1));
+  for (std::size_t i = 1; i + 1 < front.size(); ++i) {
+    front[i]->crowding = (front[i + 1]->size - front[i - 1]->size) / sizes +
+                         static_cast<double>(front[i - 1]->cost - front[i + 1]->cost) / costs;
+  }
+  front.front()->crowding = front.back()->crowding = HUGE_VAL;
+}
+
+auto objectives(const Candidate& each) { return std::tie(each.size, each.cost, each.subset); }
+
+}  // namespace
+
+void rank(std::vector<Candidate>& candidates) {
+  std::ranges::sort(candidates, {}, objectives);
+  // In this order, only a front's newest member can dominate the next candidate.
+  std::vector<std::vector<Candidate*>> fronts;
+  for (Candidate& each : candidates) {
+    const auto front = std::ranges::partition_point(fronts, [&](const std::vector<Candidate*>& members) {
+      return std::tie(members.back()->cost, members.back()->size) < std::tie(each.cost, each.size);
+    });
+    each.front = static_cast<int>(front - fronts.begin());
+    (front == fronts.end() ? fronts.emplace_back() : *front).push_back(&each);
+  }
+  std::vector<Candidate> ranked;
+  ranked.reserve(candidates.size());
+  for (std::vector<Candidate*>& front : fronts) {
+    set_crowding(front);
+    std::ranges::sort(front, {}, [](const Candidate* each) { return std::pair(-each->crowding, each); });
+    for (const Candidate* each : front) ranked.push_back(*each);
+  }
+  candidates = std::move(ranked);
+}
+
+Search::Search(SubsetScorer& scorer, const Plan& plan)
+    : scorer_(scorer), plan_(plan), random_(plan.seed), champions_(plan.tags + 1) {
+  // Of every size, as even odds for each tag would leave both ends of the front empty.
+  std::vector<Subset> first(plan.population);
+  for (Subset& subset : first) {
+    const int size = 1 + below(plan.tags);
+    for (int tag = 0; tag < plan.tags; ++tag) {
+      if (below(plan.tags - tag) < size - subset.size()) subset.flip(tag);
+    }
+  }
+  admit(std::move(first));
+}
+
+void Search::advance() {
+  std::vector<Subset> offspring(plan_.population);
+  for (Subset& subset : offspring) {
+    subset = breed();
+    for (int retry = 0; retry < kRetries && costs_.contains(subset); ++retry) mutate(subset);
+  }
+  admit(std::move(offspring));
+}
+
+/// Each parent is the better of two, and gives each bit by even odds.
+Subset Search::breed() {
+  const auto parent = [&] {
+    const int one = below(static_cast<int>(population_.size()));
+    return population_[std::min(one, below(static_cast<int>(population_.size())))].subset;
+  };
+  Subset child = parent();
+  const Subset other = parent();
+  for (std::size_t i = 0; i < std::size(child.words); ++i) child.words[i] ^= (child.words[i] ^ other.words[i]) & random_();
+  mutate(child);
+  return child;
+}
+
+/// Adds a tag, drops one, or both. Flipping bits at random would nearly always add to a small subset.
+void Search::mutate(Subset& subset) {
+  const auto flip_one = [&](bool chosen) {
+    const int count = chosen ? subset.size() : plan_.tags - subset.size();
+    if (count == 0) return;
+    int tag = -1;
+    for (int left = below(count); left >= 0; left -= subset.has(tag) == chosen ? 1 : 0) ++tag;
+    subset.flip(tag);
+  };
+  const int kind = below(3);
+  if (kind != 0) flip_one(true);
+  if (kind != 1 || subset.size() == 0) flip_one(false);
+}
+
+void Search::admit(std::vector<Subset> subsets) {
+  // Twins would soon fill the population.
+  std::ranges::sort(subsets);
+  subsets.erase(std::ranges::unique(subsets).begin(), subsets.end());
+  std::vector<Subset> unknown;
+  for (const Subset& subset : subsets) {
+    const auto known = costs_.find(subset);
+    known == costs_.end() ? unknown.push_back(subset) : population_.push_back({subset, subset.size(), known->second});
+  }
+  const std::vector<std::int64_t> costs = scorer_.score(unknown);
+  scored_ += unknown.size();
+  if (costs_.size() + unknown.size() > plan_.memory) costs_.clear();
+  for (std::size_t i = 0; i < unknown.size(); ++i) {
+    const Candidate& fresh = population_.emplace_back(Candidate{unknown[i], unknown[i].size(), costs[i]});
+    Candidate& champion = champions_[fresh.size];
+    if (champion.size == 0 || fresh.cost < champion.cost) champion = fresh;
+    if (costs_.size() < plan_.memory) costs_.emplace(fresh.subset, fresh.cost);
+  }
+  std::ranges::sort(population_, {}, &Candidate::subset);
+  population_.erase(std::ranges::unique(population_, {}, &Candidate::subset).begin(), population_.end());
+  rank(population_);
+  population_.resize(std::min<std::size_t>(population_.size(), plan_.population));
+}
+
+std::vector<Candidate> Search::champions() const {
+  std::vector<Candidate> seen = champions_;
+  std::erase_if(seen, [](const Candidate& each) { return each.size == 0; });
+  return seen;
+}
+
+}  // namespace millwatch::sensors::selection
