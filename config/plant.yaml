@@ -14,7 +14,7 @@ streams:
     baseline: 14d                    # learn from the first 14 days, or name a healthy export in baseline_file
     window: 1d
     hop: 6h
-    stages: [drift]
+    stages: [drift, faults]          # add map for a map of its operation
     # suppress_when: RUN < 1         # leave out shutdowns; docs/guide.md has more
     # settling_time: 2h
   # crystalliser:                    # a camera; docs/cameras.md has more

@@ -70,7 +70,8 @@ void select(const SelectOptions& options) {
   print_line();
   for (const std::string& line : describe_front(selection)) print_line(line);
   print_line();
-  print_wrapped("Error is false alarms plus missed faulty rows. Held out is what to expect on faults that are not among these.");
+  print_wrapped(
+      "Error is false alarms plus missed faulty rows. Held out is what to expect on faults that are not among these.");
   for (const std::string& note : selection.notes()) print_wrapped(note);
   print_wrapped("For the subset with the star, put this in the stream's settings:");
   print_line();

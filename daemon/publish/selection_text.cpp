@@ -16,7 +16,8 @@ std::string held_out(const Subset& subset) {
 
 std::string line_of(const Subset& subset, bool proposed, const std::string& tags) {
   return fmt::format("{}{:4}  {:.4f}  {:>8}  {:11.1f}%  {:5.1f}%  {}", proposed ? '*' : ' ', subset.tags_size(),
-                     subset.error(), held_out(subset), 100 * subset.false_alarm_rate(), 100 * subset.missed_rate(), tags);
+                     subset.error(), held_out(subset), 100 * subset.false_alarm_rate(), 100 * subset.missed_rate(),
+                     tags);
 }
 
 }  // namespace

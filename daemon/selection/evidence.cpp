@@ -22,16 +22,18 @@ Table stacked(const std::vector<Table>& parts, Index tags) {
   Index rows = 0;
   for (const Table& part : parts) rows += part.rows();
   Table all(rows, tags);
-  for (const Table& part : parts) all.middleRows(all.rows() - std::exchange(rows, rows - part.rows()), part.rows()) = part;
+  for (const Table& part : parts)
+    all.middleRows(all.rows() - std::exchange(rows, rows - part.rows()), part.rows()) = part;
   return all;
 }
 
 std::vector<ScaledTag> candidates(const Recording& healthy, files::Notes& notes) {
   Scaling scaling = healthy.scaling();
   if (std::ssize(scaling.tags) > kMostSelectionTags) {
-    throw InputError(fmt::format("the healthy file has {} measurements, and a search takes up to {}; list the likely "
-                                 "ones in tags, or others in exclude",
-                                 scaling.tags.size(), kMostSelectionTags));
+    throw InputError(
+        fmt::format("the healthy file has {} measurements, and a search takes up to {}; list the likely "
+                    "ones in tags, or others in exclude",
+                    scaling.tags.size(), kMostSelectionTags));
   }
   std::vector<std::string> others;
   for (const auto* list : {&scaling.flat, &scaling.unwatched}) {
@@ -39,7 +41,8 @@ std::vector<ScaledTag> candidates(const Recording& healthy, files::Notes& notes)
       others.push_back(fmt::format("{} ({})", tag.name, lower_case(v1::LearnedTag::Role_Name(tag.role))));
     }
   }
-  if (!others.empty()) notes.add(fmt::format("Left out as no measurements, unless roles says so: {}.", list_some(others, 12)));
+  if (!others.empty())
+    notes.add(fmt::format("Left out as no measurements, unless roles says so: {}.", list_some(others, 12)));
   return std::move(scaling.tags);
 }
 
@@ -60,7 +63,9 @@ void drop_constant_tags(Evidence& evidence, files::Notes& notes) {
 
 }  // namespace
 
-std::string healthy_file(const Settings& settings) { return settings.text(settings.has(kHealthy) ? kHealthy : kBaselineFile); }
+std::string healthy_file(const Settings& settings) {
+  return settings.text(settings.has(kHealthy) ? kHealthy : kBaselineFile);
+}
 
 Evidence read_evidence(const Settings& settings, std::vector<std::string>& sentences, const std::stop_token& stop) {
   files::Notes notes;
@@ -82,8 +87,10 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
     beside_faults.push_back(std::move(before));
     fault.rows() < 2 ? faultless.push_back(file.string()) : evidence.test.faults.push_back(std::move(fault));
   });
-  if (evidence.test.faults.empty()) throw InputError("no file has two faulty rows or more; check the label or the onset");
-  if (!faultless.empty()) notes.add(fmt::format("No fault, as under two rows are faulty: {}.", files::list_in_quotes(faultless)));
+  if (evidence.test.faults.empty())
+    throw InputError("no file has two faulty rows or more; check the label or the onset");
+  if (!faultless.empty())
+    notes.add(fmt::format("No fault, as under two rows are faulty: {}.", files::list_in_quotes(faultless)));
 
   Table& normal = evidence.test.healthy;
   std::string source = "the faulty files";
@@ -96,9 +103,10 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
     source = "the last third of the healthy file";
   }
   if (std::min(evidence.training.rows(), normal.rows()) < kLeastHealthyRows) {
-    throw InputError(fmt::format("there are {} healthy rows to fit on, and {} to count false alarms in ({}); each takes "
-                                 "at least {}",
-                                 evidence.training.rows(), normal.rows(), source, kLeastHealthyRows));
+    throw InputError(
+        fmt::format("there are {} healthy rows to fit on, and {} to count false alarms in ({}); each takes "
+                    "at least {}",
+                    evidence.training.rows(), normal.rows(), source, kLeastHealthyRows));
   }
   drop_constant_tags(evidence, notes);
   if (evidence.training.rows() <= evidence.training.cols()) {

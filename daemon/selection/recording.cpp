@@ -24,9 +24,10 @@ Recording::Recording(const std::filesystem::path& file, const Settings& settings
     config_.exclude.erase(label_);
     if (!config_.listed.empty()) config_.listed.insert(label_);
   } else if (faulty && !label.empty()) {
-    files::refuse({name_}, fmt::format("it has no column of numbers '{}'; the nearest is '{}'. Label healthy rows 0 and "
-                                       "faulty ones 1",
-                                       printable(label), nearest(label, columns)));
+    files::refuse({name_},
+                  fmt::format("it has no column of numbers '{}'; the nearest is '{}'. Label healthy rows 0 and "
+                              "faulty ones 1",
+                              printable(label), nearest(label, columns)));
   }
 
   given_.emplace(faulty ? Settings() : settings, config_, TagIndex(config_), spools_);

@@ -58,11 +58,11 @@ std::optional<v1::Selection> SelectSchedule::poll(const Backend& backend) {
   std::promise<v1::Selection> promise;
   result_ = promise.get_future();
   ended_ = false;
-  thread_ = std::jthread(
-      [this, &backend, settings = config_->settings, promise = std::move(promise)](const std::stop_token& stop) mutable {
-        promise.set_value(search(stop, settings, backend));
-        ended_ = true;
-      });
+  thread_ = std::jthread([this, &backend, settings = config_->settings,
+                          promise = std::move(promise)](const std::stop_token& stop) mutable {
+    promise.set_value(search(stop, settings, backend));
+    ended_ = true;
+  });
   return std::nullopt;
 }
 

@@ -11,7 +11,8 @@ namespace millwatch {
 /// own. The files are read anew each time, so a folder of faults may grow. One thread calls it, and never waits.
 class SelectSchedule {
  public:
-  /// Calls off a search under way if the settings have changed. The first is due at once, unless the stream has a result.
+  /// Calls off a search under way if the settings have changed. The first is due at once, unless the stream has a
+  /// result.
   void follow(const StreamConfig& config, const Pipeline& pipeline);
   /// Starts a search if one is due, and returns a result that has come. The backend must outlive this object.
   std::optional<v1::Selection> poll(const Backend& backend);

@@ -33,8 +33,8 @@ struct Models {
   int stride;
 };
 
-__global__ __launch_bounds__(kWarps* kWarp) void project_kernel(Models models, const float* __restrict__ rows, int count,
-                                                                float* __restrict__ out) {
+__global__ __launch_bounds__(kWarps* kWarp) void project_kernel(Models models, const float* __restrict__ rows,
+                                                                int count, float* __restrict__ out) {
   const int lane = threadIdx.x % kWarp;
   const int number = blockIdx.y * kWarps + threadIdx.x / kWarp;
   if (number >= models.tile_count) return;
@@ -43,6 +43,7 @@ __global__ __launch_bounds__(kWarps* kWarp) void project_kernel(Models models, c
 
   float sums[kTile][kTile] = {};
   float squares[kTile] = {};
+  float gaps[kTile] = {};
 #pragma unroll 2
   for (int j = lane; j < models.tags; j += kWarp) {
     const float centre = __ldg(models.values + tile.centre + j);
@@ -52,6 +53,7 @@ __global__ __launch_bounds__(kWarps* kWarp) void project_kernel(Models models, c
     for (int r = 0; r < kTile; ++r) {
       const float x = rows[min(first + r, count - 1) * models.tags + j];
       const float z = isnan(x) ? 0 : (x - centre) * unit;
+      gaps[r] += isnan(x) ? 1 : 0;
       squares[r] = fmaf(z, z, squares[r]);
       for (int a = 0; a < kTile; ++a) sums[r][a] = fmaf(z, axes[a], sums[r][a]);
     }
@@ -70,6 +72,9 @@ __global__ __launch_bounds__(kWarps* kWarp) void project_kernel(Models models, c
     float* results = out + static_cast<std::size_t>(first + r) * models.stride;
     if (lane < tile.count) results[tile.out + lane] = mine;
     if (lane == kTile && tile.square_out >= 0) results[tile.square_out] = mine;
+    if (number != 0) continue;
+    const float all_gaps = warp_reduce(gaps[r], add);
+    if (lane == 0) results[models.stride - 1] = all_gaps;
   }
 }
 
@@ -85,7 +90,8 @@ class GpuProjector final : public sensors::Projector {
     for (const sensors::Basis& basis : bases) {
       const int start = static_cast<int>(values.size());
       const int padded = round_up(std::max(basis.size(), 1), kTile);
-      for (const auto* part : {&basis.centre, &basis.unit, &basis.axes}) values.insert(values.end(), part->begin(), part->end());
+      for (const auto* part : {&basis.centre, &basis.unit, &basis.axes})
+        values.insert(values.end(), part->begin(), part->end());
       values.resize(start + (2 + padded) * tags);
       for (int axis = 0; axis < padded; axis += kTile) {
         tiles.push_back({start, start + tags, start + (2 + axis) * tags, std::min(kTile, basis.size() - axis),
@@ -93,7 +99,7 @@ class GpuProjector final : public sensors::Projector {
       }
       stride += basis.size() + 1;
     }
-    models_ = {values_.upload(values), tiles_.upload(tiles), static_cast<int>(tiles.size()), tags, stride};
+    models_ = {values_.upload(values), tiles_.upload(tiles), static_cast<int>(tiles.size()), tags, stride + 1};
     stream_.wait();
   }
 
@@ -132,6 +138,8 @@ class GpuProjector final : public sensors::Projector {
 
 }  // namespace
 
-std::unique_ptr<sensors::Projector> gpu_projector(const Stream& stream) { return std::make_unique<GpuProjector>(stream); }
+std::unique_ptr<sensors::Projector> gpu_projector(const Stream& stream) {
+  return std::make_unique<GpuProjector>(stream);
+}
 
 }  // namespace millwatch::gpu

@@ -42,7 +42,8 @@ template <bool kGaps, class Seen>
 __device__ void measure(const Map& map, const Rows& rows, int first, Seen seen) {
   const int units = map.units();
   const float* values[kTile];
-  for (int r = 0; r < kTile; ++r) values[r] = rows.values + static_cast<std::size_t>(min(first + r, rows.count - 1)) * map.tags;
+  for (int r = 0; r < kTile; ++r)
+    values[r] = rows.values + static_cast<std::size_t>(min(first + r, rows.count - 1)) * map.tags;
   for (int unit = threadIdx.x % kWarp; unit < units; unit += kTile * kWarp) {
     float distances[kTile][kTile] = {};
     for (int j = 0; j < map.tags; ++j) {
@@ -122,7 +123,8 @@ __global__ void spread_down_kernel(Map map, const double* across, const SomEpoch
 
 /// One block stays for the whole epoch, since each row needs the last one's result. A thread touches only its own
 /// units, so a row takes one barrier.
-__global__ __launch_bounds__(kMostThreads) void online_kernel(Map map, Rows rows, const SomEpoch* given, bool in_shared) {
+__global__ __launch_bounds__(kMostThreads) void online_kernel(Map map, Rows rows, const SomEpoch* given,
+                                                              bool in_shared) {
   extern __shared__ float shared_weights[];
   __shared__ SomEpoch epoch;
   __shared__ Key winners[2][kWarp];
@@ -150,7 +152,8 @@ __global__ __launch_bounds__(kMostThreads) void online_kernel(Map map, Rows rows
     __syncthreads();
     const int winner = unit_of(least_in_warp(lane < blockDim.x / kWarp ? winners[i % 2][lane] : ~Key{0}));
     for (int unit = threadIdx.x; unit < units; unit += blockDim.x) {
-      const float pull = online_pull(epoch, unit % map.width - winner % map.width, unit / map.width - winner / map.width);
+      const float pull =
+          online_pull(epoch, unit % map.width - winner % map.width, unit / map.width - winner / map.width);
       for (int j = 0; j < map.tags && pull > 0; ++j) {
         float& weight = weights[j * units + unit];
         weight = fmaf(pull, __ldg(row + j) - weight, weight);
@@ -205,7 +208,9 @@ class GpuSom final : public Som {
 
  private:
   static Grid warps_for(const Rows& rows) { return threads(divide_up(rows.count, kTile) * kWarp); }
-  Rows upload(std::span<const float> values) { return {rows_.upload(values), static_cast<int>(values.size() / map_.tags)}; }
+  Rows upload(std::span<const float> values) {
+    return {rows_.upload(values), static_cast<int>(values.size() / map_.tags)};
+  }
 
   std::vector<float> read() const {
     std::vector<float> weights(static_cast<std::size_t>(map_.tags) * map_.units());

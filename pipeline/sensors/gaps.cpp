@@ -12,7 +12,8 @@ Patience full_patience(const std::vector<ScaledTag>& tags) {
   return patience;
 }
 
-void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& hidden) {
+void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& hidden, bool believe_frozen) {
+  const std::uint32_t also_new = believe_frozen ? kFrozenAge : 0;
   tags_ = patience.size();
   if (block.values.size() > capacity_) {
     capacity_ = 2 * block.values.size();
@@ -29,7 +30,8 @@ void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& 
     const std::span<float> out = row(times_.size() - 1);
     for (std::size_t j = 0; j < out.size(); ++j) {
       const float value = values[j];  // read either way, so that the loop is vectorised
-      out[j] = ages[j] <= std::min(patience[j], unbroken) ? value : NAN;
+      const std::uint32_t age = ages[j] == also_new ? 0 : ages[j];
+      out[j] = age <= std::min(patience[j], unbroken) ? value : NAN;
     }
     for (const Index j : hidden) out[j] = NAN;
     if (std::ranges::all_of(out, [](float value) { return std::isnan(value); })) times_.pop_back();

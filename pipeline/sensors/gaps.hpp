@@ -17,8 +17,8 @@ class Gaps {
   Gaps(Kernels& kernels, Duration interval) : kernels_(kernels), interval_(interval) {}
 
   /// NaN stands for what is too old or from before a break in the rows, and for the `hidden` tags. Rows with nothing
-  /// new are left out.
-  void take(const RowBlock& block, const Patience& patience, const Indices& hidden);
+  /// new are left out. A frozen tag's value is too old, unless it is believed.
+  void take(const RowBlock& block, const Patience& patience, const Indices& hidden, bool believe_frozen = false);
 
   std::span<const TimePoint> times() const { return times_; }
   std::span<float> values() const { return {reinterpret_cast<float*>(memory_.get()), times_.size() * tags_}; }

@@ -1,37 +1,13 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
-#include <zlib.h>
 
-#include <sstream>
-
+#include "tests/support/process_data.hpp"
 #include "tests/support/program.hpp"
-#include "tests/support/rig.hpp"
 
 namespace millwatch::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr int kTepTags = 52;
-constexpr int kTepBaselineRows = 500;
-constexpr int kTepFaults = 21;
-constexpr int kTepHealthyRows = 160;
-
-/// The Tennessee Eastman training file has a line per tag.
-std::string transposed(const std::filesystem::path& file) {
-  std::string text(1 << 20, '\0');
-  gzFile in = gzopen(file.c_str(), "rb");
-  text.resize(gzread(in, text.data(), text.size()));
-  gzclose(in);
-  std::istringstream numbers(text);
-  std::vector<std::string> rows(kTepBaselineRows);
-  for (int i = 0; i < kTepTags * kTepBaselineRows; ++i) {
-    std::string number;
-    numbers >> number;
-    rows[i % kTepBaselineRows] += " " + number;
-  }
-  return fmt::format("{}\n", fmt::join(rows, "\n"));
-}
 
 class RealData : public DeviceTest {
  protected:
@@ -68,18 +44,18 @@ ON_EACH_DEVICE(RealData);
 TEST_P(RealData, TennesseeEastman) {
   REQUIRE_DATA();
   const TempDir folder;
-  const auto baseline = folder.write("d00.dat", transposed(process_data / "tep/d00.dat.gz"));
+  const auto names = read_rows(tep::file(0)).header.dense().tags();
+  const auto baseline = folder.write("d00.csv", as_csv(tep::training(), {names.begin(), names.end()}));
   std::vector<std::filesystem::path> files;
-  for (int fault = 0; fault <= kTepFaults; ++fault)
-    files.push_back(process_data / fmt::format("tep/d{:02}_te.dat.gz", fault));
+  for (int fault = 0; fault <= tep::kFaults; ++fault) files.push_back(tep::file(fault));
   const auto events = run(files, "interval: 3m, window: 2h, hop: 30m, baseline_file: " + baseline.string());
 
   EXPECT_THAT(alarms_in(events[0]), testing::IsEmpty());
   std::map<int, std::int64_t> delays;
-  for (int fault = 1; fault <= kTepFaults; ++fault) {
+  for (int fault = 1; fault <= tep::kFaults; ++fault) {
     const auto alarms = alarms_in(events[fault]);
     if (alarms.empty()) continue;
-    delays[fault] = time_of(alarms[0].time()).time_since_epoch() / 3min - kTepHealthyRows;
+    delays[fault] = time_of(alarms[0].time()).time_since_epoch() / 3min - tep::kHealthyRows;
     EXPECT_GT(delays[fault], 0) << "an alarm before fault " << fault;
     fmt::print("fault {}: {} after {} samples\n", fault, v1::Alarm::Kind_Name(alarms[0].alarm().kind()), delays[fault]);
   }

@@ -4,10 +4,8 @@
 #include <fstream>
 #include <set>
 
-#include "daemon/files/sensor_table.hpp"
 #include "daemon/files/stamps.hpp"
-#include "tests/support/environment.hpp"
-#include "tests/support/rig.hpp"
+#include "tests/support/process_data.hpp"
 
 // The protocol is in docs/drift-results.md.
 
@@ -36,18 +34,6 @@ struct Step {
   TimePoint time;
   double size = 0;
 };
-
-DenseMessage read_rows(const std::filesystem::path& file) {
-  files::SensorTable table({file}, {});
-  DenseMessage rows = rows_from(0, table.survey().tags, {});
-  v1::DenseRows& dense = *rows.header.mutable_dense();
-  for (files::TableBatch batch; table.next(batch, 10'000);) {
-    rows.values.insert(rows.values.end(), batch.values.begin(), batch.values.end());
-    for (const TimePoint time : batch.times) dense.add_times_ns(to_ns(time));
-  }
-  dense.set_rows(dense.times_ns_size());
-  return rows;
-}
 
 /// The file is in time order.
 std::vector<Step> read_steps(const std::filesystem::path& file) {

@@ -52,6 +52,20 @@ void Rig::feed(const DenseMessage& message) {
   flush();
 }
 
+void Rig::learn_from(const DenseMessage& rows) {
+  stream_.pipeline().begin_baseline();
+  push(rows);
+  stream_.pipeline().end_baseline();
+  collect();
+}
+
+void Rig::calibrate_with(const DenseMessage& rows, const std::string& file) {
+  stream_.pipeline().begin_calibration();
+  push(rows);
+  stream_.pipeline().end_calibration(file);
+  collect();
+}
+
 void Rig::tick(Duration uptime) {
   stream_.tick({demo::Plant::kStart + uptime, uptime});
   collect();

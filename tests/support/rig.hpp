@@ -29,6 +29,9 @@ class Rig {
   void flush();
   /// Pushes it, and flushes.
   void feed(const DenseMessage& message);
+  /// As `baseline_file` and `faults.calibration` are read.
+  void learn_from(const DenseMessage& rows);
+  void calibrate_with(const DenseMessage& rows, const std::string& file = "healthy");
   void tick(Duration uptime);
   std::string operate(const v1::Command& command, Duration uptime = {});
   /// Takes over another rig's state, spools and events, and starts as a daemon would.

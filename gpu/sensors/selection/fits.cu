@@ -75,7 +75,8 @@ __global__ __launch_bounds__(kThreads) void fit_kernel(Fitting fitting, Batch ba
   for (int i = me; i < size * size; i += kThreads) {
     const int column = i / size;
     const int row = i % size;
-    matrix[column * stride + row] = fitting.correlation[tags[column] * fitting.tags + tags[row]] + (row == column ? 1 : 0);
+    matrix[column * stride + row] =
+        fitting.correlation[tags[column] * fitting.tags + tags[row]] + (row == column ? 1 : 0);
   }
   diagonalise(matrix, size, stride);
 

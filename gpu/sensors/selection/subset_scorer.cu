@@ -74,7 +74,8 @@ __global__ __launch_bounds__(kThreads) void score_kernel(TestRows test, Batch ba
     Ratios ratios;
     int axis = 0;
     for (; axis + kAxisGroup < job.size; axis += 2 * kAxisGroup) {
-      add_axes<2 * kAxisGroup>(test.columns + row, test.rows, tags, job.size, weights + axis, components - axis, ratios);
+      add_axes<2 * kAxisGroup>(test.columns + row, test.rows, tags, job.size, weights + axis, components - axis,
+                               ratios);
     }
     if (axis < job.size) {
       add_axes<kAxisGroup>(test.columns + row, test.rows, tags, job.size, weights + axis, components - axis, ratios);

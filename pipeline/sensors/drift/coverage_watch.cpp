@@ -9,9 +9,12 @@ const std::string kKey = "coverage";
 constexpr double kLeastCoverage = 0.1;
 constexpr std::int64_t kSlowWindows = 14;
 
-std::string_view cause(const PaneEvidence& window, bool thin) {
+std::string_view cause(const PaneEvidence& window, bool thin, const AlarmBoard& alarms) {
   if (window.fresh == 0) return "every measurement is missing or frozen";
-  if (2 * window.outside > window.rows) return "the plant is in no known operating state";
+  if (2 * window.outside > window.rows) {
+    const bool by_fault = alarms.any_active(v1::Alarm::FAULT) && !alarms.any_active(v1::Alarm::NEW_STATE);
+    return by_fault ? "the FAULT has taken the plant too far from normal" : "the plant is in no known operating state";
+  }
   return thin ? "too few rows are coming" : "the plant is in a state that the baseline saw too rarely";
 }
 
@@ -37,7 +40,7 @@ void CoverageWatch::judge(const Pane& newest, const PaneEvidence& window, bool s
   alarms.raise(newest.end, kKey,
                {.kind = v1::Alarm::NOT_MONITORING,
                 .message = fmt::format("Only {:.0f}% of the last {} could be checked for drift, as {}", 100 * coverage,
-                                       config.span_of(config.window()), cause(window, thin)),
+                                       config.span_of(config.window()), cause(window, thin, alarms)),
                 .priority = v1::Alarm::MEDIUM});
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "pipeline/sensors/faults/projector.hpp"
 
@@ -98,7 +99,7 @@ class CpuProjector final : public Projector {
   void load(std::span<const Basis> bases) override {
     bases_.assign(bases.begin(), bases.end());
     packed_.clear();
-    stride_ = 0;
+    stride_ = 1;
     for (const Basis& basis : bases) {
       packed_.push_back(HWY_DYNAMIC_DISPATCH(pack_axes)(basis));
       stride_ += basis.size() + 1;
@@ -106,7 +107,13 @@ class CpuProjector final : public Projector {
   }
 
   std::span<const float> project(std::span<const float> rows) override {
-    out_.resize(rows.size() / bases_[0].tags() * stride_);
+    const std::size_t tags = bases_[0].tags();
+    out_.resize(rows.size() / tags * stride_);
+    for (std::size_t i = 0; i < rows.size() / tags; ++i) {
+      int gaps = 0;
+      for (const float value : rows.subspan(i * tags, tags)) gaps += std::isnan(value) ? 1 : 0;
+      out_[(i + 1) * stride_ - 1] = static_cast<float>(gaps);
+    }
     for (std::size_t b = 0, start = 0; b < bases_.size() && !rows.empty(); start += bases_[b++].size() + 1) {
       HWY_DYNAMIC_DISPATCH(project_rows)(bases_[b], packed_[b].data(), rows, &out_[start], stride_, scratch_);
     }

@@ -60,7 +60,9 @@ void FaultAlarms::over_level(TimePoint time, const Scored& scored, const Limits&
   if (!sudden && !worse) return;
 
   Finding finding = describe(scored, limits, gauge);
-  const auto names_it = [&](const Standing& alarm) { return std::ranges::count(alarm.tags, finding.causes[0].name) > 0; };
+  const auto names_it = [&](const Standing& alarm) {
+    return std::ranges::count(alarm.tags, finding.causes[0].name) > 0;
+  };
   const auto known = std::ranges::find_if(standing_, names_it);
   if (sudden && known == standing_.end() && standing_.size() < kMostStanding) {
     told_ = std::max(told_, scored.lasting);
@@ -87,23 +89,23 @@ Finding FaultAlarms::describe(const Scored& scored, const Limits& limits, Gauge&
   Finding finding{
       .kind = v1::Alarm::FAULT, .subject = context_.states[blame.state], .causes = blame.causes(context_.scaling.tags)};
   const Cause& first = finding.causes[0];
-  finding.message = fmt::format("{} is {} {} the value that fits the other tags, and the fault score is {} times its limit{}",
-                                first.name, rough_amount(std::abs(*first.change), first.unit),
-                                *first.change > 0 ? "above" : "below", rough_amount(scored.score / limits.limit),
-                                other_causes(finding));
+  finding.message =
+      fmt::format("{} is {} {} the value that fits the other tags, and the fault score is {} times its limit{}",
+                  first.name, rough_amount(std::abs(*first.change), first.unit), *first.change > 0 ? "above" : "below",
+                  rough_amount(scored.score / limits.limit), other_causes(finding));
   return finding;
 }
 
 bool FaultAlarms::set_aside(TimePoint time, const std::string& tag, std::string_view why) {
   // The tags after the first may be there for its sake alone. If not, the next rows raise them anew.
   return 0 < std::erase_if(standing_, [&](Standing& alarm) {
-    if (alarm.tags[0] == tag) {
-      context_.results.alarms.clear(time, alarm.key, fmt::format("{} is {}", tag, why));
-      return true;
-    }
-    if (std::erase(alarm.tags, tag) > 0) context_.results.alarms.recover(time, alarm.key, {tag}, why);
-    return false;
-  });
+           if (alarm.tags[0] == tag) {
+             context_.results.alarms.clear(time, alarm.key, fmt::format("{} is {}", tag, why));
+             return true;
+           }
+           if (std::erase(alarm.tags, tag) > 0) context_.results.alarms.recover(time, alarm.key, {tag}, why);
+           return false;
+         });
 }
 
 void FaultAlarms::clear(TimePoint time, const std::string& message, TimePoint start) {

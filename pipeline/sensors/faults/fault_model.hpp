@@ -23,6 +23,8 @@ struct Limits {
 struct FaultModel {
   /// The last of several models is that of the ramps between the states.
   Index states() const { return models.size() == 1 ? 1 : std::ssize(models) - 1; }
+  /// The textbook takes each reading as it is.
+  bool believes_frozen() const { return pca.has_value(); }
   std::vector<const Ellipsoid*> all() const {
     std::vector<const Ellipsoid*> pointers(models.size());
     std::ranges::transform(models, pointers.begin(), [](const Ellipsoid& model) { return &model; });

@@ -38,12 +38,13 @@ inline constexpr Setting kRamp{.key = "faults.ramp",
                                .least = "0s",
                                .most = "366d",
                                .help = "The longest that a change from one operating state to another may take."};
-inline constexpr Setting kVariance{.key = "faults.variance",
-                                   .type = Setting::kNumber,
-                                   .fallback = "0.95",
-                                   .least = "0.5",
-                                   .most = "0.9999",
-                                   .help = "With `pca`, and for `select`: the share of the variance in the components."};
+inline constexpr Setting kVariance{
+    .key = "faults.variance",
+    .type = Setting::kNumber,
+    .fallback = "0.95",
+    .least = "0.5",
+    .most = "0.9999",
+    .help = "With `pca`, and for `select`: the share of the variance in the components."};
 
 struct FaultConfig {
   FaultConfig(const Settings& settings, Duration interval)

@@ -68,7 +68,7 @@ class FaultStage final : public Stage {
   void describe(v1::ModelStatus& status) const override { add_to(*status.mutable_baseline()); }
 
   void on_rows(const RowBlock& block) override {
-    gaps_.take(block, model_.patience, dropped_);
+    gaps_.take(block, model_.patience, dropped_, model_.believes_frozen());
     const std::size_t tags = model_.patience.size();
     for (std::span times = gaps_.times(); !times.empty();) {
       const std::size_t count = std::min(times.size(), offsets_.rows_at_a_time());

@@ -64,14 +64,15 @@ Rehearsal rehearse(const FaultModel& model, const StageContext& context, const F
   Tracker tracker(model, config.rows);
   std::vector<const Ellipsoid*> loaded;
   replay_scaled(healthy.rows, healthy.tags, context.config, [&](const RowBlock& block) {
-    gaps.take(block, model.patience, {});
+    gaps.take(block, model.patience, {}, model.believes_frozen());
     for (std::span times = gaps.times(); !times.empty();) {
       if (auto models = models_at(times[0]); models != loaded) {
         gauge.load(loaded = std::move(models));
         tracker.forget_ways();
       }
       const std::size_t rows =
-          std::ranges::partition_point(times, [&](TimePoint time) { return models_at(time) == loaded; }) - times.begin();
+          std::ranges::partition_point(times, [&](TimePoint time) { return models_at(time) == loaded; }) -
+          times.begin();
       const std::size_t tags = healthy.tags.size();
       gauge.project(gaps.values().last(times.size() * tags).first(rows * tags));
       for (std::size_t i = 0; i < rows; ++i) {
@@ -150,7 +151,8 @@ void calibrate_model(FaultModel& model, const StageContext& context, const Fault
                      const Calibration& calibration, v1::Baseline& report) {
   model.calibrated.reset();
   const auto pass_over = [&](const std::string& why) {
-    report.add_warnings(fmt::format("faults.calibration is not used, as it {}. The limits come from the baseline.", why));
+    report.add_warnings(
+        fmt::format("faults.calibration is not used, as it {}. The limits come from the baseline.", why));
   };
   std::vector<const ScaledTag*> absent;
   for (const ScaledTag& tag : calibration.tags) {

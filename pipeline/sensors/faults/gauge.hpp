@@ -23,13 +23,16 @@ class Gauge {
   const Indices& missing() const { return missing_; }
   /// It lasts until the next call.
   const Projection& projection(Index m);
-  double score(Index m) { return model(m).score(projection(m)); }
+  double score(Index m);
   const Completion& completion(Index m);
   Examined examine(Index m) { return {model(m), row_, missing_, completion(m)}; }
 
  private:
+  using Floats = Eigen::Array<float, 1, Eigen::Dynamic>;
+
   std::unique_ptr<Projector> projector_;
   std::vector<const Ellipsoid*> models_;
+  std::vector<Floats> precisions_;
   /// Of each model in a row's results, and then their end.
   std::vector<std::size_t> starts_;
   std::span<const float> rows_;

@@ -25,8 +25,8 @@ class Projector {
 
   /// At least one, all of the same tags.
   virtual void load(std::span<const Basis> bases) = 0;
-  /// For each row, and within it each basis: z's product with each axis, and then with itself. It lasts until the
-  /// next call.
+  /// For each row, and within it each basis: z's product with each axis, and then with itself. A row's last result
+  /// is its count of NaNs, so that the host need not read the row. They last until the next call.
   virtual std::span<const float> project(std::span<const float> rows) = 0;
 };
 

@@ -25,7 +25,8 @@ std::pair<Indices, std::vector<Indices>> nearest_states(const RowSample& sample,
   const Index rows = sample.values.rows();
   Table distance(std::ssize(training.states), rows);
   for (Index s = 0; s < distance.rows(); ++s) {
-    const Eigen::Array<float, 1, Eigen::Dynamic> centre = median_of(training.clusters, training.states[s]).cast<float>();
+    const Eigen::Array<float, 1, Eigen::Dynamic> centre =
+        median_of(training.clusters, training.states[s]).cast<float>();
     for (Index i = 0; i < rows; ++i) {
       distance(s, i) = sample.values.row(i).isNaN().select(0, sample.values.row(i) - centre).square().sum();
     }
@@ -59,7 +60,8 @@ Members ramp_members(const std::vector<Members>& states, const std::vector<Use>&
   Column weights = Column::Zero(std::ssize(uses));
   const auto ramp_rows = std::ranges::count(uses, Use::kRamp);
   for (Index i = 0; i < weights.size(); ++i) weights[i] = uses[i] == Use::kRamp ? 1.0 / ramp_rows : 0;
-  for (const Members& state : states) weights(state.rows) += 1.0 / static_cast<double>(state.rows.size() * states.size());
+  for (const Members& state : states)
+    weights(state.rows) += 1.0 / static_cast<double>(state.rows.size() * states.size());
   const Indices rows = indices_of((weights > 0).transpose());
   return {rows, weights(rows), recipe};
 }

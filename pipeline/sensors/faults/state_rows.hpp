@@ -18,7 +18,8 @@ struct Members {
 };
 
 /// Of these rows against one model.
-std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, std::span<const Index> rows, Gauge& gauge);
+std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, std::span<const Index> rows,
+                              Gauge& gauge);
 
 /// Sorts the sample into the states, without its spikes and ramps. With several states, one more entry follows for the
 /// ramps' model: it has the ramps at half of the weight, and each state at an equal share of the rest.

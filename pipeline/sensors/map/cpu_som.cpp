@@ -27,7 +27,8 @@ HWY_INLINE void measure(D d, const SomGrid& grid, int tags, const float* row, in
   for (int j = 0; j < tags; ++j, weights += units) {
     if (std::isnan(row[j])) continue;
     const auto value = hn::Set(d, row[j]);
-    for (int v = 0; v < kVectors; ++v) sums[v] = hn::Add(sums[v], hn::AbsDiff(value, hn::LoadU(d, weights + v * lanes)));
+    for (int v = 0; v < kVectors; ++v)
+      sums[v] = hn::Add(sums[v], hn::AbsDiff(value, hn::LoadU(d, weights + v * lanes)));
   }
   for (int v = 0; v < kVectors; ++v) hn::StoreU(sums[v], d, distances + first + v * lanes);
 }
@@ -52,8 +53,10 @@ int best_unit(const SomGrid& grid, std::span<const float> row, std::span<float> 
   for (; unit + 8 * kLanes <= grid.units(); unit += 8 * kLanes) {
     measure<8>(Floats{}, grid, tags, row.data(), unit, distances.data());
   }
-  for (; unit + kLanes <= grid.units(); unit += kLanes) measure<1>(Floats{}, grid, tags, row.data(), unit, distances.data());
-  for (; unit < grid.units(); ++unit) measure<1>(hn::CappedTag<float, 1>{}, grid, tags, row.data(), unit, distances.data());
+  for (; unit + kLanes <= grid.units(); unit += kLanes)
+    measure<1>(Floats{}, grid, tags, row.data(), unit, distances.data());
+  for (; unit < grid.units(); ++unit)
+    measure<1>(hn::CappedTag<float, 1>{}, grid, tags, row.data(), unit, distances.data());
   return first_lowest(distances);
 }
 

@@ -9,8 +9,9 @@
 /// The arithmetic that both back ends must do alike.
 namespace millwatch::sensors::map {
 
-
-MILLWATCH_PORTABLE inline std::int64_t fixed_point(float value) { return static_cast<std::int64_t>(value * kMapSumScale); }
+MILLWATCH_PORTABLE inline std::int64_t fixed_point(float value) {
+  return static_cast<std::int64_t>(value * kMapSumScale);
+}
 
 /// The Gaussian is a product, so it spreads along the grid's rows and then along its columns. This is one such pass
 /// over the `length` values that are `stride` apart, as seen from the one at `place`.

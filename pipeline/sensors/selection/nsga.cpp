@@ -75,7 +75,8 @@ Subset Search::breed() {
   };
   Subset child = parent();
   const Subset other = parent();
-  for (std::size_t i = 0; i < std::size(child.words); ++i) child.words[i] ^= (child.words[i] ^ other.words[i]) & random_();
+  for (std::size_t i = 0; i < std::size(child.words); ++i)
+    child.words[i] ^= (child.words[i] ^ other.words[i]) & random_();
   mutate(child);
   return child;
 }

@@ -14,9 +14,8 @@ inline constexpr Setting kHealthy{.key = "select.healthy",
                                   .type = Setting::kPath,
                                   .derived = "baseline_file",
                                   .help = "The healthy file or folder that each subset is fitted on."};
-inline constexpr Setting kFaulty{.key = "select.faulty",
-                                 .type = Setting::kPaths,
-                                 .help = "Files with a fault each, or folders of them."};
+inline constexpr Setting kFaulty{
+    .key = "select.faulty", .type = Setting::kPaths, .help = "Files with a fault each, or folders of them."};
 inline constexpr Setting kNormal{.key = "select.normal",
                                  .type = Setting::kPath,
                                  .derived = "the faulty files' healthy rows, else the last third of the healthy file",

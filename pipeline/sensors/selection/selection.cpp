@@ -32,7 +32,8 @@ std::optional<Front> find_front(const Problem& problem, const Settings& settings
   Front front;
   for (const Candidate& champion : search.champions()) {
     const Rates rates = problem.rates(champion.subset);
-    if (front.empty() || rates.error() < front.back().second.error() - 1e-12) front.emplace_back(champion.subset, rates);
+    if (front.empty() || rates.error() < front.back().second.error() - 1e-12)
+      front.emplace_back(champion.subset, rates);
   }
   return front;
 }
@@ -92,7 +93,8 @@ std::optional<v1::Selection> select_tags(const Evidence& evidence, const Setting
   Subset all;
   for (int j = 0; j < std::ssize(evidence.tags); ++j) all.flip(j);
   *selection.mutable_all_tags() = describe(all, problems[2].rates(all), evidence.tags);
-  selection.mutable_all_tags()->set_held_out_error((problems[0].rates(all).error() + problems[1].rates(all).error()) / 2);
+  selection.mutable_all_tags()->set_held_out_error((problems[0].rates(all).error() + problems[1].rates(all).error()) /
+                                                   2);
   add_proposal(selection);
   return selection;
 }
