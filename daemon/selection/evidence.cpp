@@ -43,6 +43,7 @@ std::vector<ScaledTag> candidates(const Recording& healthy, files::Notes& notes)
   }
   if (!others.empty())
     notes.add(fmt::format("Left out as no measurements, unless roles says so: {}.", list_some(others, 12)));
+  std::ranges::sort(scaling.tags, {}, &ScaledTag::column);
   return std::move(scaling.tags);
 }
 

@@ -78,8 +78,8 @@ Timing training(map::MapPlan plan, Index rows, Index tags) {
   return [=](benchmark::State& state, Kernels& kernels) {
     const Samples samples = test::related_tags(rows, tags).cast<float>();
     const auto som = kernels.som();
-    SomGrid grid = train_map(*som, samples, {plan.side, 1, plan.online});
-    while (state.KeepRunning()) grid = train_map(*som, samples, plan);
+    SomGrid grid = map::train_map(*som, samples, {plan.side, 1, plan.online});
+    while (state.KeepRunning()) grid = map::train_map(*som, samples, plan);
     state.counters["quantisation_error"] = map::MapQuality(*som, grid, samples).quantisation_error;
   };
 }

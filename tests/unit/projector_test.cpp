@@ -97,7 +97,7 @@ TEST_P(Projection, ScoresARowWithGapsByTheTagsThatItHas) {
   }
 }
 
-TEST_P(Projection, BlamesEachTagByTheFallInTheScoreWithoutIt) {
+TEST(Blame, GoesToEachTagByTheFallInTheScoreWithoutIt) {
   constexpr Index kTags = 12;
   for (const bool whole : {true, false}) {
     const Ellipsoid model = fitted(related_tags(500, kTags), whole);
@@ -105,11 +105,7 @@ TEST_P(Projection, BlamesEachTagByTheFallInTheScoreWithoutIt) {
     row(5) += 3;
     row(9) = NAN;
     const std::vector<float> values = floats(row);
-    Gauge gauge(kernels());
-    gauge.load({&model});
-    gauge.project(values);
-    gauge.turn_to(0);
-    const Blame blame(gauge, {}, 1);
+    const Blame blame(model, values, {9}, Completion(model, {9}));
     EXPECT_EQ(ranking(blame.contribution)[0], 5);
     EXPECT_NEAR(blame.error[5], 3, 0.7);
     for (Index j = 0; j < kTags; ++j) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <ranges>
 
 #include "pipeline/sensors/selection/nsga.hpp"
 #include "tests/support/plain_methods.hpp"

@@ -11,22 +11,29 @@ constexpr double kFavour = 0.1;
 
 }  // namespace
 
-Blame::Blame(Gauge& gauge, const Scored& scored, Index states) : state(scored.state) {
-  double least = HUGE_VAL;
-  for (Index m = 0; m < states + (scored.on_ramp ? 1 : 0); ++m) {
-    const Ellipsoid& model = gauge.model(m);
-    const Row z = gauge.examine(m).z;
-    const Row pull = model.pull(z);
-    Row off = pull / gauge.completion(m).diagonal(model).max(1e-30);
-    off(gauge.missing()) = 0;
-    const Row fall = off * pull;
-    const double left = model.gain * ((pull * z).sum() - fall.maxCoeff());
-    if (left >= least) continue;
-    least = left;
-    state = m < states ? m : scored.state;
-    contribution = fall * (1 + kFavour * z.abs() / std::max(z.abs().maxCoeff(), 1e-30));
-    error = off / model.unit;
+Blame::Blame(const Ellipsoid& model, std::span<const float> row, const Indices& missing, const Completion& completion) {
+  const Row z = Examined(model, row, missing, completion).z;
+  const Row pull = model.pull(z);
+  Row off = pull / completion.diagonal(model).max(1e-30);
+  off(missing) = 0;
+  const Row fall = off * pull;
+  contribution = fall * (1 + kFavour * z.abs() / std::max(z.abs().maxCoeff(), 1e-30));
+  error = off / model.unit;
+  left = model.gain * ((pull * z).sum() - fall.maxCoeff());
+}
+
+Blame Blame::of_row(Gauge& gauge, const Scored& scored, const FaultModel& models) {
+  const auto against = [&](Index m) {
+    Blame blame(gauge.model(m), gauge.row(), gauge.missing(), gauge.completion(m));
+    blame.state = m < models.states() ? m : scored.state;
+    return blame;
+  };
+  Blame best = against(scored.state);
+  for (Index m = 0; m < models.states() + (scored.on_ramp ? 1 : 0); ++m) {
+    if (m == scored.state || models.is_rare(m)) continue;
+    if (Blame other = against(m); other.left < best.left) best = std::move(other);
   }
+  return best;
 }
 
 std::vector<Cause> Blame::causes(const std::vector<ScaledTag>& tags) const {
@@ -40,7 +47,9 @@ std::vector<Cause> Blame::causes(const std::vector<ScaledTag>& tags) const {
 
 Row error_for(double rise, const FaultModel& model) {
   Row error = Row::Zero(model.models[0].tags());
-  for (const Ellipsoid& state : std::span(model.models).first(model.states())) {
+  for (Index s = 0; s < model.states(); ++s) {
+    if (model.is_rare(s)) continue;
+    const Ellipsoid& state = model.models[s];
     error = error.max((std::max(rise, 0.0) / (state.gain * Completion().diagonal(state))).sqrt() / state.unit);
   }
   return error;

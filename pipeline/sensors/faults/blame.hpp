@@ -8,9 +8,10 @@ namespace millwatch::sensors::faults {
 /// Reconstruction-based contributions (Alcala and Qin): how far a row's score would fall if one tag alone took the
 /// value that the others make likeliest.
 struct Blame {
+  Blame(const Ellipsoid& model, std::span<const float> row, const Indices& missing, const Completion& completion);
   /// Of the row that the gauge is turned to, against the model that one tag's repair would bring it nearest to.
   /// The nearest as it stands is just the one in which that tag varies most.
-  Blame(Gauge& gauge, const Scored& scored, Index states);
+  static Blame of_row(Gauge& gauge, const Scored& scored, const FaultModel& models);
 
   /// The few that count, worst first.
   std::vector<Cause> causes(const std::vector<ScaledTag>& tags) const;
@@ -19,9 +20,11 @@ struct Blame {
   Row contribution;
   /// From that likeliest value, scaled.
   Row error;
+  /// The score with the first tag mended.
+  double left = 0;
 };
 
-/// Of each tag, scaled: the error in it alone that adds this much to the score in every state.
+/// Of each tag, scaled: the error in it alone that adds this much to the score in every state but the rare.
 Row error_for(double rise, const FaultModel& model);
 
 }  // namespace millwatch::sensors::faults

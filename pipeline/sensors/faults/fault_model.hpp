@@ -23,6 +23,7 @@ struct Limits {
 struct FaultModel {
   /// The last of several models is that of the ramps between the states.
   Index states() const { return models.size() == 1 ? 1 : std::ssize(models) - 1; }
+  bool is_rare(Index state) const { return std::ranges::count(rare, state) > 0; }
   /// The textbook takes each reading as it is.
   bool believes_frozen() const { return pca.has_value(); }
   std::vector<const Ellipsoid*> all() const {
@@ -32,6 +33,8 @@ struct FaultModel {
   }
 
   std::vector<Ellipsoid> models;
+  /// The states that were seen too briefly to know how far they range.
+  Indices rare;
   std::optional<double> pca;
   Patience patience;
   /// The mean score of the fitted rows, where smoothing starts.
@@ -45,7 +48,7 @@ struct FaultModel {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(models, pca, patience, usual, gate, ramp, held_out, calibrated);
+    archive(models, rare, pca, patience, usual, gate, ramp, held_out, calibrated);
   }
 };
 

@@ -37,7 +37,7 @@ class FaultStage final : public Stage {
         gauge_(context.kernels),
         offsets_(context.config.window()),
         tracker_(model_, config_.rows),
-        alarms_(context_, model_) {}
+        alarms_(context_, model_, config_.rows) {}
 
   void fit(const Training& training, const BaselineRows& rows, v1::Baseline& report) override {
     model_ = fit_model(context_, config_, training, rows, report);
@@ -56,6 +56,7 @@ class FaultStage final : public Stage {
     load();
     add_to(report);
     tracker_.start_again();
+    alarms_.follow_new_model();
     // The ramp into the state may have come in the hop before it.
     alarms_.clear(accepted.end, "The state has been accepted",
                   accepted.start - context_.config.hop * context_.config.interval);

@@ -21,6 +21,10 @@ constexpr Index kMostSampleRows = Index{1} << 16;
 constexpr std::int64_t kLeastRamp = 20;
 /// A state that was seen only briefly has not shown how far it ranges.
 constexpr double kRareGain = 0.25;
+/// One model's scores are scaled by this much at most, either way.
+constexpr double kMostGain = 10;
+/// Of the measurements.
+constexpr double kMostUncalibrated = 0.1;
 
 /// One model, fitted without each block of its rows in turn.
 struct Folds {
@@ -32,10 +36,12 @@ struct Folds {
       const Index last = rows * (fold + 1) / kFolds;
       starts.push_back(sample.times[members.rows[first]]);
       blind.push_back(members.fit(sample, first, last));
-      std::ranges::copy(scores_of(blind.back(), sample, std::span(members.rows).subspan(first, last - first), gauge),
-                        std::back_inserter(held_out));
+      Indices own;
+      std::ranges::set_intersection(std::span(members.rows).subspan(first, last - first), members.own,
+                                    std::back_inserter(own));
+      std::ranges::copy(scores_of(blind.back(), sample, own, gauge), std::back_inserter(held_out));
     }
-    high = std::max(quantile(held_out, 0.95), 1e-9);
+    high = std::clamp(quantile(held_out, 0.95), 1e-9, ceiling_of(held_out, members.recipe.pca.has_value()));
   }
 
   const Ellipsoid* blind_to(TimePoint time) const {
@@ -86,18 +92,22 @@ Rehearsal rehearse(const FaultModel& model, const StageContext& context, const F
   return result;
 }
 
-void warn_of_peak(const HealthyScores& scores, const Limits& limits, std::string_view source, v1::Baseline& report) {
-  const auto time = scores.peak_above(limits.alarm);
-  if (!time) return;
-  report.add_warnings(fmt::format("What {} holds at {} would raise FAULT. If that was a fault, {}.", source,
-                                  format_time(*time),
-                                  source == "the baseline" ? "use baseline_exclude" : "take it out of the file"));
+void warn_of_peaks(const HealthyScores& scores, const Limits& limits, std::string_view source, v1::Baseline& report) {
+  std::vector<std::string> times;
+  for (const TimePoint time : scores.peaks_above(limits.alarm)) times.push_back(format_time(time));
+  if (times.empty()) return;
+  report.add_warnings(fmt::format(
+      "What {} holds at {} would raise FAULT. If that was a fault, {}; if not, expect its like to alarm.", source,
+      list_some(times, 3), source == "the baseline" ? "use baseline_exclude" : "take it out of the file"));
 }
 
-bool is_rare(const Training& training, Index state, const SensorConfig& config) {
-  const Column rows = training.rows_per_window(training.states[state], config.panes);
-  return training.states.size() > 1 &&
-         (rows >= Presence(rows).least()).count() < Presence::windows_needed(config.panes);
+Indices rare_states(const Training& training, const SensorConfig& config) {
+  Indices rare;
+  for (Index s = 0; s < std::ssize(training.states); ++s) {
+    const Column rows = training.rows_per_window(training.states[s], config.panes);
+    if ((rows >= Presence(rows).least()).count() < Presence::windows_needed(config.panes)) rare.push_back(s);
+  }
+  return rare.size() < training.states.size() ? rare : Indices();
 }
 
 }  // namespace
@@ -105,12 +115,13 @@ bool is_rare(const Training& training, Index state, const SensorConfig& config) 
 FaultModel fit_model(const StageContext& context, const FaultConfig& config, const Training& training,
                      const BaselineRows& rows, v1::Baseline& report) {
   const std::vector<ScaledTag>& tags = context.scaling.tags;
-  FaultModel model{.pca = config.pca ? std::optional(config.variance) : std::nullopt,
+  FaultModel model{.rare = rare_states(training, context.config),
+                   .pca = config.pca ? std::optional(config.variance) : std::nullopt,
                    .patience = patience_with_slow_tags(context, rows)};
   const RowSample sample(context, rows, model.patience,
                          std::clamp(kSampleValues / std::ssize(tags), kLeastSampleRows, kMostSampleRows));
   Gauge gauge(context.kernels);
-  const std::vector<Members> members = sort_rows(sample, training, model.pca, gauge);
+  const std::vector<Members> members = sort_rows(sample, training, model.rare, model.pca, gauge);
   std::vector<Folds> folds;
   for (const Members& each : members) {
     model.models.push_back(each.fit(sample));
@@ -121,12 +132,12 @@ FaultModel fit_model(const StageContext& context, const FaultConfig& config, con
   const Index commonest = std::ranges::max_element(members.begin(), members.begin() + model.states(), {},
                                                    [](const Members& each) { return each.rows.size(); }) -
                           members.begin();
-  const std::vector<double> fitted = scores_of(model.models[commonest], sample, members[commonest].rows, gauge);
+  const std::vector<double> fitted = scores_of(model.models[commonest], sample, members[commonest].own, gauge);
   model.usual = std::reduce(fitted.begin(), fitted.end()) / static_cast<double>(fitted.size());
   model.gate = folds[commonest].high;
   for (Index m = 0; m < std::ssize(folds) && !model.pca; ++m) {
-    const bool rare = m < model.states() && is_rare(training, m, context.config);
-    model.models[m].gain = model.gate / folds[m].high * (rare ? kRareGain : 1);
+    const double gain = std::clamp(model.gate / folds[m].high, 1 / kMostGain, kMostGain);
+    model.models[m].gain = gain * (model.is_rare(m) ? kRareGain : 1);
     for (Ellipsoid& blind : folds[m].blind) blind.gain = model.models[m].gain;
   }
 
@@ -137,9 +148,9 @@ FaultModel fit_model(const StageContext& context, const FaultConfig& config, con
     return models;
   });
   model.ramp = std::max(std::min(2 * unseen.longest_ramp, most), kLeastRamp);
-  model.held_out = unseen.scores.limits();
+  model.held_out = unseen.scores.limits(unseen.scores.ceiling(config.pca));
   if (model.pca) model.held_out.limit = 1;
-  warn_of_peak(unseen.scores, model.held_out, "the baseline", report);
+  warn_of_peaks(unseen.scores, model.held_out, "the baseline", report);
   if (std::ssize(members[commonest].rows) <= std::ssize(tags)) {
     report.add_warnings(fmt::format("With {} for {}, faults knows little of how they move together. Learn for longer.",
                                     count_of(members[commonest].rows.size(), "row"), count_of(tags.size(), "tag")));
@@ -161,10 +172,14 @@ void calibrate_model(FaultModel& model, const StageContext& context, const Fault
   calibration.rows.replay([&](std::int64_t /*slot*/, std::span<const double> row) {
     std::erase_if(absent, [&](const ScaledTag* tag) { return !std::isnan(good_value(*tag, row)); });
   });
-  if (!absent.empty()) {
-    std::vector<std::string> names(absent.size());
-    std::ranges::transform(absent, names.begin(), &Tag::name);
+  std::vector<std::string> names(absent.size());
+  std::ranges::transform(absent, names.begin(), &Tag::name);
+  if (std::ssize(absent) > kMostUncalibrated * std::ssize(calibration.tags)) {
     return pass_over("has no good value of " + list_some(names));
+  }
+  if (!absent.empty()) {
+    report.add_warnings(
+        fmt::format("faults.calibration has no good value of {}, so the limits may be too low.", list_some(names)));
   }
   Rehearsal healthy = rehearse(model, context, config, calibration, config.ramp.value_or(model.ramp),
                                [&](TimePoint) { return model.all(); });
@@ -173,7 +188,7 @@ void calibrate_model(FaultModel& model, const StageContext& context, const Fault
         fmt::format("has {}, and needs {}", count_of(healthy.scores.rows(), "usable row"), HealthyScores::kLeastRows));
   }
   model.calibrated = {calibration.file, healthy.scores.limits()};
-  warn_of_peak(healthy.scores, model.calibrated->second, "faults.calibration", report);
+  warn_of_peaks(healthy.scores, model.calibrated->second, "faults.calibration", report);
 }
 
 void extend_model(FaultModel& model, const Training& training, Index first) {
@@ -183,6 +198,7 @@ void extend_model(FaultModel& model, const Training& training, Index first) {
   model.models.resize(training.states.size());
   for (Index s = 0; s < std::ssize(training.states); ++s) {
     if (training.states[s].back() < first) continue;
+    std::erase(model.rare, s);
     Scatter scatter(training.clusters.pick(training.states[s]));
     const Ellipsoid nearest = std::ranges::min(std::span(model.models).first(known), {}, [&](const Ellipsoid& state) {
       return (state.centre - scatter.centre).square().sum();

@@ -4,6 +4,10 @@
 
 namespace millwatch::sensors::faults {
 
+/// The score above which a row of the baseline is taken for an upset. Nearly every real baseline has some, and a level
+/// that kept clear of them would leave the stage blind. It reorders the scores.
+double ceiling_of(std::vector<double>& scores, bool pca);
+
 /// Collects the scores of healthy rows, and sets the limits by them (docs/faults.md).
 class HealthyScores {
  public:
@@ -16,9 +20,10 @@ class HealthyScores {
   void add(TimePoint time, const Scored& scored);
   std::int64_t rows() const { return rows_; }
   /// There must be a row.
-  Limits limits();
-  /// When the lasting score was highest, if that was above this level.
-  std::optional<TimePoint> peak_above(double level) const;
+  Limits limits(double ceiling = HUGE_VAL) const;
+  double ceiling(bool pca) const;
+  /// The peaks of the lasting score that are above this level, in order.
+  std::vector<TimePoint> peaks_above(double level) const;
 
  private:
   static constexpr std::int64_t kMostKept = 1 << 20;

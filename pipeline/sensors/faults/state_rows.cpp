@@ -15,18 +15,17 @@ constexpr Index kLeastRows = 10;
 
 enum class Use { kState, kRamp, kNone };
 
-Members equally(Indices rows, std::optional<double> pca, Index tags) {
+Members equally(const Indices& rows, std::optional<double> pca, Index tags) {
   const Index count = std::ssize(rows);
-  return {std::move(rows), Column::Ones(count), Recipe::for_size(pca, count, tags)};
+  return {rows, Column::Ones(count), Recipe::for_size(pca, count, tags), rows};
 }
 
 /// Row by row, and state by state. Each state gets a few rows, even if thinning has left it none of its own.
-std::pair<Indices, std::vector<Indices>> nearest_states(const RowSample& sample, const Training& training) {
+std::pair<Indices, std::vector<Indices>> nearest_states(const RowSample& sample, const Table& centres) {
   const Index rows = sample.values.rows();
-  Table distance(std::ssize(training.states), rows);
+  Table distance(centres.rows(), rows);
   for (Index s = 0; s < distance.rows(); ++s) {
-    const Eigen::Array<float, 1, Eigen::Dynamic> centre =
-        median_of(training.clusters, training.states[s]).cast<float>();
+    const Eigen::Array<float, 1, Eigen::Dynamic> centre = centres.row(s).cast<float>();
     for (Index i = 0; i < rows; ++i) {
       distance(s, i) = sample.values.row(i).isNaN().select(0, sample.values.row(i) - centre).square().sum();
     }
@@ -63,39 +62,13 @@ Members ramp_members(const std::vector<Members>& states, const std::vector<Use>&
   for (const Members& state : states)
     weights(state.rows) += 1.0 / static_cast<double>(state.rows.size() * states.size());
   const Indices rows = indices_of((weights > 0).transpose());
-  return {rows, weights(rows), recipe};
+  return {rows, weights(rows), recipe, rows};
 }
 
-}  // namespace
-
-Ellipsoid Members::fit(const RowSample& sample, Index first, Index last) const {
-  Indices places;
-  Indices used;
-  for (Index i = 0; i < std::ssize(rows); ++i) {
-    if (i >= first && i < last && last - first < std::ssize(rows)) continue;
-    places.push_back(i);
-    used.push_back(rows[i]);
-  }
-  return {Scatter(sample.values, used, weights(places)), recipe};
-}
-
-std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, std::span<const Index> rows,
-                              Gauge& gauge) {
-  const Samples values = sample.values(Indices(rows.begin(), rows.end()), Eigen::all);
-  gauge.load({&model});
-  gauge.project({values.data(), static_cast<std::size_t>(values.size())});
-  std::vector<double> scores(rows.size());
-  for (std::size_t i = 0; i < scores.size(); ++i) {
-    gauge.turn_to(i);
-    scores[i] = gauge.score(0);
-  }
-  return scores;
-}
-
-std::vector<Members> sort_rows(const RowSample& sample, const Training& training, std::optional<double> pca,
-                               Gauge& gauge) {
+std::vector<Members> sort_by_centres(const RowSample& sample, const Table& centres, std::optional<double> pca,
+                                     Gauge& gauge) {
   const Index tags = sample.values.cols();
-  const auto [state_of, everyone] = nearest_states(sample, training);
+  const auto [state_of, everyone] = nearest_states(sample, centres);
   std::vector<Members> states;
   for (const Indices& rows : everyone) states.push_back(equally(rows, pca, tags));
   if (pca && states.size() == 1) return states;  // the textbook leaves no row out
@@ -124,6 +97,54 @@ std::vector<Members> sort_rows(const RowSample& sample, const Training& training
   }
   if (states.size() > 1) states.push_back(ramp_members(states, uses, Recipe::for_size(pca, std::ssize(uses), tags)));
   return states;
+}
+
+}  // namespace
+
+Ellipsoid Members::fit(const RowSample& sample, Index first, Index last) const {
+  Indices places;
+  Indices used;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    if (i >= first && i < last && last - first < std::ssize(rows)) continue;
+    places.push_back(i);
+    used.push_back(rows[i]);
+  }
+  return {Scatter(sample.values, used, weights(places)), recipe};
+}
+
+std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, std::span<const Index> rows,
+                              Gauge& gauge) {
+  const Samples values = sample.values(Indices(rows.begin(), rows.end()), Eigen::all);
+  gauge.load({&model});
+  gauge.project({values.data(), static_cast<std::size_t>(values.size())});
+  std::vector<double> scores(rows.size());
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    gauge.turn_to(i);
+    scores[i] = gauge.score(0);
+  }
+  return scores;
+}
+
+std::vector<Members> sort_rows(const RowSample& sample, const Training& training, const Indices& rare,
+                               std::optional<double> pca, Gauge& gauge) {
+  Table centres(std::ssize(training.states), sample.values.cols());
+  for (Index s = 0; s < centres.rows(); ++s) centres.row(s) = median_of(training.clusters, training.states[s]);
+  std::vector<Members> members = sort_by_centres(sample, centres, pca, gauge);
+  if (rare.empty()) return members;
+
+  Mask is_common = Mask::Constant(centres.rows(), true);
+  is_common(rare) = false;
+  const Indices common = indices_of(is_common);
+  const std::vector<Members> wider = sort_by_centres(sample, centres(common, Eigen::all), pca, gauge);
+  for (std::size_t i = 0; i < common.size(); ++i) {
+    Members& state = members[common[i]];
+    Indices rows;
+    std::ranges::set_union(state.rows, wider[i].rows, std::back_inserter(rows));
+    Members widened = equally(rows, pca, centres.cols());
+    widened.own = state.own;
+    state = widened;
+  }
+  return members;
 }
 
 }  // namespace millwatch::sensors::faults

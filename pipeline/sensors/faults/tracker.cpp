@@ -9,14 +9,22 @@ constexpr double kSmoothing = 0.2;
 /// A row heads for another state if that way makes up this share of its squared distance.
 constexpr double kLeastHeading = 0.1;
 
+bool has_nearest_centre(const Gauge& gauge, Index state, Index states) {
+  const auto row = Samples::Map(gauge.row().data(), 1, std::ssize(gauge.row())).cast<double>();
+  Row distances(states);
+  for (Index s = 0; s < states; ++s) distances[s] = row.isNaN().select(0, row - gauge.model(s).centre).square().sum();
+  return distances[state] == distances.minCoeff();
+}
+
 }  // namespace
 
 Scored Tracker::next(Gauge& gauge, std::int64_t ramp) {
   Scored scored;
-  double score = gauge.score(0);
-  for (Index s = 1; s < model_.states(); ++s) {
+  double score = HUGE_VAL;
+  for (Index s = 0; s < model_.states(); ++s) {
     const double other = gauge.score(s);
-    if (other >= score) continue;
+    // A rare state's model is loose, and would cover faults in the others.
+    if (other >= score || (model_.is_rare(s) && !has_nearest_centre(gauge, s, model_.states()))) continue;
     score = other;
     scored.model = scored.state = s;
   }
