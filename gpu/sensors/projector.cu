@@ -1,3 +1,4 @@
+#include <deque>
 #include <optional>
 
 #include "gpu/core/inbox.hpp"
@@ -103,26 +104,31 @@ class GpuProjector final : public sensors::Projector {
     stream_.wait();
   }
 
-  std::span<const float> project(std::span<const float> rows) override {
+  void project(std::span<const float> rows) override {
     const std::size_t tags = models_.tags;
     const std::size_t count = rows.size() / tags;
-    if (count == 0) return {};
-    const std::size_t part = std::min(count, kPartBytes / sizeof(float) / tags);
-    if (const std::size_t bytes = part * tags * sizeof(float); bytes > capacity_) {
+    if (count == 0) return;
+    part_ = std::min(count, kPartBytes / sizeof(float) / tags);
+    if (const std::size_t bytes = part_ * tags * sizeof(float); bytes > capacity_) {
       inbox_.emplace(stream_, capacity_ = std::bit_ceil(bytes));
     }
-    const std::span<float> out = out_.take(count * models_.stride);
-    float* results = results_.take(part * models_.stride);
-    for (std::size_t first = 0; first < count; first += part) {
-      const int size = static_cast<int>(std::min(part, count - first));
+    out_ = pinned_.take(count * models_.stride);
+    ready_ = 0;
+    float* results = results_.take(part_ * models_.stride);
+    for (std::size_t first = 0; first < count; first += part_) {
+      const int size = static_cast<int>(std::min(part_, count - first));
       inbox_->append(std::as_bytes(rows.subspan(first * tags, size * tags)));
       const auto* batch = reinterpret_cast<const float*>(inbox_->seal());
       launch(stream_, {dim3(divide_up(size, kTile), divide_up(models_.tile_count, kWarps)), kWarps * kWarp},
              project_kernel, models_, batch, size, results);
-      stream_.copy(results, static_cast<std::size_t>(size) * models_.stride, &out[first * models_.stride]);
+      stream_.copy(results, static_cast<std::size_t>(size) * models_.stride, &out_[first * models_.stride]);
+      (first / part_ < arrived_.size() ? arrived_[first / part_] : arrived_.emplace_back()).record(stream_);
     }
-    stream_.wait();
-    return out;
+  }
+
+  std::span<const float> result(std::size_t row) override {
+    for (; ready_ <= row; ready_ += part_) arrived_[ready_ / part_].wait();
+    return out_.subspan(row * models_.stride, models_.stride);
   }
 
  private:
@@ -133,7 +139,12 @@ class GpuProjector final : public sensors::Projector {
   std::size_t capacity_ = 0;
   std::optional<Inbox> inbox_;
   Scratch<float> results_;
-  PinnedScratch<float> out_;
+  PinnedScratch<float> pinned_;
+  std::span<float> out_;
+  /// The rows in a part, each part's coming back, and the rows that are known to be back.
+  std::size_t part_ = 0;
+  std::deque<Event> arrived_;
+  std::size_t ready_ = 0;
 };
 
 }  // namespace

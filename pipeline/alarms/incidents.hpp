@@ -6,17 +6,17 @@
 
 namespace millwatch {
 
-/// Whether a FAULT is what the drift stage has seen too. One that is not mostly in one tag may show in any.
-inline bool explains(const v1::Alarm& fault, const v1::Alarm& drift) {
-  if (fault.kind() != v1::Alarm::FAULT || fault.causes().empty()) return false;
-  if (drift.kind() == v1::Alarm::NEW_STATE) return true;
-  if (drift.kind() != v1::Alarm::ABRUPT_CHANGE && drift.kind() != v1::Alarm::GRADUAL_DRIFT) return false;
-  return fault.causes(0).share() < 0.5 ||
-         std::ranges::any_of(
-             drift.causes(),
-             [&](const v1::Cause& cause) {
-               return std::ranges::count(fault.causes(), cause.name(), &v1::Cause::name) > 0;
-             });
+/// Whether another alarm has seen the same as a FAULT. One that is not mostly in one tag may show in any.
+inline bool explains(const v1::Alarm& fault, const v1::Alarm& other) {
+  using v1::Alarm;
+  if (fault.kind() != Alarm::FAULT || fault.causes().empty()) return false;
+  if (other.kind() == Alarm::NEW_STATE) return true;
+  if (other.kind() != Alarm::ABRUPT_CHANGE && other.kind() != Alarm::GRADUAL_DRIFT && other.kind() != Alarm::FAULT)
+    return false;
+  const auto is_named = [&](const v1::Cause& cause) {
+    return std::ranges::count(fault.causes(), cause.name(), &v1::Cause::name) > 0;
+  };
+  return fault.causes(0).share() < 0.5 || std::ranges::any_of(other.causes(), is_named);
 }
 
 /// Whether an alarm that is being raised has the same cause as one of its stream that is active.
@@ -26,7 +26,7 @@ inline bool same_incident(const v1::Alarm& active, const v1::Alarm& raised, Dura
   if (is(raised, v1::Alarm::NOT_MONITORING)) {
     return is(active, v1::Alarm::STALE_TAG, v1::Alarm::NEW_STATE, v1::Alarm::FAULT);
   }
-  if (explains(active, raised) || explains(raised, active)) return true;
+  if (explains(active, raised) || (!is(active, v1::Alarm::FAULT) && explains(raised, active))) return true;
   // It stands for months, and its tags are no diagnosis.
   if (is(active, v1::Alarm::BASELINE_OUTGROWN)) return false;
   if (!active.causes().empty() && !raised.causes().empty() && active.causes(0).name() == raised.causes(0).name())

@@ -31,7 +31,7 @@ class SimulatedPlant : public DeviceTest {
     Tally tally;
     for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
       const History history({.seed = seed, .fault = fault});
-      Rig rig(kernels());
+      Rig rig(kernels(), {"stages=drift"});
       rig.feed(history.rows);
       const std::vector<v1::Event> alarms = alarms_in(rig.events());
       const auto right = std::ranges::find_if(alarms, [&](const v1::Event& event) {
@@ -64,6 +64,21 @@ TEST_P(SimulatedPlant, FindsASlowDrift) { expect_found(Fault::kDrift, v1::Alarm:
 TEST_P(SimulatedPlant, FindsADriftInOneState) { expect_found(Fault::kStateDrift, v1::Alarm::GRADUAL_DRIFT); }
 TEST_P(SimulatedPlant, FindsAStep) { expect_found(Fault::kStep, v1::Alarm::ABRUPT_CHANGE); }
 TEST_P(SimulatedPlant, FindsANewState) { expect_found(Fault::kNewState, v1::Alarm::NEW_STATE); }
+
+/// Each run judges 30 days, with both stages.
+TEST_P(SimulatedPlant, RaisesNoFaultThroughItsRampsAndDropouts) {
+  for (const Fault fault : {Fault::kNone, Fault::kMix}) {
+    std::ptrdiff_t faults = 0;
+    for (std::uint64_t seed = 1; seed <= kSeeds; ++seed) {
+      Rig rig(kernels());
+      rig.feed(History({.seed = seed, .fault = fault}, 44).rows);
+      faults += std::ranges::count(alarms_in(rig.events()), v1::Alarm::FAULT,
+                                   [](const v1::Event& event) { return event.alarm().kind(); });
+    }
+    fmt::print("{} in {} runs\n", faults, kSeeds);
+    EXPECT_LE(faults, 1);
+  }
+}
 
 class RoughPlant : public DeviceTest {
  protected:

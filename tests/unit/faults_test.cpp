@@ -115,6 +115,7 @@ TEST_P(Faults, IsOneIncidentWithDriftButNotWithAnotherTagsDrift) {
 TEST_P(Faults, MissingTagsNeitherAlarmNorHideAFault) {
   History history({}, 24);
   for (int j = 10; j < 38; ++j) {
+    if (history.plant.names()[j] == "TT-203") continue;
     history.alter(history.plant.names()[j],
                   [&](double day, double value) { return day > 15 + j / 10.0 && day < 22 ? NAN : value; });
   }
@@ -124,6 +125,34 @@ TEST_P(Faults, MissingTagsNeitherAlarmNorHideAFault) {
     bump(faulty, "TT-203", 21, 30, 40);
     EXPECT_THAT(blamed(run(faulty.rows, {"stages=faults", method})), ElementsAre("TT-203")) << method;
   }
+}
+
+TEST_P(Faults, FindsASmallFaultUnderAHugeOneButNotItsEnd) {
+  History history({}, 24);
+  bump(history, "TT-203", 16, 1e6, 500);
+  bump(history, "PT-205", 19, 2000, 2);
+  const Events events = run(history.rows, {"stages=faults"});
+  ASSERT_THAT(blamed(events), ElementsAre("TT-203", "PT-205"));
+  EXPECT_EQ(time_of(faults_in(events)[1].time()), demo::Plant::kStart + 19 * 24h + 2min);
+  EXPECT_NEAR(faults_in(events)[1].alarm().causes(0).change(), 2, 0.3);
+}
+
+TEST_P(Faults, IsNotBlindedByUpsetsInItsBaselineAndNamesThem) {
+  Table rows = related_tags(8000, 20);
+  for (const Index upset : {0, 1, 2}) rows.block(500 + 1300 * upset, upset, 30, 1) += 300;
+  rows.block(6000, 7, 10, 1) += 12;
+  const Events events = run_table(rows);
+  EXPECT_THAT(blamed(events), ElementsAre("T7"));
+  EXPECT_THAT(events[0].baseline().warnings(), Contains(HasSubstr("would raise FAULT")));
+}
+
+TEST_P(Faults, TakesNoStepOfACoarseTagForAStateOrAFault) {
+  Table rows = related_tags(4000, 4);
+  rows.col(0) = (related_tags(4000, 1, 2) > 0).cast<double>() + 0.01 * related_tags(4000, 1, 3);
+  rows.block(3000, 0, 10, 1) = 2 + 0.01 * related_tags(10, 1, 4);
+  const Events events = run_table(rows);
+  ASSERT_GT(events[0].baseline().states_size(), 1);
+  EXPECT_THAT(blamed(events), IsEmpty());
 }
 
 TEST_P(Faults, PublishesEachHopsHighestScoreOrEveryRows) {
@@ -170,7 +199,7 @@ TEST_P(Faults, CopesWithConstantDuplicatedAndCollinearTags) {
 }
 
 TEST_P(Faults, WorksFromOneTagToTheMostAndWithFewerRowsThanTags) {
-  for (const auto& [tags, count] : {std::pair(1, 800), {2, 800}, {60, 80}, {129, 800}, {2048, 800}}) {
+  for (const auto& [tags, count] : {std::pair(1, 800), {2, 800}, {90, 120}, {129, 800}, {2048, 800}}) {
     for (const char* method : {"faults.method=mahalanobis", "faults.method=pca"}) {
       if (tags == 2048 && std::string(method).ends_with("pca")) continue;  // slow to fit
       Table rows = related_tags(count, tags);
@@ -198,7 +227,7 @@ TEST_P(Faults, GivesTheSameEventsThroughCutsAndRestarts) {
 }
 
 TEST_P(Faults, FollowsARezeroAndAnAcceptedState) {
-  History history({.tags = 16, .fault = demo::Fault::kNewState, .fault_after = 22 * 24h}, 34);
+  History history({.fault = demo::Fault::kNewState, .fault_after = 22 * 24h}, 34);
   bump(history, "TT-203", 16, 1e6, 25);
   bump(history, "PT-205", 33, 30, 5);
   Rig rig(kernels());

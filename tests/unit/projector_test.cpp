@@ -30,6 +30,14 @@ double plain_distance(const Ellipsoid& model, const Row& row, const Indices& tag
   return (off.array() * solve(covariance_of(model)(tags, tags), off).array()).sum();
 }
 
+std::vector<float> results_of(Projector& projector, std::span<const float> rows, Index tags) {
+  projector.project(rows);
+  std::vector<float> results;
+  for (std::size_t i = 0; i < rows.size() / tags; ++i)
+    std::ranges::copy(projector.result(i), std::back_inserter(results));
+  return results;
+}
+
 class Projection : public DeviceTest {};
 ON_EACH_DEVICE(Projection);
 
@@ -44,7 +52,7 @@ TEST_P(Projection, AgreesWithFloat64AtEveryShape) {
     Table rows = related_tags(count, tags).cast<float>().cast<double>();
     rows(count / 2, tags / 2) = NAN;
     projector->load(bases);
-    const std::span<const float> results = projector->project(floats(rows));
+    const std::vector<float> results = results_of(*projector, floats(rows), tags);
     auto result = results.begin();
     for (Index i = 0; i < count; ++i) {
       for (const Basis& basis : bases) {
@@ -67,15 +75,14 @@ TEST_P(Projection, GivesARowTheSameResultInAnyCompany) {
     const auto projector = kernels().projector();
     projector->load(std::vector{fitted(related_tags(400, tags), tags < 100).basis()});
     const std::vector<float> rows = floats(related_tags(4000, tags, 2));
-    const std::span<const float> results = projector->project(rows);
-    const std::vector together(results.begin(), results.end());
+    const std::vector<float> together = results_of(*projector, rows, tags);
     std::vector<float> apart;
     for (Index first = 0, count = 1; first < 4000; first += count++) {
       const auto part = std::span(rows).subspan(first * tags, std::min(count, 4000 - first) * tags);
-      std::ranges::copy(projector->project(part), std::back_inserter(apart));
+      std::ranges::copy(results_of(*projector, part, tags), std::back_inserter(apart));
     }
     EXPECT_TRUE(apart == together) << tags;
-    EXPECT_THAT(projector->project({}), testing::IsEmpty());
+    EXPECT_THAT(results_of(*projector, {}, tags), testing::IsEmpty());
   }
 }
 

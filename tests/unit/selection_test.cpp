@@ -99,7 +99,7 @@ TEST(Fronts, AreThoseOfDominanceWithTheLeastCrowdedFirst) {
   EXPECT_TRUE(
       std::ranges::is_sorted(all, {}, [](const Candidate& each) { return std::pair(each.front, -each.crowding); }));
 
-  std::vector<Candidate> front{{{}, 1, 100}, {{}, 2, 90}, {{}, 3, 20}, {{}, 5, 0}};
+  std::vector<Candidate> front{{{{1}}, 1, 100}, {{{3}}, 2, 90}, {{{7}}, 3, 20}, {{{31}}, 5, 0}};
   rank(front);
   EXPECT_EQ(front[1].crowding, HUGE_VAL);
   EXPECT_DOUBLE_EQ(front[2].crowding, 3 / 4.0 + 90 / 100.0);

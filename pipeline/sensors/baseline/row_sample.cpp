@@ -57,17 +57,22 @@ Patience patience_with_slow_tags(const StageContext& context, const BaselineRows
 RowSample::RowSample(const StageContext& context, const BaselineRows& rows, const Patience& patience, Index most) {
   const Index step = (rows.rows() - 1) / most + 1;
   values.resize((rows.rows() - 1) / step + 1, std::ssize(patience));
+  before.resize(values.rows() + 1, values.cols());
   Gaps gaps(context.kernels, context.config.interval);
   Index seen = 0;
   replay_scaled(rows, context.scaling.tags, context.config, [&](const RowBlock& block) {
     gaps.take(block, patience, {});
     for (std::size_t i = 0; i < gaps.times().size(); ++i) {
-      if (seen++ % step != 0) continue;
-      std::ranges::copy(gaps.row(i), &values(std::ssize(times), 0));
-      times.push_back(gaps.times()[i]);
+      if (seen++ % step == 0) {
+        std::ranges::copy(gaps.row(i), &values(std::ssize(times), 0));
+        times.push_back(gaps.times()[i]);
+      }
+      if (seen % step == 0) std::ranges::copy(gaps.row(i), &before(std::ssize(times), 0));
     }
   });
   values.conservativeResize(std::ssize(times), Eigen::NoChange);
+  before.conservativeResize(std::ssize(times), Eigen::NoChange);
+  before.row(0) = values.row(0);
 }
 
 }  // namespace millwatch::sensors

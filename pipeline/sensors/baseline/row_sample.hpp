@@ -20,6 +20,8 @@ struct RowSample {
   std::vector<TimePoint> times;
   /// With gaps.
   Samples values;
+  /// The row that came before each. The first has itself.
+  Samples before;
 };
 
 }  // namespace millwatch::sensors

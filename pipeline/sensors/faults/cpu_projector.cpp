@@ -106,7 +106,7 @@ class CpuProjector final : public Projector {
     }
   }
 
-  std::span<const float> project(std::span<const float> rows) override {
+  void project(std::span<const float> rows) override {
     const std::size_t tags = bases_[0].tags();
     out_.resize(rows.size() / tags * stride_);
     for (std::size_t i = 0; i < rows.size() / tags; ++i) {
@@ -117,8 +117,9 @@ class CpuProjector final : public Projector {
     for (std::size_t b = 0, start = 0; b < bases_.size() && !rows.empty(); start += bases_[b++].size() + 1) {
       HWY_DYNAMIC_DISPATCH(project_rows)(bases_[b], packed_[b].data(), rows, &out_[start], stride_, scratch_);
     }
-    return out_;
   }
+
+  std::span<const float> result(std::size_t row) override { return std::span(out_).subspan(row * stride_, stride_); }
 
  private:
   std::vector<Basis> bases_;

@@ -116,8 +116,9 @@ void FaultAlarms::raise(TimePoint time, const Scored& scored, Finding finding) {
 }
 
 Finding FaultAlarms::describe(const Blame& blame, const Scored& scored, const Limits& limits) const {
-  Finding finding{
-      .kind = v1::Alarm::FAULT, .subject = context_.states[blame.state], .causes = blame.causes(context_.scaling.tags)};
+  Finding finding{.kind = v1::Alarm::FAULT,
+                  .subject = context_.states[model_.groups[blame.state][0]],
+                  .causes = blame.causes(context_.scaling.tags)};
   const Cause& first = finding.causes[0];
   finding.message =
       fmt::format("{} is {} {} the value that fits the other tags, and the fault score is {} times its limit{}",

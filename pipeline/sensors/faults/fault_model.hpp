@@ -21,8 +21,8 @@ struct Limits {
 
 /// All that the stage learns.
 struct FaultModel {
-  /// The last of several models is that of the ramps between the states.
-  Index states() const { return models.size() == 1 ? 1 : std::ssize(models) - 1; }
+  /// Here, a state is a group of the stream's operating states.
+  Index states() const { return std::ssize(groups); }
   bool is_rare(Index state) const { return std::ranges::count(rare, state) > 0; }
   /// The textbook takes each reading as it is.
   bool believes_frozen() const { return pca.has_value(); }
@@ -32,6 +32,8 @@ struct FaultModel {
     return pointers;
   }
 
+  std::vector<Indices> groups;
+  /// One for each group and, if there are several, then one for the ramps between them.
   std::vector<Ellipsoid> models;
   /// The states that were seen too briefly to know how far they range.
   Indices rare;
@@ -48,7 +50,7 @@ struct FaultModel {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(models, rare, pca, patience, usual, gate, ramp, held_out, calibrated);
+    archive(groups, models, rare, pca, patience, usual, gate, ramp, held_out, calibrated);
   }
 };
 

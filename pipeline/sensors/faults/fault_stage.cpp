@@ -143,7 +143,7 @@ class FaultStage final : public Stage {
     for (Index s = 0; model_.pca && s < model_.states(); ++s) {
       const Ellipsoid& model = model_.models[s];
       v1::FaultLimits::Pca& pca = *out.add_pca();
-      pca.set_state(context_.states[s]);
+      pca.set_state(context_.states[model_.groups[s][0]]);
       pca.set_components(model.components);
       pca.set_t2_limit(model.t2_limit);
       if (model.components < model.tags()) pca.set_q_limit(model.q_limit);

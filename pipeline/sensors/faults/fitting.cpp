@@ -8,6 +8,7 @@
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/baseline/states.hpp"
 #include "pipeline/sensors/faults/healthy_scores.hpp"
+#include "pipeline/sensors/faults/state_groups.hpp"
 #include "pipeline/sensors/faults/state_rows.hpp"
 #include "pipeline/sensors/held_row.hpp"
 
@@ -101,13 +102,13 @@ void warn_of_peaks(const HealthyScores& scores, const Limits& limits, std::strin
       list_some(times, 3), source == "the baseline" ? "use baseline_exclude" : "take it out of the file"));
 }
 
-Indices rare_states(const Training& training, const SensorConfig& config) {
+Indices rare_states(const std::vector<Indices>& groups, const Training& training, const SensorConfig& config) {
   Indices rare;
-  for (Index s = 0; s < std::ssize(training.states); ++s) {
-    const Column rows = training.rows_per_window(training.states[s], config.panes);
+  for (Index s = 0; s < std::ssize(groups); ++s) {
+    const Column rows = training.rows_per_window(clusters_of(groups[s], training), config.panes);
     if ((rows >= Presence(rows).least()).count() < Presence::windows_needed(config.panes)) rare.push_back(s);
   }
-  return rare.size() < training.states.size() ? rare : Indices();
+  return rare.size() < groups.size() ? rare : Indices();
 }
 
 }  // namespace
@@ -115,13 +116,15 @@ Indices rare_states(const Training& training, const SensorConfig& config) {
 FaultModel fit_model(const StageContext& context, const FaultConfig& config, const Training& training,
                      const BaselineRows& rows, v1::Baseline& report) {
   const std::vector<ScaledTag>& tags = context.scaling.tags;
-  FaultModel model{.rare = rare_states(training, context.config),
-                   .pca = config.pca ? std::optional(config.variance) : std::nullopt,
+  FaultModel model{.pca = config.pca ? std::optional(config.variance) : std::nullopt,
                    .patience = patience_with_slow_tags(context, rows)};
   const RowSample sample(context, rows, model.patience,
                          std::clamp(kSampleValues / std::ssize(tags), kLeastSampleRows, kMostSampleRows));
+  model.groups = group_states(sample, training);
+  model.rare = rare_states(model.groups, training, context.config);
   Gauge gauge(context.kernels);
-  const std::vector<Members> members = sort_rows(sample, training, model.rare, model.pca, gauge);
+  const std::vector<Members> members =
+      sort_rows(sample, centres_of(model.groups, training), model.rare, model.pca, gauge);
   std::vector<Folds> folds;
   for (const Members& each : members) {
     model.models.push_back(each.fit(sample));
@@ -195,11 +198,15 @@ void extend_model(FaultModel& model, const Training& training, Index first) {
   const Index known = model.states();
   Scatter ramps = model.models.back().scatter();
   const double ramp_gain = model.models.back().gain;
-  model.models.resize(training.states.size());
-  for (Index s = 0; s < std::ssize(training.states); ++s) {
-    if (training.states[s].back() < first) continue;
+  Index grouped = 0;
+  for (const Indices& group : model.groups) grouped += std::ssize(group);
+  while (grouped < std::ssize(training.states)) model.groups.push_back({grouped++});
+  model.models.resize(model.states());
+  for (Index s = 0; s < model.states(); ++s) {
+    const Indices clusters = clusters_of(model.groups[s], training);
+    if (clusters.back() < first) continue;
     std::erase(model.rare, s);
-    Scatter scatter(training.clusters.pick(training.states[s]));
+    Scatter scatter(training.clusters.pick(clusters));
     const Ellipsoid nearest = std::ranges::min(std::span(model.models).first(known), {}, [&](const Ellipsoid& state) {
       return (state.centre - scatter.centre).square().sum();
     });

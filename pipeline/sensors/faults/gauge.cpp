@@ -19,13 +19,13 @@ void Gauge::load(std::vector<const Ellipsoid*> models) {
 
 void Gauge::project(std::span<const float> rows) {
   rows_ = rows;
-  results_ = projector_->project(rows);
+  projector_->project(rows);
 }
 
 void Gauge::turn_to(std::size_t row) {
   const std::size_t tags = model(0).tags();
   row_ = rows_.subspan(row * tags, tags);
-  result_ = &results_[row * (starts_.back() + 1)];
+  result_ = projector_->result(row).data();
   result_[starts_.back()] > 0 ? find_gaps(row_, scratch_) : scratch_.clear();
   if (scratch_ == missing_) return;
   missing_.swap(scratch_);

@@ -36,7 +36,6 @@ class Gauge {
   /// Of each model in a row's results, and then their end.
   std::vector<std::size_t> starts_;
   std::span<const float> rows_;
-  std::span<const float> results_;
 
   std::span<const float> row_;
   const float* result_ = nullptr;

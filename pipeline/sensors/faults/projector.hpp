@@ -25,9 +25,11 @@ class Projector {
 
   /// At least one, all of the same tags.
   virtual void load(std::span<const Basis> bases) = 0;
-  /// For each row, and within it each basis: z's product with each axis, and then with itself. A row's last result
-  /// is its count of NaNs, so that the host need not read the row. They last until the next call.
-  virtual std::span<const float> project(std::span<const float> rows) = 0;
+  /// Starts on these rows, which must stay as they are until the last one's result has been taken.
+  virtual void project(std::span<const float> rows) = 0;
+  /// For each basis: z's product with each axis, and then with itself. Last comes the row's count of NaNs, so that the
+  /// host need not read the row. Later rows may still be in the works. It lasts until the next project().
+  virtual std::span<const float> result(std::size_t row) = 0;
 };
 
 std::unique_ptr<Projector> cpu_projector();

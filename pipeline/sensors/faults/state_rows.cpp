@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/sensors/baseline/states.hpp"
+#include "pipeline/sensors/faults/state_groups.hpp"
 
 namespace millwatch::sensors::faults {
 namespace {
@@ -23,13 +23,7 @@ Members equally(const Indices& rows, std::optional<double> pca, Index tags) {
 /// Row by row, and state by state. Each state gets a few rows, even if thinning has left it none of its own.
 std::pair<Indices, std::vector<Indices>> nearest_states(const RowSample& sample, const Table& centres) {
   const Index rows = sample.values.rows();
-  Table distance(centres.rows(), rows);
-  for (Index s = 0; s < distance.rows(); ++s) {
-    const Eigen::Array<float, 1, Eigen::Dynamic> centre = centres.row(s).cast<float>();
-    for (Index i = 0; i < rows; ++i) {
-      distance(s, i) = sample.values.row(i).isNaN().select(0, sample.values.row(i) - centre).square().sum();
-    }
-  }
+  const Table distance = distances_to(centres, sample.values);
   Indices state_of(rows);
   std::vector<Indices> states(distance.rows());
   for (Index i = 0; i < rows; ++i) {
@@ -125,10 +119,8 @@ std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, s
   return scores;
 }
 
-std::vector<Members> sort_rows(const RowSample& sample, const Training& training, const Indices& rare,
+std::vector<Members> sort_rows(const RowSample& sample, const Table& centres, const Indices& rare,
                                std::optional<double> pca, Gauge& gauge) {
-  Table centres(std::ssize(training.states), sample.values.cols());
-  for (Index s = 0; s < centres.rows(); ++s) centres.row(s) = median_of(training.clusters, training.states[s]);
   std::vector<Members> members = sort_by_centres(sample, centres, pca, gauge);
   if (rare.empty()) return members;
 

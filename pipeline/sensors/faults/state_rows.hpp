@@ -1,7 +1,6 @@
 #pragma once
 
 #include "pipeline/sensors/baseline/row_sample.hpp"
-#include "pipeline/sensors/baseline/training.hpp"
 #include "pipeline/sensors/faults/gauge.hpp"
 
 namespace millwatch::sensors::faults {
@@ -27,7 +26,7 @@ std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, s
 /// ramps' model: it has the ramps at half of the weight, and each state at an equal share of the rest.
 /// A rare state is often an upset or a move of setpoints, which shows how far the tags can range in its neighbour. So
 /// its rows go into the nearest other state's model too.
-std::vector<Members> sort_rows(const RowSample& sample, const Training& training, const Indices& rare,
+std::vector<Members> sort_rows(const RowSample& sample, const Table& centres, const Indices& rare,
                                std::optional<double> pca, Gauge& gauge);
 
 }  // namespace millwatch::sensors::faults

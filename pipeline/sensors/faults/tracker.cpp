@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "pipeline/sensors/faults/state_groups.hpp"
+
 namespace millwatch::sensors::faults {
 namespace {
 
@@ -10,9 +12,9 @@ constexpr double kSmoothing = 0.2;
 constexpr double kLeastHeading = 0.1;
 
 bool has_nearest_centre(const Gauge& gauge, Index state, Index states) {
-  const auto row = Samples::Map(gauge.row().data(), 1, std::ssize(gauge.row())).cast<double>();
-  Row distances(states);
-  for (Index s = 0; s < states; ++s) distances[s] = row.isNaN().select(0, row - gauge.model(s).centre).square().sum();
+  Table centres(states, gauge.model(0).tags());
+  for (Index s = 0; s < states; ++s) centres.row(s) = gauge.model(s).centre;
+  const Column distances = distances_to(centres, Samples::Map(gauge.row().data(), 1, centres.cols()));
   return distances[state] == distances.minCoeff();
 }
 

@@ -20,12 +20,16 @@ void set_crowding(std::span<Candidate* const> front) {
   front.front()->crowding = front.back()->crowding = HUGE_VAL;
 }
 
-auto objectives(const Candidate& each) { return std::tie(each.size, each.cost, each.subset); }
+constexpr auto kComesBefore = [](const Candidate& a, const Candidate& b) {
+  return a.size != b.size ? a.size < b.size : a.cost != b.cost ? a.cost < b.cost : a.subset < b.subset;
+};
 
 }  // namespace
 
 void rank(std::vector<Candidate>& candidates) {
-  std::ranges::sort(candidates, {}, objectives);
+  std::ranges::sort(candidates, kComesBefore);
+  // Twins would soon fill the population.
+  candidates.erase(std::ranges::unique(candidates, {}, &Candidate::subset).begin(), candidates.end());
   // In this order, only a front's newest member can dominate the next candidate.
   std::vector<std::vector<Candidate*>> fronts;
   for (Candidate& each : candidates) {
@@ -86,9 +90,12 @@ void Search::mutate(Subset& subset) {
   const auto flip_one = [&](bool chosen) {
     const int count = chosen ? subset.size() : plan_.tags - subset.size();
     if (count == 0) return;
-    int tag = -1;
-    for (int left = below(count); left >= 0; left -= subset.has(tag) == chosen ? 1 : 0) ++tag;
-    subset.flip(tag);
+    int left = below(count);
+    for (int word = 0;; ++word) {
+      std::uint64_t bits = chosen ? subset.words[word] : ~subset.words[word];
+      for (; bits != 0 && left > 0; --left) bits &= bits - 1;
+      if (bits != 0) return subset.flip(64 * word + std::countr_zero(bits));
+    }
   };
   const int kind = below(3);
   if (kind != 0) flip_one(true);
@@ -96,7 +103,6 @@ void Search::mutate(Subset& subset) {
 }
 
 void Search::admit(std::vector<Subset> subsets) {
-  // Twins would soon fill the population.
   std::ranges::sort(subsets);
   subsets.erase(std::ranges::unique(subsets).begin(), subsets.end());
   std::vector<Subset> unknown;
@@ -113,8 +119,6 @@ void Search::admit(std::vector<Subset> subsets) {
     if (champion.size == 0 || fresh.cost < champion.cost) champion = fresh;
     if (costs_.size() < plan_.memory) costs_.emplace(fresh.subset, fresh.cost);
   }
-  std::ranges::sort(population_, {}, &Candidate::subset);
-  population_.erase(std::ranges::unique(population_, {}, &Candidate::subset).begin(), population_.end());
   rank(population_);
   population_.resize(std::min<std::size_t>(population_.size(), plan_.population));
 }

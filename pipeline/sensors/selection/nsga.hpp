@@ -17,8 +17,8 @@ struct Candidate {
   double crowding = 0;
 };
 
-/// Sets each one's front and crowding distance, and sorts them by those, best first. With two objectives a sort is all
-/// that the fronts take.
+/// Drops twins, sets each one's front and crowding distance, and sorts them by those, best first. With two objectives a
+/// sort is all that the fronts take.
 void rank(std::vector<Candidate>& candidates);
 
 /// NSGA-II over subsets of tags (docs/select.md). Its course depends on the seed and the scores alone.
