@@ -73,7 +73,7 @@ std::string describe_states(const v1::Baseline& baseline) {
 }
 
 std::string describe_faults(const v1::FaultLimits& faults) {
-  std::string text = fmt::format("The fault score's limit is {}, and FAULT is raised above {}, by {}.",
+  std::string text = fmt::format("The fault score's limit is {}, and its alarm level {}, by {}.",
                                  rough_amount(faults.limit()), rough_amount(faults.alarm_level()),
                                  faults.calibration().empty() ? "the baseline" : printable(faults.calibration(), 400));
   for (const auto& pca : faults.pca()) {

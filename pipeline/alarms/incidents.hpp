@@ -6,7 +6,10 @@
 
 namespace millwatch {
 
-/// Whether another alarm has seen the same as a FAULT. One that is not mostly in one tag may show in any.
+/// A FAULT that names so many tags is in the process, not in one sensor or its twin, and may show in any.
+inline constexpr int kSpreadTags = 3;
+
+/// Whether another alarm has seen the same as a FAULT.
 inline bool explains(const v1::Alarm& fault, const v1::Alarm& other) {
   using v1::Alarm;
   if (fault.kind() != Alarm::FAULT || fault.causes().empty()) return false;
@@ -16,7 +19,7 @@ inline bool explains(const v1::Alarm& fault, const v1::Alarm& other) {
   const auto is_named = [&](const v1::Cause& cause) {
     return std::ranges::count(fault.causes(), cause.name(), &v1::Cause::name) > 0;
   };
-  return fault.causes(0).share() < 0.5 || std::ranges::any_of(other.causes(), is_named);
+  return fault.causes_size() >= kSpreadTags || std::ranges::any_of(other.causes(), is_named);
 }
 
 /// Whether an alarm that is being raised has the same cause as one of its stream that is active.
@@ -28,7 +31,7 @@ inline bool same_incident(const v1::Alarm& active, const v1::Alarm& raised, Dura
   }
   if (explains(active, raised) || (!is(active, v1::Alarm::FAULT) && explains(raised, active))) return true;
   // It stands for months, and its tags are no diagnosis.
-  if (is(active, v1::Alarm::BASELINE_OUTGROWN)) return false;
+  if (is(active, v1::Alarm::BASELINE_OUTGROWN)) return is(raised, v1::Alarm::BASELINE_OUTGROWN);
   if (!active.causes().empty() && !raised.causes().empty() && active.causes(0).name() == raised.causes(0).name())
     return true;
   return active.kind() == raised.kind() &&

@@ -73,7 +73,7 @@ TEST_F(Analyze, ScoresFromTheFirstRowWithABaselineFile) {
       millwatch({"analyze", "sensors", export_plant("step", "20"), "--baseline", export_plant("none", "14"), "--json"});
   const auto events = parse_events(result.out);
   ASSERT_GT(events.size(), 1) << result.err;
-  EXPECT_EQ(format_time(time_of(events[1].time())), "2025-03-02 00:00 UTC");
+  EXPECT_EQ(format_time(time_of(events[1].time())), "2025-03-01 06:00 UTC");
   EXPECT_EQ(alarms_in(events).size(), 1);
   EXPECT_THAT(result.out, HasSubstr(R"("active":true,"state":"UNACKNOWLEDGED")"));
 }

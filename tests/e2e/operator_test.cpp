@@ -74,11 +74,11 @@ TEST_F(Operators, TryAStreamInShadowMarkItsAlarmsAndThenLetItSound) {
   EXPECT_THAT(told(daemon, {"watch", "--once", "--since", "0"}), Not(HasSubstr("raised")));
   EXPECT_THAT(told(daemon, {"watch", "--once", "--shadow"}), HasSubstr("raised (in shadow)"));
   EXPECT_EQ(daemon.metric("alarms_active"), 0);
-  EXPECT_THAT(told(daemon, {"alarms", "report"}), ContainsRegex("ABRUPT_CHANGE +1 +0.0909 +0 +0 +1\n"));
+  EXPECT_THAT(told(daemon, {"alarms", "report"}), ContainsRegex("ABRUPT_CHANGE +1 +0.0851 +0 +0 +1\n"));
   EXPECT_THAT(told(daemon, {"alarms", "mark", id, "false"}, 2), HasSubstr("true or nuisance"));
   told(daemon, {"alarms", "mark", id, "nuisance"});
   told(daemon, {"alarms", "mark", id, "True", "--why", "it was loose"});
-  EXPECT_THAT(told(daemon, {"alarms", "report"}), ContainsRegex("ABRUPT_CHANGE +1 +0.0909 +1 +0 +0\n"));
+  EXPECT_THAT(told(daemon, {"alarms", "report"}), ContainsRegex("ABRUPT_CHANGE +1 +0.0851 +1 +0 +0\n"));
   EXPECT_THAT(told(daemon, {"alarms", "report", "--last", "2d"}), HasSubstr("No alarms."));
 
   daemon.rewrite(mill());

@@ -44,7 +44,8 @@ def first_cause(alarm):
 
 def our_alarms(options, path):
     command = [options.millwatch, "analyze", "sensors", path, "--json", "--device", options.device]
-    output = subprocess.run([*command, "--set", "baseline=14d"], capture_output=True, text=True, check=True).stdout
+    settings = ["--set", "baseline=14d", "--set", "stages=drift"]
+    output = subprocess.run([*command, *settings], capture_output=True, text=True, check=True).stdout
     events = map(json.loads, output.splitlines())
     return [
         (minute_of(event["time"][:-1]), event["alarm"]["kind"] == "NEW_STATE", first_cause(event["alarm"]))

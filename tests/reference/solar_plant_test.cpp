@@ -140,6 +140,20 @@ TEST_P(SolarPlant, StaysDarkSeesAndNamesTheSteps) {
   }
 }
 
+TEST_P(SolarPlant, RaisesFaultsOnlyWithAFortnightsBaselineAndThenSaysSo) {
+  for (const Times& times : kRuns) {
+    const Events events = untouched(times);
+    const std::vector<std::string> raised = alarm_outline(alarms_in(events));
+    const auto faults = std::ranges::count_if(
+        raised, [](const std::string& line) { return line.find(" FAULT ") != std::string::npos; });
+    const double lit = lit_share(events, {v1::Alarm::FAULT});
+    fmt::print("{}: {} of FAULT, lit {:.3f}\n", times.name(), faults, lit);
+    EXPECT_LE(lit, 0.1);
+    EXPECT_EQ(faults > 0, times.baseline == days{14});
+    EXPECT_EQ(faults > 0, testing::Value(raised, testing::Contains(testing::HasSubstr("outgrown/faults"))));
+  }
+}
+
 TEST_P(SolarPlant, GuessesTheRoles) {
   const v1::Baseline baseline = untouched(kRuns[1])[0].baseline();
   EXPECT_THAT(tags_of(baseline), testing::ElementsAre("T1", "T2", "T3", "T4"));

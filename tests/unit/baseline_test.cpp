@@ -149,7 +149,7 @@ TEST_F(Baseline, GivesTheSmallestDetectableChangeInTheTagsUnits) {
 TEST_F(Baseline, BadValuesAndValidRangeMakeValuesMissing) {
   set("T0", [](auto minute, double value) { return minute >= 1000 && minute < 1030 ? 85 : value; });
   set("T1", [](auto minute, double value) { return minute >= 1200 && minute < 1230 ? value - 300 : value; });
-  learn({"stale_after=1h"});
+  learn({"stale_after=1h", "stages=drift"});
   EXPECT_EQ(alarms_in(events).size(), 2);
   for (const char* bad_values : {"bad_values=85", "bad_values=[-9999, 85]", "bad_values={T0: [85]}"}) {
     learn({bad_values, "valid_range={T1: [-40, inf]}", "stale_after=5m", "stale_alarm_after=1h"});
@@ -187,6 +187,15 @@ TEST_F(Baseline, SuppressedRowsCountTowardNeitherTheBaselineNorAlarms) {
   set("T1", [](auto minute, double value) { return minute > 1120 ? value + 4 : value; });
   learn({"suppress_when=T5 < 1", "settling_time=10m"});
   EXPECT_EQ(alarms_in(events).at(0).alarm().causes(0).name(), "T1");
+}
+
+TEST_F(Baseline, SettlingCountsFromTheEndOfAGapThatHidTheRestart) {
+  set("T5", [](auto minute, double) { return minute >= 1000 && minute < 1055 ? 0 : 1; });
+  set("T0", [](auto minute, double value) { return minute >= 1000 && minute < 1075 ? value - 50 : value; });
+  Rig rig(*kernels, {"window=40m", "baseline=800m", "suppress_when=T5 < 1", "settling_time=20m"});
+  rig.feed(slice(rows, 0, 1030));
+  rig.feed(slice(rows, 1060, SIZE_MAX));
+  EXPECT_THAT(alarms_in(rig.events()), IsEmpty());
 }
 
 TEST_F(Baseline, ASlowTagDoesNotCarryItsValueOutOfAShutdown) {

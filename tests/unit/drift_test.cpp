@@ -15,9 +15,12 @@ using testing::Contains;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+const std::vector<std::string> kAlone{"stages=drift"};
+
 class Drift : public DeviceTest {
  protected:
-  std::vector<v1::Event> run(const DenseMessage& rows, const std::vector<std::string>& settings = {}) {
+  std::vector<v1::Event> run(const DenseMessage& rows, std::vector<std::string> settings = {}) {
+    settings.push_back(kAlone[0]);
     Rig rig(kernels(), settings);
     rig.feed(rows);
     return rig.events();
@@ -115,7 +118,7 @@ TEST_P(Drift, GivesTheSameEventsHoweverTheMessagesAreCut) {
   ASSERT_FALSE(alarms_in(whole).empty());
   std::mt19937 random(1);
   for (const std::size_t longest : {3, 5000}) {
-    Rig rig(kernels());
+    Rig rig(kernels(), kAlone);
     for (std::size_t row = 0; row < history.rows.header.dense().rows();) {
       const std::size_t end = row + 1 + random() % longest;
       const DenseMessage part = slice(history.rows, std::exchange(row, end), end);
@@ -140,15 +143,15 @@ TEST_P(Drift, ContinuesFromASavedStateAsIfUnbroken) {
   const History history({.tags = 12, .fault = Fault::kStep}, 22);
   const auto unbroken = run(history.rows);
   // While waiting for the first rows, while learning, within a pane, and with an alarm standing.
-  EXPECT_EQ(as_json(run_with_restarts(kernels(), history.rows, {5, 9000, 21001, 28000})), as_json(unbroken));
+  EXPECT_EQ(as_json(run_with_restarts(kernels(), history.rows, {5, 9000, 21001, 28000}, kAlone)), as_json(unbroken));
 }
 
 TEST_P(Drift, ContinuesOnTheCpuFromAStateSavedHere) {
   const History history({.fault = Fault::kStep}, 22);
-  Rig here(kernels());
+  Rig here(kernels(), kAlone);
   here.push(slice(history.rows, 0, 21001));
   const auto cpu = backend("cpu")->open();
-  Rig there(*cpu);
+  Rig there(*cpu, kAlone);
   there.resume_from(here);
   there.feed(slice(history.rows, 21001, SIZE_MAX));
   EXPECT_EQ(alarm_outline(there.events()), alarm_outline(run(history.rows)));

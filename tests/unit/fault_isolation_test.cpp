@@ -16,7 +16,7 @@ using testing::IsEmpty;
 class FaultIsolation : public DeviceTest {
  protected:
   std::vector<v1::Event> run(const DenseMessage& rows) {
-    Rig rig(kernels());
+    Rig rig(kernels(), {"stages=drift"});
     rig.feed(rows);
     return rig.events();
   }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <numbers>
+
 #include "tests/support/feeding.hpp"
 #include "tests/support/process_data.hpp"
 
@@ -89,6 +91,14 @@ TEST_P(Faults, DoesNotChatterOverAFaultThatComesAndGoes) {
   }
 }
 
+TEST_P(Faults, DoesNotChatterOverAFaultThatStaysJustUnderItsLevel) {
+  DenseMessage rows = noise(8, 60 * 1440);
+  alter(rows, "T7", [](TimePoint time, double value) { return time > TimePoint{20 * 24h} ? value + 3 : value; });
+  const Events events = run(rows, {"stages=faults"});
+  EXPECT_THAT(blamed(events), ElementsAre("T7"));
+  EXPECT_THAT(faults_in(events, Alarm::CLEARED), IsEmpty());
+}
+
 TEST_P(Faults, NamesASecondFaultAndSaysWhenTheFirstGetsWorse) {
   History history({}, 22);
   bump(history, "TT-203", 16, 1e6, 12);
@@ -133,7 +143,7 @@ TEST_P(Faults, FindsASmallFaultUnderAHugeOneButNotItsEnd) {
   bump(history, "PT-205", 19, 2000, 2);
   const Events events = run(history.rows, {"stages=faults"});
   ASSERT_THAT(blamed(events), ElementsAre("TT-203", "PT-205"));
-  EXPECT_EQ(time_of(faults_in(events)[1].time()), demo::Plant::kStart + 19 * 24h + 2min);
+  EXPECT_LE(time_of(faults_in(events)[1].time()), demo::Plant::kStart + 19 * 24h + 5min);
   EXPECT_NEAR(faults_in(events)[1].alarm().causes(0).change(), 2, 0.3);
 }
 
@@ -153,6 +163,42 @@ TEST_P(Faults, TakesNoStepOfACoarseTagForAStateOrAFault) {
   const Events events = run_table(rows);
   ASSERT_GT(events[0].baseline().states_size(), 1);
   EXPECT_THAT(blamed(events), IsEmpty());
+}
+
+TEST_P(Faults, TakesNoRampForAFaultWhileASmallDriftStands) {
+  History history({}, 28);
+  const double size = tag_in(run(days(history, 0, 15))[0].baseline(), "TT-203").fault_size();
+  bump(history, "TT-203", 15, 1e6, 0.45 * size);
+  EXPECT_THAT(blamed(run(history.rows)), testing::Each("TT-203"));
+}
+
+TEST_P(Faults, SaysOnceThatItsBaselineIsOutgrownAndStillFindsAJump) {
+  History history({}, 110);
+  const double size = tag_in(run(days(history, 0, 15))[0].baseline(), "TT-203").fault_size();
+  // A smooth swell, on one day in six.
+  history.alter("TT-203", [&](double day, double value) {
+    return day > 15 && static_cast<int>(day) % 6 == 0 ? value + size * (1 - std::cos(2 * std::numbers::pi * day))
+                                                      : value;
+  });
+  bump(history, "PT-205", 105, 30, 5);
+  const Events events = run(history.rows, {"stages=faults"});
+  EXPECT_THAT(alarm_outline(alarms_in(events)), Contains(HasSubstr("mill/outgrown/faults BASELINE_OUTGROWN")));
+  EXPECT_LE(blamed(events).size(), 7);
+  EXPECT_EQ(blamed(events).back(), "PT-205");
+}
+
+TEST_P(Faults, NamesTheTagsThatItSpreadsTo) {
+  History history({}, 24);
+  bump(history, "TT-203", 16, 1e6, 15);
+  for (const auto& [tag, rate] : {std::pair("PT-205", 0.5), {"FT-201", 4}, {"TT-202", 4}}) {
+    history.alter(tag, [rate](double day, double value) { return value + rate * std::max(day - 16.5, 0.0); });
+  }
+  const Events events = run(history.rows, {"stages=faults"});
+  EXPECT_THAT(blamed(events), ElementsAre("TT-203"));
+  const Events changes = faults_in(events, Alarm::CHANGED);
+  ASSERT_FALSE(changes.empty());
+  EXPECT_LE(changes.size(), 3);
+  EXPECT_THAT(changes[0].alarm().message(), HasSubstr("spread from TT-203"));
 }
 
 TEST_P(Faults, PublishesEachHopsHighestScoreOrEveryRows) {

@@ -115,6 +115,7 @@ TEST_F(Outgrown, IsSaidOnceAndClearsAfterAQuietMonth) {
 TEST_F(Outgrown, StillRaisesASuddenFault) {
   wander();
   shift("T7", 3, 55 * kDay);
+  settings.emplace_back("stages=drift");
   const auto events = run();
   const auto raised = alarms_in(events);
   ASSERT_GE(raised.size(), 2);

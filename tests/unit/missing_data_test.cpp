@@ -49,8 +49,9 @@ TEST_F(MissingData, ADriftIsFoundWhileAnotherTagIsLost) {
   lose("FT-201", 16, 24);
   history.alter("TT-202", [](double day, double value) { return day >= 20 ? value + 8 : value; });
   const auto raised = alarms_in(run());
-  ASSERT_EQ(raised.size(), 2);
-  EXPECT_EQ(raised[1].alarm().id(), "mill/drift/TT-202");
+  ASSERT_EQ(raised.size(), 3);
+  EXPECT_EQ(raised[1].alarm().id(), "mill/fault/TT-202");
+  EXPECT_EQ(raised[2].alarm().id(), "mill/drift/TT-202");
 }
 
 TEST_F(MissingData, TagsThatFreezeTogetherShareAnAlarm) {
@@ -90,8 +91,9 @@ TEST_F(MissingData, ASlowTagIsWatchedAndNotStale) {
     return std::lround(day * 1440) % 10 != 0 ? NAN : day >= 20 ? value + 15 : value;
   });
   const auto raised = alarms_in(run());
-  ASSERT_FALSE(raised.empty());
-  EXPECT_EQ(raised[0].alarm().id(), "mill/drift/TT-202");
+  ASSERT_GE(raised.size(), 2);
+  EXPECT_EQ(raised[0].alarm().id(), "mill/fault/TT-202");
+  EXPECT_EQ(raised[1].alarm().id(), "mill/drift/TT-202");
   EXPECT_GT(time_of(raised[0].time()), demo::Plant::kStart + 20 * 24h);
 }
 

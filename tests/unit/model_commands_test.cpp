@@ -23,18 +23,25 @@ class ModelCommands : public DeviceTest {
     if (rig) next->resume_from(*rig);
     rig = std::move(next);
   }
-  /// Returns the first cause, or else the kind, of each alarm that is raised meanwhile.
+  /// Returns the first cause, or else the kind, of each alarm that is raised meanwhile. A FAULT and a drift
+  /// alarm for the same tag, in one incident, count once.
   std::vector<std::string> run(const DenseMessage& rows) {
     restart();
     const auto before = std::ssize(alarms_in(rig->events()));
     rig->push(rows);
+    std::vector<v1::Event> alarms = alarms_in(rig->events());
+    alarms.erase(alarms.begin(), alarms.begin() + before);
     std::vector<std::string> raised;
-    for (const v1::Event& event : alarms_in(rig->events())) {
-      raised.push_back(event.alarm().causes().empty() || event.alarm().kind() == Alarm::NEW_STATE
-                           ? Alarm::Kind_Name(event.alarm().kind())
-                           : event.alarm().causes(0).name());
+    for (std::size_t i = 0; i < alarms.size(); ++i) {
+      const Alarm& alarm = alarms[i].alarm();
+      const std::string name = alarm.causes().empty() || alarm.kind() == Alarm::NEW_STATE
+                                   ? Alarm::Kind_Name(alarm.kind())
+                                   : alarm.causes(0).name();
+      const bool repeats = i > 0 && name == raised.back() && alarms[i - 1].alarm().incident() == alarm.incident() &&
+                           (alarms[i - 1].alarm().kind() == Alarm::FAULT) != (alarm.kind() == Alarm::FAULT);
+      if (!repeats) raised.push_back(name);
     }
-    return {raised.begin() + before, raised.end()};
+    return raised;
   }
   std::string order(Action::Verb verb, const std::string& target = "") {
     restart();
@@ -237,7 +244,7 @@ TEST_P(ModelCommands, AddingOrRemovingATagCostsTheOthersNothing) {
   step(history, names[1], 21, 4);
   EXPECT_THAT(run(days(history, 21, 22)), ElementsAre(names[1])) << "within the first window";
   EXPECT_THAT(run(days(history, 22, 26)), IsEmpty());
-  EXPECT_THAT(active(), ElementsAre("mill/drift/" + names[1]));
+  EXPECT_THAT(active(), ElementsAre("mill/drift/" + names[1], "mill/fault/" + names[1]));
   EXPECT_THAT(model().new_tags(), ElementsAre(names[0]));
   EXPECT_THAT(model().dropped_tags(), testing::UnorderedElementsAre(guilty, names[3]));
 

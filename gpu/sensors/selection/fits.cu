@@ -66,7 +66,7 @@ __global__ __launch_bounds__(kThreads) void fit_kernel(Fitting fitting, Batch ba
 
   const Job job = batch.jobs[blockIdx.x];
   const int size = job.size;
-  const int stride = size | 1;
+  const int stride = column_stride(size);
   const int me = threadIdx.x;
   double* matrix = size <= kLargestShared ? shared_matrix : batch.matrices + job.matrix;
   list_tags(job.subset, tags);

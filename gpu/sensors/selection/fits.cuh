@@ -20,12 +20,17 @@ struct Job {
   int matrix;
 };
 
-__host__ __device__ inline int matrix_size(int size) { return size * (size | 1); }
+/// Neighbouring columns start half of the shared memory's banks apart, since two teams read them at once.
+__host__ __device__ inline int column_stride(int size) { return round_up(size + 8, 16) - 8; }
+__host__ __device__ inline int matrix_size(int size) { return size * column_stride(size); }
+
+__host__ __device__ inline int weight_count(int size) { return size * round_up(size, kAxisGroup); }
 
 struct Batch {
   const Job* jobs;
   int count;
-  /// The size of its largest subset that fits in shared memory.
+  /// The size of its largest subset, and of the largest whose matrix fits in shared memory.
+  int largest;
   int largest_shared;
   double* matrices;
   float* weights;

@@ -13,7 +13,10 @@ constexpr int kThreads = SubsetTrial::kRowBlock / kRowsPerThread;
 static_assert(kThreads == sensors::kMostSelectionTags);
 /// Bounds the memory, at 200 MB for the largest subsets.
 constexpr std::size_t kLargestBatch = 1024;
-constexpr int kMostRowBlocks = 65535;
+/// A block takes several in turn, which pays for fetching its weights.
+constexpr int kRowBlocksEach = 2;
+constexpr int kMostGridRows = 65535;
+constexpr std::size_t kMostStagedBytes = 44 << 10;
 
 struct TestRows {
   const float* columns;
@@ -33,7 +36,7 @@ __device__ void add_axes(const float* __restrict__ values, int rows, const int* 
                          const float* __restrict__ weights, int components, Ratios& ratios) {
   const int padded = round_up(size, kAxisGroup);
   float sums[kAxes][kRowsPerThread] = {};
-#pragma unroll 2
+#pragma unroll 4
   for (int j = 0; j < size; ++j) {
     const float4 x = *reinterpret_cast<const float4*>(values + tags[j] * rows);
     for (int a = 0; a < kAxes; a += 4) {
@@ -60,11 +63,18 @@ __device__ void add_axes(const float* __restrict__ values, int rows, const int* 
 }
 
 /// Blocks that run together have the same rows and other subsets, so the rows come from the L1 cache.
+template <bool kStaged>
 __global__ __launch_bounds__(kThreads) void score_kernel(TestRows test, Batch batch, unsigned long long* totals) {
+  extern __shared__ float4 staged[];
   __shared__ int tags[kThreads];
   const Job job = batch.jobs[blockIdx.x];
   const int components = batch.components[blockIdx.x];
   const float* weights = batch.weights + job.weights;
+  if constexpr (kStaged) {
+    for (int i = threadIdx.x; i < weight_count(job.size) / 4; i += kThreads)
+      staged[i] = reinterpret_cast<const float4*>(weights)[i];
+    weights = reinterpret_cast<const float*>(staged);
+  }
   list_tags(job.subset, tags);
   __syncthreads();
 
@@ -102,8 +112,12 @@ class GpuSubsetScorer final : public sensors::SubsetScorer {
       const Batch batch = plan(subsets.subspan(first, std::min(kLargestBatch, subsets.size() - first)));
       std::int64_t* totals = totals_.zeros(batch.count);
       fit_subsets(stream_, fitting_, batch);
-      launch(stream_, {dim3(batch.count, std::min(test_.rows / SubsetTrial::kRowBlock, kMostRowBlocks)), kThreads},
-             score_kernel, test_, batch, reinterpret_cast<unsigned long long*>(totals));
+      const dim3 blocks(batch.count,
+                        std::min(divide_up(test_.rows / SubsetTrial::kRowBlock, kRowBlocksEach), kMostGridRows));
+      const std::size_t bytes = weight_count(batch.largest) * sizeof(float);
+      const bool staged = bytes <= kMostStagedBytes;
+      launch(stream_, {blocks, kThreads, staged ? bytes : 0}, staged ? score_kernel<true> : score_kernel<false>, test_,
+             batch, reinterpret_cast<unsigned long long*>(totals));
       stream_.copy(totals, batch.count, &costs[first]);
       stream_.wait();
     }
@@ -115,19 +129,21 @@ class GpuSubsetScorer final : public sensors::SubsetScorer {
     const std::span<Job> jobs = planned_.take(subsets.size());
     int weights = 0;
     int matrices = 0;
+    int largest = 0;
     int largest_shared = 0;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
       const int size = subsets[i].size();
       jobs[i] = {subsets[i], size, weights, matrices};
-      weights += size * round_up(size, kAxisGroup);
+      weights += weight_count(size);
+      largest = std::max(largest, size);
       if (size > kLargestShared) {
         matrices += matrix_size(size);
       } else {
         largest_shared = std::max(largest_shared, size);
       }
     }
-    return {jobs_.upload(jobs),       static_cast<int>(jobs.size()), largest_shared,
-            matrices_.take(matrices), weights_.take(weights),        components_.take(jobs.size())};
+    return {jobs_.upload(jobs),     static_cast<int>(jobs.size()), largest, largest_shared, matrices_.take(matrices),
+            weights_.take(weights), components_.take(jobs.size())};
   }
 
   const Stream& stream_;

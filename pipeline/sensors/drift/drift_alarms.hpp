@@ -3,8 +3,8 @@
 #include <map>
 
 #include "pipeline/sensors/drift/drift_wording.hpp"
-#include "pipeline/sensors/drift/outgrowth.hpp"
 #include "pipeline/sensors/drift/settling.hpp"
+#include "pipeline/sensors/outgrowth.hpp"
 
 namespace millwatch::sensors::drift {
 
@@ -19,7 +19,7 @@ class DriftAlarms {
         jumps_(jumps),
         settling_(settling),
         wording_(context, drift, model),
-        outgrowth_(context) {}
+        outgrowth_(context, "outgrown", "only sudden changes raise alarms of their own") {}
 
   void judge(TimePoint time, const Judged& window);
   /// Follows judge(), if the window was judged.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipeline/alarms/incidents.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::sensors::faults {
@@ -11,89 +12,136 @@ namespace {
 
 /// Alarms go by hops of at least so many rows.
 constexpr std::int64_t kLeastHop = 20;
-constexpr double kCalmSmoothing = 0.05;
-/// A jump must be this many times as far above the usual ones as any of the last so many hops.
+constexpr double kSlowSmoothing = 0.03;
+/// A jump must be this many times as far above the usual ones as any of the last so many hops. A fault that is spread
+/// over many tags makes jumps of its own, in many.
 constexpr double kStandsOut = 4;
+constexpr double kStandsOutOfSpread = 16;
 constexpr std::int64_t kRememberedHops = 2;
+constexpr std::int64_t kLeastRemembered = 120;
 /// The score goes with the square of the error, so this is 4 times as far off.
 constexpr double kWorse = 16;
 /// An alarm that returns within kReturn times its wait takes kBackOff times as long to clear.
 constexpr std::int64_t kReturn = 8;
 constexpr std::int64_t kBackOff = 4;
 constexpr std::int64_t kLongestWaitWindows = 4;
-/// In place of those hops, while the baseline is outgrown.
+/// In place of those hops, while no FAULT stands but the baseline is outgrown.
 constexpr std::int64_t kRememberedWindows = 14;
 constexpr std::size_t kMostStanding = 8;
+/// A fault has spread after so many looks, so many rows apart.
+constexpr int kLooks = 3;
+constexpr std::int64_t kLookEvery = 10;
 
 }  // namespace
 
 void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge) {
-  if (row_++ % hop() == 0) peaks_.push_front(0);
-  if (std::ssize(peaks_) > kRememberedWindows * context_.config.panes) peaks_.pop_back();
-  const bool outgrown = context_.results.alarms.any_active(v1::Alarm::BASELINE_OUTGROWN);
-  if (outgrown || !standing_.empty()) {
-    follow(time, scored, limits, gauge, outgrown ? std::ssize(peaks_) : kRememberedHops);
+  ++row_;
+  if (outgrowth_.active() || !standing_.empty()) {
+    follow(time, scored, limits, gauge);
+    if (row_ % kLookEvery == 0 && !standing_.empty() && !any_spread()) follow_spread(time, limits, gauge);
   } else if (scored.lasting > limits.alarm) {
-    jumps_.stop();
-    calm_.reset();
-    newest_.clear();
-    raise(time, scored, describe(Blame::of_row(gauge, scored, model_), scored, limits));
+    jumps_.forget();
+    const Finding finding = describe(Blame::of_row(gauge, scored, model_), scored, limits);
+    raise(time, scored, finding);
+    outgrowth_.absorbs(time, finding);  // it sounds either way, as it may be true
   }
-  if (scored.lasting > limits.quiet) high_at_ = row_;
+  // A fault that is too small to stay near the alarm level has not ended either.
+  slow_ += kSlowSmoothing * (std::min(scored.score, limits.alarm) - slow_);
+  if (scored.lasting > limits.quiet || slow_ > std::min(limits.limit, limits.quiet)) high_at_ = row_;
   if (row_ - high_at_ >= wait_) clear(time, "The plant is back to normal");
-  if (outgrown && row_ - told_at_ > kLongestWaitWindows * context_.config.window()) {
+  if (row_ - told_at_ > kLongestWaitWindows * context_.config.window() && !standing_.empty() && outgrowth_.active()) {
     clear(time, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
   }
 }
 
-bool FaultAlarms::has_jumped(TimePoint time, const Limits& limits, const Gauge& gauge, std::int64_t hops) {
+void FaultAlarms::follow(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge) {
   // The ramps' model, if there is one, so that a change of state is no jump.
-  const std::optional<double> score = jumps_.next(time, gauge.row(), model_.models.back());
-  if (!score) return false;
-  const double calm = calm_.value_or(*score);
-  calm_ = calm + kCalmSmoothing * (*score - calm);
-  const double peak = *std::max_element(peaks_.begin(), peaks_.begin() + std::min(hops + 1, std::ssize(peaks_)));
-  // A jump takes some rows to show in full, and must not be held against its own start.
-  newest_.push_back(*score);
-  if (std::ssize(newest_) > kLeastHop / 2) {
-    peaks_.front() = std::max(peaks_.front(), newest_.front());
-    newest_.pop_front();
-  }
-  return *score - calm > std::max(limits.alarm - model_.usual, kStandsOut * (peak - calm));
-}
-
-void FaultAlarms::follow(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge, std::int64_t hops) {
-  const bool jumped = has_jumped(time, limits, gauge, hops);
+  const std::int64_t memory =
+      standing_.empty() ? kRememberedWindows * context_.config.window() : kRememberedHops * hop();
+  const double jump = jumps_.next(time, gauge.row(), model_.models.back(), limits.alarm - model_.usual,
+                                  std::max(memory, kLeastRemembered));
   // Smoothing takes some rows to show a fault's full size.
-  if (row_ - told_at_ < kLeastHop) {
-    told_ = std::max(told_, scored.lasting);
-    return;
-  }
-  if (scored.lasting <= limits.alarm) return;
-  if (jumped) {
-    Blame blame = jumps_.blame(model_.models.back());
-    blame.state = scored.state;
-    const Index tag = ranking(blame.contribution)[0];
-    // The end of a fault is a jump too.
-    const bool is_start = jumps_.went_away(tag, gauge.model(scored.state).centre) || standing_.empty();
-    if (is_start && naming(context_.scaling.tags[tag].name) == standing_.end()) {
-      Finding finding = describe(blame, scored, limits);
-      if (standing_.size() < kMostStanding) return raise(time, scored, std::move(finding));
-      return worsen(time, scored, std::move(finding));
-    }
-  }
-  if (!standing_.empty() && scored.lasting > kWorse * told_) {
-    worsen(time, scored, describe(Blame::of_row(gauge, scored, model_), scored, limits));
+  const bool just_told = row_ - told_at_ < kLeastHop;
+  if (just_told) told_ = std::max(told_, scored.lasting);
+  if (jump > kStandsOut && !just_told && raise_for_jump(time, scored, limits, jump)) return;
+  if (just_told || scored.lasting <= limits.alarm) return;
+  const auto finding = [&] { return describe(Blame::of_row(gauge, scored, model_), scored, limits); };
+  if (!standing_.empty()) {
+    if (scored.lasting > kWorse * told_) worsen(time, scored, finding());
+  } else if (row_ - absorbed_at_ >= hop()) {
+    absorbed_at_ = row_;
+    outgrowth_.absorbs(time, finding());
   }
 }
 
-std::vector<FaultAlarms::Standing>::iterator FaultAlarms::naming(const std::string& tag) {
-  return std::ranges::find_if(standing_,
-                              [&](const Standing& alarm) { return std::ranges::count(alarm.tags, tag) > 0; });
+bool FaultAlarms::raise_for_jump(TimePoint time, const Scored& scored, const Limits& limits, double jump) {
+  Blame blame = jumps_.blame(model_.models.back());
+  blame.state = scored.state;
+  const Index tag = ranking(blame.contribution)[0];
+  Indices others = named_tags();
+  const bool named = std::erase(others, tag) > 0;
+  // The end of a fault is a jump too.
+  if (jumps_.mended(tag, others, model_.models.back())) {
+    jumps_.disregard();
+    return false;
+  }
+  if (named || scored.lasting <= limits.alarm) return false;
+  if (any_spread() && jump <= kStandsOutOfSpread && !jumps_.is_lone(blame)) return false;
+  jumps_.disregard();
+  const Finding finding = describe(blame, scored, limits);
+  standing_.size() < kMostStanding ? raise(time, scored, finding) : worsen(time, scored, finding);
+  return true;
+}
+
+void FaultAlarms::follow_spread(TimePoint time, const Limits& limits, const Gauge& gauge) {
+  Indices ignored;
+  std::ranges::set_union(named_tags(), gauge.missing(), std::back_inserter(ignored));
+  const auto left_by = [&](const Ellipsoid& model) {
+    return model.score(Examined(model, gauge.row(), ignored, Completion(model, ignored)).projection);
+  };
+  const auto explains_it = [&](const Ellipsoid& model) { return left_by(model) <= limits.quiet; };
+  const bool explained = ignored.size() == gauge.row().size() || std::ranges::any_of(model_.models, explains_it);
+  unexplained_ = explained ? 0 : unexplained_ + 1;
+  if (unexplained_ < kLooks) return;
+
+  unexplained_ = 0;
+  const Ellipsoid& nearest = *std::ranges::min_element(model_.models, {}, left_by);
+  Finding news{.causes =
+                   Blame(nearest, gauge.row(), ignored, Completion(nearest, ignored)).causes(context_.scaling.tags)};
+  Standing& alarm = standing_.back();
+  const std::vector<std::string> more = names_of(news.causes);
+  news.message = fmt::format("The fault has spread from {} to {}", list_some(alarm.tags), list_some(more));
+  alarm.tags.insert(alarm.tags.end(), more.begin(), more.end());
+  context_.results.alarms.extend(time, alarm.key, std::move(news));
+}
+
+void FaultAlarms::end_hop(TimePoint time) { outgrowth_.advance(time, !standing_.empty(), any_spread()); }
+
+void FaultAlarms::accept_state(Period accepted) {
+  jumps_.forget();
+  outgrowth_.forgive_new_states(accepted.end);
+  // The ramp into the state may have come in the hop before it.
+  clear(accepted.end, "The state has been accepted", accepted.start - context_.config.hop * context_.config.interval);
+}
+
+bool FaultAlarms::any_spread() const {
+  return std::ranges::any_of(standing_, [](const Standing& alarm) { return alarm.tags.size() >= kSpreadTags; });
+}
+
+Indices FaultAlarms::named_tags() const {
+  const std::vector<ScaledTag>& tags = context_.scaling.tags;
+  Mask named = Mask::Constant(std::ssize(tags), false);
+  for (const Standing& alarm : standing_) {
+    for (const std::string& name : alarm.tags) named[std::ranges::find(tags, name, &Tag::name) - tags.begin()] = true;
+  }
+  return indices_of(named);
 }
 
 void FaultAlarms::worsen(TimePoint time, const Scored& scored, Finding finding) {
-  const auto known = naming(finding.causes[0].name);
+  const auto names_it = [&](const Standing& alarm) {
+    return std::ranges::count(alarm.tags, finding.causes[0].name) > 0;
+  };
+  const auto known = std::ranges::find_if(standing_, names_it);
   Standing& alarm = known == standing_.end() ? standing_.back() : *known;
   alarm.tags = names_of(finding.causes);
   told_ = std::max(told_, scored.lasting);
@@ -111,6 +159,7 @@ void FaultAlarms::raise(TimePoint time, const Scored& scored, Finding finding) {
   told_ = std::max(told_, scored.lasting);
   told_at_ = row_;
   std::vector<std::string> tags = names_of(finding.causes);
+  unexplained_ = 0;
   std::string key = context_.results.alarms.raise(time, "fault/" + tags[0], std::move(finding));
   standing_.push_back({std::move(key), time, std::move(tags)});
 }

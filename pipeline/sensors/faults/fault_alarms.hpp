@@ -1,7 +1,7 @@
 #pragma once
 
 #include "pipeline/sensors/faults/jumps.hpp"
-#include "pipeline/sensors/stage.hpp"
+#include "pipeline/sensors/outgrowth.hpp"
 
 namespace millwatch::sensors::faults {
 
@@ -14,18 +14,21 @@ class FaultAlarms {
 
   /// The gauge is turned to the row.
   void judge(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge);
-  void follow_new_model() { jumps_.stop(); }
+  void end_hop(TimePoint time);
+  /// The model has taken in the state that began at the period's start.
+  void accept_state(Period accepted);
   /// Whether that has ended an alarm.
   bool set_aside(TimePoint time, const std::string& tag, std::string_view why);
-  /// Ends those that were raised since `start`.
-  void clear(TimePoint time, const std::string& message, TimePoint start = TimePoint::min());
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(standing_, row_, told_, told_at_, high_at_, cleared_at_, wait_, jumps_, calm_, newest_, peaks_);
+    archive(standing_, row_, told_, told_at_, slow_, high_at_, cleared_at_, wait_, jumps_, outgrowth_, absorbed_at_,
+            unexplained_);
   }
 
  private:
+  static constexpr std::size_t kMostInAQuarter = 5;
+
   struct Standing {
     std::string key;
     TimePoint since;
@@ -37,13 +40,19 @@ class FaultAlarms {
     }
   };
 
-  /// While a high score is no news. A jump must stand out among those of so many hops before this one.
-  void follow(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge, std::int64_t hops);
-  bool has_jumped(TimePoint time, const Limits& limits, const Gauge& gauge, std::int64_t hops);
+  /// While a high score is no news.
+  void follow(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge);
+  /// Unless the jump is an end, or in a tag that is named.
+  bool raise_for_jump(TimePoint time, const Scored& scored, const Limits& limits, double jump);
+  /// Adds the tags that are off too, once those that are named no longer explain the score.
+  void follow_spread(TimePoint time, const Limits& limits, const Gauge& gauge);
   void raise(TimePoint time, const Scored& scored, Finding finding);
   void worsen(TimePoint time, const Scored& scored, Finding finding);
   Finding describe(const Blame& blame, const Scored& scored, const Limits& limits) const;
-  std::vector<Standing>::iterator naming(const std::string& tag);
+  /// Ends those that were raised since `start`.
+  void clear(TimePoint time, const std::string& message, TimePoint start = TimePoint::min());
+  Indices named_tags() const;
+  bool any_spread() const;
   std::int64_t hop() const;
 
   const StageContext& context_;
@@ -54,16 +63,20 @@ class FaultAlarms {
   /// The lasting score that operators were last told of, or that followed within a few rows.
   double told_ = 0;
   std::int64_t told_at_ = 0;
+  /// The score, slowly smoothed.
+  double slow_ = 0;
   std::int64_t high_at_ = 0;
   std::optional<std::int64_t> cleared_at_;
   /// The quiet rows that it takes to clear.
   std::int64_t wait_ = 0;
 
   Jumps jumps_;
-  /// The jumps' scores: slowly smoothed; the last few; and before those, each hop's highest, the newest first.
-  std::optional<double> calm_;
-  std::deque<double> newest_;
-  std::deque<double> peaks_;
+  Outgrowth outgrowth_{context_, "outgrown/faults", "only a jump far beyond those of late raises FAULT",
+                       kMostInAQuarter};
+  /// When that was last told of a high score.
+  std::int64_t absorbed_at_ = 0;
+  /// The looks running at which the named tags have left a high score.
+  int unexplained_ = 0;
 };
 
 }  // namespace millwatch::sensors::faults

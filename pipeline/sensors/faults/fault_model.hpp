@@ -41,8 +41,9 @@ struct FaultModel {
   Patience patience;
   /// The mean score of the fitted rows, where smoothing starts.
   double usual = 0;
-  /// A row that scores more in its state may be on a ramp, for so many rows.
+  /// A row that scores more in its state may be on a ramp.
   double gate = 1;
+  /// The rows that a ramp may take.
   std::int64_t ramp = 0;
   Limits held_out;
   /// With the file's name.

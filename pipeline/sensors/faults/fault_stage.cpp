@@ -56,10 +56,7 @@ class FaultStage final : public Stage {
     load();
     add_to(report);
     tracker_.start_again();
-    alarms_.follow_new_model();
-    // The ramp into the state may have come in the hop before it.
-    alarms_.clear(accepted.end, "The state has been accepted",
-                  accepted.start - context_.config.hop * context_.config.interval);
+    alarms_.accept_state(accepted);
   }
 
   void set_aside(TimePoint time, const std::string& tag, std::string_view why) override {
@@ -82,6 +79,7 @@ class FaultStage final : public Stage {
   }
 
   void on_pane(const Pane& pane) override {
+    if (pane.rows() > 0) alarms_.end_hop(pane.end);
     if (rows_ > 0) publish(pane.end, highest_, std::exchange(rows_, 0));
   }
 

@@ -24,6 +24,9 @@ constexpr std::int64_t kLeastRamp = 20;
 constexpr double kRareGain = 0.25;
 /// One model's scores are scaled by this much at most, either way.
 constexpr double kMostGain = 10;
+/// Of the commonest state's covariance, for a state that was hardly seen; and nothing after so many windows in it.
+constexpr double kMostLoan = 0.5;
+constexpr double kWellSeenWindows = 4;
 /// Of the measurements.
 constexpr double kMostUncalibrated = 0.1;
 
@@ -102,6 +105,15 @@ void warn_of_peaks(const HealthyScores& scores, const Limits& limits, std::strin
       list_some(times, 3), source == "the baseline" ? "use baseline_exclude" : "take it out of the file"));
 }
 
+/// A few visits have not shown how a state follows slow things, such as the weather.
+void borrow(Members& state, const Ellipsoid& lender, double window_rows) {
+  const double share = kMostLoan * (1 - static_cast<double>(state.own.size()) / (kWellSeenWindows * window_rows));
+  if (share <= 0) return;
+  Scatter& loan = state.loan.emplace(lender.scatter());
+  loan.deviations *= std::sqrt(share);
+  loan.own *= share;
+}
+
 Indices rare_states(const std::vector<Indices>& groups, const Training& training, const SensorConfig& config) {
   Indices rare;
   for (Index s = 0; s < std::ssize(groups); ++s) {
@@ -123,18 +135,21 @@ FaultModel fit_model(const StageContext& context, const FaultConfig& config, con
   model.groups = group_states(sample, training);
   model.rare = rare_states(model.groups, training, context.config);
   Gauge gauge(context.kernels);
-  const std::vector<Members> members =
-      sort_rows(sample, centres_of(model.groups, training), model.rare, model.pca, gauge);
+  std::vector<Members> members = sort_rows(sample, centres_of(model.groups, training), model.rare, model.pca, gauge);
+  const std::span states = std::span(members).first(model.states());
+  const Index commonest =
+      std::ranges::max_element(states, {}, [](const Members& each) { return each.rows.size(); }) - states.begin();
+  const Ellipsoid lender = states[commonest].fit(sample);
+  const double window_rows =
+      static_cast<double>(context.config.window() * sample.values.rows()) / static_cast<double>(rows.rows());
   std::vector<Folds> folds;
-  for (const Members& each : members) {
-    model.models.push_back(each.fit(sample));
-    folds.emplace_back(each, sample, gauge);
+  for (Index m = 0; m < std::ssize(members); ++m) {
+    if (m != commonest && m < model.states()) borrow(members[m], lender, window_rows);
+    model.models.push_back(m == commonest ? lender : members[m].fit(sample));
+    folds.emplace_back(members[m], sample, gauge);
   }
 
   // The commonest state keeps its plain score, and the others are scaled to fit the same limit.
-  const Index commonest = std::ranges::max_element(members.begin(), members.begin() + model.states(), {},
-                                                   [](const Members& each) { return each.rows.size(); }) -
-                          members.begin();
   const std::vector<double> fitted = scores_of(model.models[commonest], sample, members[commonest].own, gauge);
   model.usual = std::reduce(fitted.begin(), fitted.end()) / static_cast<double>(fitted.size());
   model.gate = folds[commonest].high;

@@ -8,13 +8,40 @@ namespace {
 
 /// The rows that a jump may take.
 constexpr int kRise = 5;
+constexpr double kCalmSmoothing = 0.05;
+/// After so many rows, a jump still counts only half: they have shown little of how the fault moves.
+constexpr double kYoung = 60;
+constexpr double kLoneRest = 0.25;
 
 }  // namespace
 
-std::optional<double> Jumps::next(TimePoint time, std::span<const float> row, const Ellipsoid& model) {
+double Jumps::next(TimePoint time, std::span<const float> row, const Ellipsoid& model, double least,
+                   std::int64_t memory) {
+  const std::optional<double> score = lasting_score(time, row, model);
+  if (!score || ++count_ <= disregarded_) return 0;
+  const double calm = count_ == 1 ? *score : calm_;
+  calm_ = calm + kCalmSmoothing * (*score - calm);
+  // A jump takes some rows to show in full, and must not be held against its own start.
+  newest_.push_back(*score);
+  if (newest_.size() > rows_ + kRise) {
+    while (!peaks_.empty() && peaks_.back().second <= newest_.front()) peaks_.pop_back();
+    peaks_.emplace_back(count_, newest_.front());
+    newest_.pop_front();
+  }
+  while (!peaks_.empty() && count_ - peaks_.front().first > memory) peaks_.pop_front();
+  if (peaks_.empty() || *score - calm <= least) return 0;
+  return (*score - calm) / std::max(peaks_.front().second - calm, 1e-9) / (1 + kYoung / static_cast<double>(count_));
+}
+
+bool Jumps::is_lone(const Blame& blame) const { return blame.left - calm_ < kLoneRest * (scores_.back() - calm_); }
+
+std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float> row, const Ellipsoid& model) {
   const Duration step = time - std::exchange(time_, time);
   // Over a gap, the plant may have gone anywhere.
-  if (step / kRise > std::exchange(step_, step)) stop();
+  if (step / kRise > std::exchange(step_, step)) {
+    past_.clear();
+    scores_.clear();
+  }
   if (past_.size() == rows_ + kRise) past_.pop_front();
   past_.emplace_back(row.begin(), row.end());
   if (past_.size() < rows_ + kRise) return std::nullopt;
@@ -30,18 +57,23 @@ std::optional<double> Jumps::next(TimePoint time, std::span<const float> row, co
   return scores_.size() < rows_ ? std::nullopt : std::optional(std::ranges::min(scores_));
 }
 
+void Jumps::disregard() {
+  newest_.clear();
+  disregarded_ = count_ + 2 * std::ssize(past_);
+}
+
 Blame Jumps::blame(const Ellipsoid& model) const {
   return {model, change_, missing_, completion_.value_or(Completion())};
 }
 
-bool Jumps::went_away(Index tag, const Row& centre) const {
-  return std::abs(past_.back()[tag] - centre[tag]) > std::abs(past_.front()[tag] - centre[tag]);
-}
-
-void Jumps::stop() {
-  past_.clear();
-  scores_.clear();
-  completion_.reset();
+bool Jumps::mended(Index tag, const Indices& off, const Ellipsoid& model) const {
+  Indices ignored;
+  std::ranges::set_union(missing_, off, std::back_inserter(ignored));
+  const Completion completion(model, ignored);
+  const auto error = [&](const std::vector<float>& row) {
+    return std::abs(Blame(model, row, ignored, completion).error[tag]);
+  };
+  return error(past_.back()) < error(past_.front());
 }
 
 }  // namespace millwatch::sensors::faults

@@ -12,21 +12,30 @@ class Jumps {
   /// A jump lasts if it holds for `rows`.
   explicit Jumps(std::size_t rows) : rows_(rows) {}
 
-  /// The least score of the last few changes, or none until there are enough.
-  std::optional<double> next(TimePoint time, std::span<const float> row, const Ellipsoid& model);
+  /// How many times as far above the usual the last few rows' jumps are as any of the `memory` rows before them.
+  /// It is 0 unless they are `least` above.
+  double next(TimePoint time, std::span<const float> row, const Ellipsoid& model, double least, std::int64_t memory);
+  /// Whether mending the first tag of this blame would leave little of the jump.
+  bool is_lone(const Blame& blame) const;
+  /// That jump is accounted for, and later ones are not held against it.
+  void disregard();
   /// Of the last change.
   Blame blame(const Ellipsoid& model) const;
-  /// Whether that took the tag further from this centre.
-  bool went_away(Index tag, const Row& centre) const;
+  /// Whether that brought the tag nearer to the value that fits the others, but for those that are known to be off,
+  /// which are ascending.
+  bool mended(Index tag, const Indices& off, const Ellipsoid& model) const;
   /// It starts again with the next row, which may have another model.
-  void stop();
+  void forget() { *this = Jumps(rows_); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time_, step_, past_, scores_);
+    archive(time_, step_, past_, scores_, count_, calm_, disregarded_, newest_, peaks_);
   }
 
  private:
+  /// The least score of the last few changes, or none until there are enough.
+  std::optional<double> lasting_score(TimePoint time, std::span<const float> row, const Ellipsoid& model);
+
   std::size_t rows_;
   /// Of the last row, and from the one before to it.
   TimePoint time_;
@@ -34,6 +43,14 @@ class Jumps {
   /// The oldest first.
   std::deque<std::vector<float>> past_;
   std::deque<double> scores_;
+  /// The lasting scores: their count, their slow mean, the last few, and before those each that no later one has
+  /// passed, with its number.
+  std::int64_t count_ = 0;
+  double calm_ = 0;
+  /// The count up to which they are not remembered.
+  std::int64_t disregarded_ = 0;
+  std::deque<double> newest_;
+  std::deque<std::pair<std::int64_t, double>> peaks_;
 
   /// The change, as a row that is so far from the model's centre.
   std::vector<float> change_;

@@ -103,7 +103,9 @@ Ellipsoid Members::fit(const RowSample& sample, Index first, Index last) const {
     places.push_back(i);
     used.push_back(rows[i]);
   }
-  return {Scatter(sample.values, used, weights(places)), recipe};
+  Scatter scatter(sample.values, used, weights(places));
+  if (loan) scatter.widen(*loan);
+  return {scatter, recipe};
 }
 
 std::vector<double> scores_of(const Ellipsoid& model, const RowSample& sample, std::span<const Index> rows,

@@ -13,6 +13,8 @@ struct Members {
   Recipe recipe;
   /// Those of them that it will judge. The others belong to a rare state.
   Indices own;
+  /// Another state's covariance, which is added to theirs.
+  std::optional<Scatter> loan;
 
   /// On all but those from place `first` up to `last`.
   Ellipsoid fit(const RowSample& sample, Index first = 0, Index last = 0) const;

@@ -10,6 +10,9 @@ namespace {
 constexpr double kSmoothing = 0.2;
 /// A row heads for another state if that way makes up this share of its squared distance.
 constexpr double kLeastHeading = 0.1;
+/// A ramp's time runs from so many times as far above the usual as the gate is. From the gate itself, a small drift
+/// that stands would use it up, and each ramp would be a fault.
+constexpr double kFar = 3;
 
 bool has_nearest_centre(const Gauge& gauge, Index state, Index states) {
   Table centres(states, gauge.model(0).tags());
@@ -33,10 +36,10 @@ Scored Tracker::next(Gauge& gauge, std::int64_t ramp) {
   // Each missing tag counts as usual, or gaps would raise the bar for the others.
   const double absent = model_.pca ? 0 : model_.usual * std::ssize(gauge.missing()) / gauge.model(0).tags();
 
-  away_ = score + absent > model_.gate ? away_ + 1 : 0;
+  away_ = score + absent > model_.usual + kFar * (model_.gate - model_.usual) ? away_ + 1 : 0;
   crossed_ = away_ > 0 && (crossed_ || (state_ >= 0 && scored.state != state_));
   state_ = scored.state;
-  if (model_.states() > 1 && away_ > 0 && away_ <= ramp) {
+  if (model_.states() > 1 && score + absent > model_.gate && ramp > 0 && away_ <= ramp) {
     const double between = gauge.score(model_.states());
     scored.on_ramp = between < score && (crossed_ || heads_for_another_state(gauge, scored.state));
     if (scored.on_ramp) {

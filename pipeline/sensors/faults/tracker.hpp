@@ -55,7 +55,7 @@ class Tracker {
   std::optional<double> smoothed_;
   std::deque<double> last_;
   Index state_ = -1;
-  /// The rows running that have been beyond the gate, and whether the nearest state has changed among them.
+  /// The rows running that have been far from any state, and whether the nearest state has changed among them.
   std::int64_t away_ = 0;
   bool crossed_ = false;
 };

@@ -20,7 +20,9 @@ RowScreen::Screened RowScreen::pass(std::int64_t slot, std::span<const double> r
   if (rules_.empty() && columns_.empty()) return {row};
   row_.assign(row.begin(), row.end());
   blank_bad_values();
-  if (any_condition_holds()) resume_at_ = slot + 1 + config_.settling;
+  // After a gap in the rows, the condition may have held until just now.
+  if (std::exchange(holding_, any_condition_holds()) || holding_)
+    resume_at_ = slot + (holding_ ? 1 : 0) + config_.settling;
   return {row_, resume_at_ > slot};
 }
 

@@ -27,7 +27,7 @@ class RowScreen {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(seen_, blanked_, held_, resume_at_);
+    archive(seen_, blanked_, held_, holding_, resume_at_);
   }
 
  private:
@@ -47,6 +47,8 @@ class RowScreen {
   std::vector<std::size_t> columns_;
   /// The last good value of each tag that one asks about.
   std::map<std::string, double> held_;
+  /// Whether any condition held in the last row.
+  bool holding_ = false;
   /// The first slot after the settling time.
   std::optional<std::int64_t> resume_at_;
   std::vector<double> row_;

@@ -59,7 +59,7 @@ Search::Search(SubsetScorer& scorer, const Plan& plan)
       if (below(plan.tags - tag) < size - subset.size()) subset.flip(tag);
     }
   }
-  admit(std::move(first));
+  admit(first);
 }
 
 void Search::advance() {
@@ -68,7 +68,7 @@ void Search::advance() {
     subset = breed();
     for (int retry = 0; retry < kRetries && costs_.contains(subset); ++retry) mutate(subset);
   }
-  admit(std::move(offspring));
+  admit(offspring);
 }
 
 /// Each parent is the better of two, and gives each bit by even odds.
@@ -102,9 +102,7 @@ void Search::mutate(Subset& subset) {
   if (kind != 1 || subset.size() == 0) flip_one(false);
 }
 
-void Search::admit(std::vector<Subset> subsets) {
-  std::ranges::sort(subsets);
-  subsets.erase(std::ranges::unique(subsets).begin(), subsets.end());
+void Search::admit(const std::vector<Subset>& subsets) {
   std::vector<Subset> unknown;
   for (const Subset& subset : subsets) {
     const auto known = costs_.find(subset);

@@ -53,7 +53,7 @@ class Search {
   int below(int count) { return static_cast<int>(random_() % count); }
   Subset breed();
   void mutate(Subset& subset);
-  void admit(std::vector<Subset> subsets);
+  void admit(const std::vector<Subset>& subsets);
 
   SubsetScorer& scorer_;
   Plan plan_;

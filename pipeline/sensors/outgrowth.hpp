@@ -4,18 +4,20 @@
 
 #include "pipeline/sensors/stage.hpp"
 
-namespace millwatch::sensors::drift {
+namespace millwatch::sensors {
 
 /// Notices that the plant has left its baseline, and says so once, as BASELINE_OUTGROWN. From then on it takes in
 /// the findings that a season or a new way of running could explain, until there have been none for a long while.
 class Outgrowth {
  public:
-  explicit Outgrowth(const StageContext& context) : context_(context) {}
+  /// Each stage has its own: with its alarm's key, a sentence on what it still does, and the most alarms in 90 days.
+  Outgrowth(const StageContext& context, std::string key, std::string meanwhile, std::size_t most = SIZE_MAX)
+      : context_(context), key_(std::move(key)), meanwhile_(std::move(meanwhile)), most_(most) {}
 
   bool active() const;
   /// Is asked before such a finding is raised. If it returns false, it has counted the alarm.
   bool absorbs(TimePoint time, const Finding& finding);
-  /// Ends each hop. The flags say whether any drift alarm stands, and whether NEW_STATE does.
+  /// Ends each hop. The flags say whether any of the stage's alarms stands, and whether one for a new state does.
   void advance(TimePoint time, bool lit, bool in_new_state);
   /// A state has been accepted, which may be all that the baseline lacked. If not, the alarm will come back.
   void forgive_new_states(TimePoint time);
@@ -44,6 +46,9 @@ class Outgrowth {
   Finding news();
 
   const StageContext& context_;
+  std::string key_;
+  std::string meanwhile_;
+  std::size_t most_;
   /// Counts the hops that were judged. All times below are in these.
   std::int64_t hop_ = 0;
   std::deque<Raised> raised_;
@@ -56,4 +61,4 @@ class Outgrowth {
   std::vector<std::string> untold_;
 };
 
-}  // namespace millwatch::sensors::drift
+}  // namespace millwatch::sensors

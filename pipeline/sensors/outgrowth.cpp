@@ -1,4 +1,4 @@
-#include "pipeline/sensors/drift/outgrowth.hpp"
+#include "pipeline/sensors/outgrowth.hpp"
 
 #include <fmt/core.h>
 
@@ -6,10 +6,8 @@
 
 #include "pipeline/core/text.hpp"
 
-namespace millwatch::sensors::drift {
+namespace millwatch::sensors {
 namespace {
-
-const std::string kKey = "outgrown";
 
 // Many alarms in a month, or a few that keep the stream lit or are all new states. Lengths are in periods().
 constexpr std::ptrdiff_t kManyAlarms = 5;
@@ -26,7 +24,7 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
 
 }  // namespace
 
-bool Outgrowth::active() const { return context_.results.alarms.active(kKey); }
+bool Outgrowth::active() const { return context_.results.alarms.active(key_); }
 
 bool Outgrowth::absorbs(TimePoint time, const Finding& finding) {
   const std::string& tag = finding.causes.at(0).name;
@@ -51,16 +49,16 @@ void Outgrowth::advance(TimePoint time, bool lit, bool in_new_state) {
   }
   if (in_new_state) last_absorbed_ = hop_;
   if (!untold_.empty() && hop_ - last_told_ >= periods(kBetweenNews))
-    context_.results.alarms.extend(time, kKey, news());
+    context_.results.alarms.extend(time, key_, news());
   if (lit || hop_ - last_absorbed_ <= periods(kMonth)) return;
-  context_.results.alarms.clear(time, kKey, "The plant is back within its baseline");
+  context_.results.alarms.clear(time, key_, "The plant is back within its baseline");
   told_.clear();
 }
 
 void Outgrowth::forgive_new_states(TimePoint time) {
   std::erase_if(raised_, [](const Raised& alarm) { return alarm.new_state; });
   new_state_since_ = hop_;
-  context_.results.alarms.clear(time, kKey, "A new state has been accepted");
+  context_.results.alarms.clear(time, key_, "A new state has been accepted");
   told_.clear();
   untold_.clear();
 }
@@ -74,14 +72,15 @@ bool Outgrowth::too_many_alarms() const {
   const auto lately = std::ranges::count_if(raised_, [&](const Raised& a) { return hop_ - a.hop <= periods(kMonth); });
   if (lately >= kManyAlarms && hop_ - raised_[raised_.size() - lately].hop >= periods(kLeastSpan)) return true;
   if (std::ssize(raised_) <= kFewAlarms || hop_ - raised_.front().hop < periods(kLeastSpan)) return false;
-  return hop_ - lit_since_ > periods(kLongLit) || std::ranges::count_if(raised_, &Raised::new_state) > kFewAlarms;
+  return raised_.size() > most_ || hop_ - lit_since_ > periods(kLongLit) ||
+         std::ranges::count_if(raised_, &Raised::new_state) > kFewAlarms;
 }
 
 void Outgrowth::raise(TimePoint time) {
   for (const Raised& alarm : raised_) add_once(untold_, alarm.tag);
   raised_.clear();
   last_absorbed_ = hop_;
-  context_.results.alarms.raise(time, kKey, news());
+  context_.results.alarms.raise(time, key_, news());
 }
 
 /// With the causes that are new.
@@ -92,10 +91,9 @@ Finding Outgrowth::news() {
   untold_.clear();
   last_told_ = hop_;
   finding.message = fmt::format(
-      "The plant has left its baseline{}. If it is healthy, relearn from a longer one, best a year. Until then, only "
-      "sudden changes raise alarms of their own",
-      told_.empty() ? "" : ", in " + list_some(told_));
+      "The plant has left its baseline{}. If it is healthy, relearn from a longer one, best a year. Until then, {}",
+      told_.empty() ? "" : ", in " + list_some(told_), meanwhile_);
   return finding;
 }
 
-}  // namespace millwatch::sensors::drift
+}  // namespace millwatch::sensors
