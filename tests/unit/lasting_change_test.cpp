@@ -140,8 +140,15 @@ TEST_F(Outgrown, TakesInANewStateThatKeepsComingBack) {
       return minute > 20 * kDay && std::fmod(minute / kDay, 10) < 2 ? 20 * std::cos(2 * j) : 0;
     });
   }
-  const auto kinds = kinds_raised(run());
-  EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::BASELINE_OUTGROWN), 1);
+  const auto events = run();
+  std::vector<std::string> outgrown;
+  for (const v1::Event& event : alarms_in(events)) {
+    if (event.alarm().kind() == v1::Alarm::BASELINE_OUTGROWN) {
+      outgrown.push_back(event.alarm().id());
+    }
+  }
+  EXPECT_THAT(outgrown, ::testing::UnorderedElementsAre("mill/outgrown", "mill/outgrown/faults"));
+  const auto kinds = kinds_raised(events);
   EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::NEW_STATE), 3) << "of 9 visits";
   EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::NOT_MONITORING), 4) << "the last one stays";
 }
