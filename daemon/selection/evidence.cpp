@@ -70,7 +70,7 @@ std::string healthy_file(const Settings& settings) {
 
 Evidence read_evidence(const Settings& settings, std::vector<std::string>& sentences, const std::stop_token& stop) {
   files::Notes notes;
-  const Recording healthy(healthy_file(settings), settings, false, notes, stop);
+  const Recording healthy(healthy_file(settings), settings, false, {}, notes, stop);
   const std::vector<ScaledTag> tags = candidates(healthy, notes);
   std::size_t values = 0;
   const auto rows_of = [&](const Recording& recording) {
@@ -84,7 +84,7 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
   std::vector<std::string> faultless;
   const std::vector<std::string> faulty = settings.list(kFaulty);
   files::open_tables({faulty.begin(), faulty.end()}, notes, [&](const std::filesystem::path& file) {
-    auto [before, fault] = rows_of(Recording(file, settings, true, notes, stop));
+    auto [before, fault] = rows_of(Recording(file, settings, true, healthy.names(), notes, stop));
     beside_faults.push_back(std::move(before));
     fault.rows() < 2 ? faultless.push_back(file.string()) : evidence.test.faults.push_back(std::move(fault));
   });
@@ -96,7 +96,7 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
   Table& normal = evidence.test.healthy;
   std::string source = "the faulty files";
   if (settings.has(kNormal)) {
-    normal = rows_of(Recording(settings.text(kNormal), settings, false, notes, stop)).first;
+    normal = rows_of(Recording(settings.text(kNormal), settings, false, healthy.names(), notes, stop)).first;
     source = printable(settings.text(kNormal), 400);
   } else if (normal = stacked(beside_faults, std::ssize(tags)); normal.rows() < kLeastHealthyRows) {
     normal = evidence.training.bottomRows(evidence.training.rows() / 3);

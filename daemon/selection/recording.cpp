@@ -5,6 +5,7 @@
 #include "daemon/feeds/sensor_files.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/held_row.hpp"
+#include "pipeline/sensors/intake/spelling.hpp"
 #include "pipeline/sensors/selection/select_settings.hpp"
 
 namespace millwatch {
@@ -13,11 +14,11 @@ using namespace sensors;
 using selection::kLabel;
 using selection::kOnset;
 
-Recording::Recording(const std::filesystem::path& file, const Settings& settings, bool faulty, files::Notes& notes,
-                     const std::stop_token& stop)
+Recording::Recording(const std::filesystem::path& file, const Settings& settings, bool faulty,
+                     const std::vector<std::string>& known, files::Notes& notes, const std::stop_token& stop)
     : name_(file.string()), config_(settings) {
   SensorFiles feed({file}, settings);
-  const std::vector<std::string>& columns = feed.survey().tags;
+  const std::vector<std::string> columns = spelled_as(known, feed.survey().tags);
   const std::string label = settings.text(kLabel);
   if (const auto found = std::ranges::find(columns, lower_case(label), lower_case); found != columns.end()) {
     label_ = *found;
@@ -34,7 +35,10 @@ Recording::Recording(const std::filesystem::path& file, const Settings& settings
   std::int64_t before_onset = faulty && settings.has(kOnset) ? settings.integer(kOnset) : 0;
   while (feed.next()) {
     if (stop.stop_requested()) throw InputError("the search was called off");
-    const v1::Header& header = feed.header();
+    v1::Header header = feed.header();
+    auto& names =
+        *(header.has_dense() ? header.mutable_dense()->mutable_tags() : header.mutable_sparse()->mutable_tags());
+    if (!names.empty()) names.Assign(columns.begin(), columns.end());
     for (const std::int64_t time : header.has_dense() ? header.dense().times_ns() : header.sparse().times_ns()) {
       if (before_onset == 0 || onset_ == from_ns(time)) continue;
       onset_ = from_ns(time);

@@ -15,9 +15,11 @@ namespace millwatch {
 class Recording {
  public:
   /// In a `faulty` one, the label or the onset tells the rows apart, and `baseline_exclude` does not apply.
-  Recording(const std::filesystem::path& file, const Settings& settings, bool faulty, files::Notes& notes,
-            const std::stop_token& stop);
+  /// Its tags take the letter case of the `known` ones.
+  Recording(const std::filesystem::path& file, const Settings& settings, bool faulty,
+            const std::vector<std::string>& known, files::Notes& notes, const std::stop_token& stop);
 
+  std::vector<std::string> names() const { return given_->tags.names(); }
   /// Without the label.
   sensors::Scaling scaling() const;
   /// Its healthy rows, and its faulty ones. A missing value is the one before it, or at the start the median.

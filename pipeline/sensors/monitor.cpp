@@ -7,6 +7,7 @@
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/baseline/report.hpp"
+#include "pipeline/sensors/intake/spelling.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -86,7 +87,15 @@ void Monitor::restart(const TagIndex& tags) {
 
 void Monitor::calibrate(const std::string& file, const BaselineRows& rows, const TagIndex& tags) {
   Calibration calibration{file, rows, scaling_.tags};
-  for (ScaledTag& tag : calibration.tags) tag.column = tags.column_of(tag.name);
+  // The file may have been read before the stream knew its tags.
+  std::vector<std::string> known(scaling_.tags.size());
+  std::ranges::transform(scaling_.tags, known.begin(), &Tag::name);
+  const std::vector<std::string> given = tags.names();
+  const std::vector<std::string> spelled = spelled_as(known, given);
+  for (ScaledTag& tag : calibration.tags) {
+    const auto found = std::ranges::find(spelled, tag.name);
+    tag.column = tags.column_of(found == spelled.end() ? tag.name : given[found - spelled.begin()]);
+  }
   for (const auto& [name, stage] : stages_) stage->calibrate(calibration, report_);
 }
 

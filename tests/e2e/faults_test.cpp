@@ -98,6 +98,25 @@ TEST_P(Select, PrintsTheFrontAndALineThatCanBePasted) {
   EXPECT_EQ(alarms_in(events)[0].alarm().id(), "mill/fault/null");
 }
 
+TEST_P(Select, TakesFilesInAnotherLetterCaseAndSoDoesTheStream) {
+  const auto outputs = [&] {
+    const std::string other = folder.write("other.csv", as_csv(related_tags(600, 8, 2), names));
+    const auto analyze = [&](const std::string& file, const std::string& baseline) {
+      return millwatch({"analyze", "sensors", file, "--json", "--set", "window=40m", "--set", baseline, "--set",
+                        "faults.calibration=" + other});
+    };
+    return std::vector{select({healthy, faulty(2), "--label", "bad", "--normal", other}),
+                       analyze(faulty(2, false), "baseline_file=" + healthy), analyze(healthy, "baseline=400m")};
+  };
+  const std::vector<Finished> plain = outputs();
+  names = {"A", "B", "Flow: [In]", "d", "E", "F", "NULL", "H"};
+  const std::vector<Finished> shouted = outputs();
+  for (std::size_t i = 0; i < plain.size(); ++i) {
+    EXPECT_EQ(plain[i].status, 0) << plain[i].err;
+    EXPECT_EQ(shouted[i].out, plain[i].out) << shouted[i].err;
+  }
+}
+
 TEST_P(Select, SaysWhatIsWrongWithItsInput) {
   const std::string wide = folder.write("wide.csv", as_csv(related_tags(200, 129)));
   const std::string narrow = folder.write("narrow.csv", as_csv(related_tags(200, 2), {"a", "b"}));

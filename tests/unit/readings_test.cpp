@@ -3,6 +3,7 @@
 #include <cstring>
 #include <random>
 
+#include "pipeline/sensors/intake/spelling.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/rig.hpp"
 
@@ -87,6 +88,16 @@ TEST_F(Messages, TagsThatTheBaselineLacksAreCountedOrRefused) {
   EXPECT_EQ(rig.stream().rows().dropped_for(Reason::kUnknownTag), 2);
   rig.push(rows_from(minute, {"x", "FT-201"}, {1, 2}));
   EXPECT_EQ(rig.stream().rows().unknown_values, 1);
+}
+
+TEST(Spelling, FollowsTheKnownTagsOnlyInWhatIsPlainlyTheirTable) {
+  using sensors::spelled_as;
+  using testing::ElementsAre;
+  EXPECT_THAT(spelled_as({"Flow", "T", "P"}, {"p", "FLOW", "new"}), ElementsAre("P", "Flow", "new"));
+  EXPECT_THAT(spelled_as({"P"}, {"p"}), ElementsAre("p"));
+  EXPECT_THAT(spelled_as({"P", "T", "F", "L"}, {"p", "t"}), ElementsAre("p", "t"));
+  EXPECT_THAT(spelled_as({"P", "T"}, {"p", "P", "t"}), ElementsAre("p", "P", "T"));
+  EXPECT_THAT(spelled_as({"Pa", "pa", "T"}, {"PA", "t"}), ElementsAre("PA", "T"));
 }
 
 TEST_F(Messages, RowsFromTheFutureAreDroppedHoweverManyAgree) {

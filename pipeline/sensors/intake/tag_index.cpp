@@ -6,6 +6,7 @@
 
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/birch.hpp"
+#include "pipeline/sensors/intake/spelling.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -45,9 +46,13 @@ const std::vector<int>& TagIndex::columns(const Readings& readings) {
   const bool as_before = readings.dense() == last_.dense && std::ranges::equal(given, last_.names) &&
                          (unnamed ? readings.width() : last_.names.size()) == last_.columns.size();
   if (!as_before) {
-    std::vector<std::string> names(given.begin(), given.end());
-    last_.columns = look_up(unnamed ? unnamed_order(readings.width()) : names, readings);
-    last_.names = std::move(names);
+    std::vector<std::string> spelled(given.begin(), given.end());
+    // Checked first, so that a message of a few tags costs nothing for the many others.
+    const auto is_new = [&](const std::string& name) { return !column_of_.contains(name); };
+    if (2 * spelled.size() > tags_.size() && std::ranges::any_of(spelled, is_new))
+      spelled = spelled_as(names(), spelled);
+    last_.columns = look_up(unnamed ? unnamed_order(readings.width()) : spelled, readings);
+    last_.names.assign(given.begin(), given.end());
     last_.dense = readings.dense();
   }
   return last_.columns;
