@@ -82,9 +82,14 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
 
   std::vector<Table> beside_faults;
   std::vector<std::string> faultless;
+  std::vector<std::string> onsets;
+  Index faulty_rows = 0;
   const std::vector<std::string> faulty = settings.list(kFaulty);
   files::open_tables({faulty.begin(), faulty.end()}, notes, [&](const std::filesystem::path& file) {
-    auto [before, fault] = rows_of(Recording(file, settings, true, healthy.names(), notes, stop));
+    const Recording recording(file, settings, true, healthy.names(), notes, stop);
+    auto [before, fault] = rows_of(recording);
+    if (const auto onset = recording.onset()) onsets.push_back(format_time(*onset));
+    faulty_rows += fault.rows() < 2 ? 0 : fault.rows();
     beside_faults.push_back(std::move(before));
     fault.rows() < 2 ? faultless.push_back(file.string()) : evidence.test.faults.push_back(std::move(fault));
   });
@@ -92,6 +97,7 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
     throw InputError("no file has two faulty rows or more; check the label or the onset");
   if (!faultless.empty())
     notes.add(fmt::format("No fault, as under two rows are faulty: {}.", files::list_in_quotes(faultless)));
+  if (!onsets.empty()) notes.add(fmt::format("Faulty rows begin at {}.", list_some(onsets)));
 
   Table& normal = evidence.test.healthy;
   std::string source = "the faulty files";
@@ -113,9 +119,10 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
   if (evidence.training.rows() <= evidence.training.cols()) {
     notes.add("There are no more healthy rows than tags, so large subsets will alarm all the time.");
   }
-  notes.add(fmt::format("Fitting {} on {}, and trying them on {}. False alarms are counted in {} of {}.",
+  notes.add(fmt::format("Fitting {} on {}, and trying them on {} of {}. False alarms are counted in {} of {}.",
                         count_of(evidence.tags.size(), "tag"), count_of(evidence.training.rows(), "row"),
-                        count_of(evidence.test.faults.size(), "fault"), count_of(normal.rows(), "row"), source));
+                        count_of(faulty_rows, "row"), count_of(evidence.test.faults.size(), "fault"),
+                        count_of(normal.rows(), "row"), source));
   std::ranges::copy(notes.sentences(), std::back_inserter(sentences));
   return evidence;
 }

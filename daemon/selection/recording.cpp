@@ -1,6 +1,6 @@
 #include "daemon/selection/recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "daemon/feeds/sensor_files.hpp"
 #include "pipeline/core/text.hpp"
@@ -25,10 +25,11 @@ Recording::Recording(const std::filesystem::path& file, const Settings& settings
     config_.exclude.erase(label_);
     if (!config_.listed.empty()) config_.listed.insert(label_);
   } else if (faulty && !label.empty()) {
-    files::refuse({name_},
-                  fmt::format("it has no column of numbers '{}'; the nearest is '{}'. Label healthy rows 0 and "
-                              "faulty ones 1",
-                              printable(label), nearest(label, columns)));
+    files::refuse(
+        {name_},
+        fmt::format(
+            "it has no column '{}' of numbers, with 0 in healthy rows and 1 in faulty ones; the nearest is '{}'",
+            printable(label), nearest(label, columns)));
   }
 
   given_.emplace(faulty ? Settings() : settings, config_, TagIndex(config_), spools_);
@@ -57,7 +58,37 @@ Recording::Recording(const std::filesystem::path& file, const Settings& settings
   }
   if (given_->lesson.over_limit()) files::refuse({name_}, given_->lesson.over_limit_text());
   if (size() == 0) files::refuse({name_}, "suppress_when or baseline_exclude leaves none of its rows");
+  if (faulty && !label_.empty()) check_labels(notes);
+  timed_ = feed.survey().timed;
   for (const std::string& note : feed.notes()) notes.add(note);
+}
+
+/// A label may be given only where it changes. But if just one kind of row has it, the others are the other kind.
+void Recording::check_labels(files::Notes& notes) const {
+  const auto column = static_cast<std::size_t>(given_->tags.column_of(label_));
+  std::int64_t unlabelled = 0;
+  std::int64_t healthy = 0;
+  std::set<double> codes;
+  given_->lesson.rows().replay([&](std::int64_t /*slot*/, std::span<const double> row) {
+    const double label = column < row.size() ? row[column] : NAN;
+    if (std::isnan(label)) {
+      unlabelled += std::ranges::any_of(row, [](double value) { return !std::isnan(value); }) ? 1 : 0;
+    } else if (label == 0) {
+      ++healthy;
+    } else if (codes.size() < 2) {
+      codes.insert(label);
+    }
+  });
+  const auto refuse = [&](const std::string& problem) {
+    files::refuse({name_},
+                  fmt::format("'{}' {}; write 0 in each healthy row, and 1 in each faulty one", label_, problem));
+  };
+  if (unlabelled > 0 && (healthy == 0 || codes.empty())) {
+    refuse(fmt::format("is empty, a word or a bad value in {}, and {} 0 in the others", count_of(unlabelled, "row"),
+                       healthy == 0 ? "never" : "always"));
+  }
+  if (healthy == 0 && codes.size() > 1) refuse(fmt::format("has {}, but never 0", fmt::join(codes, " and ")));
+  if (unlabelled > 0) notes.add("Rows without a label have that of the row before them.");
 }
 
 Scaling Recording::scaling() const try {

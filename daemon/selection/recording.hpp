@@ -26,7 +26,12 @@ class Recording {
   std::pair<Table, Table> rows(std::vector<sensors::ScaledTag> tags) const;
   std::size_t size() const { return static_cast<std::size_t>(given_->lesson.rows().rows()); }
 
+  /// Where `select.onset` has put it, in a file with times.
+  std::optional<TimePoint> onset() const { return timed_ ? onset_ : std::nullopt; }
+
  private:
+  void check_labels(files::Notes& notes) const;
+
   std::string name_;
   sensors::SensorConfig config_;
   TemporarySpools spools_;
@@ -34,6 +39,7 @@ class Recording {
   /// As this file spells it.
   std::string label_;
   std::optional<TimePoint> onset_;
+  bool timed_ = false;
 };
 
 }  // namespace millwatch

@@ -34,7 +34,8 @@ v1::Selection search(const std::stop_token& stop, const Settings& settings, cons
 }  // namespace
 
 void SelectSchedule::follow(const StreamConfig& config, const Pipeline& pipeline) {
-  if (config_ && !config_->differences(config).empty()) {
+  const std::vector<std::string> changed = config_ ? config_->differences(config) : std::vector<std::string>();
+  if (!changed.empty()) {
     thread_.request_stop();
     result_ = {};
   }
@@ -43,6 +44,9 @@ void SelectSchedule::follow(const StreamConfig& config, const Pipeline& pipeline
   // After a failure, whoever has mended the settings should not have to wait.
   const v1::Selection last = pipeline.model().selection();
   last_ = last.has_proposed() ? std::optional(time_of(last.time())) : std::nullopt;
+  const auto asks_anew = [](const std::string& key) { return key.starts_with("select.") && key != kEvery.key; };
+  outdated_ |= std::ranges::any_of(changed, asks_anew);
+  if (outdated_) last_.reset();
 }
 
 std::optional<v1::Selection> SelectSchedule::poll(const Backend& backend) {
@@ -50,6 +54,7 @@ std::optional<v1::Selection> SelectSchedule::poll(const Backend& backend) {
     if (result_.wait_for(Duration{0}) != std::future_status::ready) return std::nullopt;
     v1::Selection selection = result_.get();
     last_ = time_of(selection.time());
+    outdated_ = false;
     return selection;
   }
   if (!config_ || !config_->settings.has(kEvery) || !ended_) return std::nullopt;

@@ -20,6 +20,8 @@ class SelectSchedule {
  private:
   std::optional<StreamConfig> config_;
   std::optional<TimePoint> last_;
+  /// The last result is for other files or labels.
+  bool outdated_ = false;
   std::future<v1::Selection> result_;
   /// False while the thread works, even on a search that was called off.
   std::atomic<bool> ended_ = true;

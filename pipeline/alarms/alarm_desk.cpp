@@ -143,6 +143,9 @@ std::string AlarmDesk::incident_of(const Alarm& alarm) const {
     if (id != alarm.id() && other.active() && same_incident(other, alarm, rules_.incident_window))
       return other.incident();
   }
+  for (const auto& [id, entry] : entries_) {
+    if (is_echo(entry.shown(), alarm)) return entry.shown().alarm().incident();
+  }
   return fmt::format("{}/incident-{}", stream_, alarm.number());
 }
 

@@ -9,6 +9,21 @@ namespace millwatch {
 /// A FAULT that names so many tags is in the process, not in one sensor or its twin, and may show in any.
 inline constexpr int kSpreadTags = 3;
 
+inline bool share_a_tag(const v1::Alarm& one, const v1::Alarm& other) {
+  return std::ranges::any_of(other.causes(), [&](const v1::Cause& cause) {
+    return std::ranges::count(one.causes(), cause.name(), &v1::Cause::name) > 0;
+  });
+}
+
+/// Drift answers hops later, when a short FAULT may have cleared. `ended` is that one's last event.
+inline bool is_echo(const v1::Event& ended, const v1::Alarm& raised) {
+  using v1::Alarm;
+  return ended.alarm().kind() == Alarm::FAULT &&
+         (raised.kind() == Alarm::ABRUPT_CHANGE || raised.kind() == Alarm::GRADUAL_DRIFT) &&
+         std::chrono::abs(time_of(raised.since()) - time_of(ended.time())) <= std::chrono::days{1} &&
+         share_a_tag(ended.alarm(), raised);
+}
+
 /// Whether another alarm has seen the same as a FAULT.
 inline bool explains(const v1::Alarm& fault, const v1::Alarm& other) {
   using v1::Alarm;
@@ -16,10 +31,7 @@ inline bool explains(const v1::Alarm& fault, const v1::Alarm& other) {
   if (other.kind() == Alarm::NEW_STATE) return true;
   if (other.kind() != Alarm::ABRUPT_CHANGE && other.kind() != Alarm::GRADUAL_DRIFT && other.kind() != Alarm::FAULT)
     return false;
-  const auto is_named = [&](const v1::Cause& cause) {
-    return std::ranges::count(fault.causes(), cause.name(), &v1::Cause::name) > 0;
-  };
-  return fault.causes_size() >= kSpreadTags || std::ranges::any_of(other.causes(), is_named);
+  return fault.causes_size() >= kSpreadTags || share_a_tag(fault, other);
 }
 
 /// Whether an alarm that is being raised has the same cause as one of its stream that is active.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "pipeline/alarms/limit_watch.hpp"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/baseline/lesson.hpp"
@@ -17,6 +18,15 @@ namespace {
 
 constexpr StateFormat kFormat{"sensor stream", 1};
 const std::string kUnlearnedKey = "baseline";
+
+/// Whatever the order of the columns.
+std::uint64_t checksum(const BaselineRows& rows) {
+  std::uint64_t sum = 0;
+  rows.replay([&](std::int64_t /*slot*/, std::span<const double> row) {
+    for (const double value : row) sum += std::isnan(value) ? 0 : std::bit_cast<std::uint64_t>(value);
+  });
+  return sum;
+}
 
 class SensorPipeline final : public Pipeline {
  public:
@@ -61,7 +71,11 @@ class SensorPipeline final : public Pipeline {
     calibration_->intake.flush();
     pushed_to_ = nullptr;
     calibration_file_ = file;
+    // The file that an earlier model has had may come by another path, as when the daemon is started elsewhere.
+    const std::uint64_t sum = checksum(calibration_->lesson.rows());
+    const bool known = std::exchange(calibration_sum_, sum) == sum;
     if (!monitor_) return;
+    if (known) return drop(calibration_);
     calibrate();
     announce(now());
   }
@@ -134,7 +148,7 @@ class SensorPipeline final : public Pipeline {
 
   std::string save() override {
     return pack(kFormat, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_,
-                pack_lesson(given_), pack_lesson(calibration_), calibration_file_, selection_,
+                pack_lesson(given_), pack_lesson(calibration_), calibration_file_, calibration_sum_, selection_,
                 monitor_ ? monitor_->save() : "");
   }
 
@@ -143,7 +157,7 @@ class SensorPipeline final : public Pipeline {
     std::string calibration;
     std::string monitor;
     unpack(kFormat, state, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_, given,
-           calibration, calibration_file_, selection_, monitor);
+           calibration, calibration_file_, calibration_sum_, selection_, monitor);
     unpack_lesson(given, given_);
     unpack_lesson(calibration, calibration_);
     monitor_ = monitor.empty() ? nullptr : Monitor::restore(surroundings(), monitor);
@@ -326,6 +340,7 @@ class SensorPipeline final : public Pipeline {
   /// Until there is a model to calibrate.
   Given calibration_;
   std::string calibration_file_;
+  std::optional<std::uint64_t> calibration_sum_;
   /// One of those two, while its file is being read.
   Given* pushed_to_ = nullptr;
   std::optional<v1::Selection> selection_;
@@ -350,6 +365,18 @@ void check(const Settings& settings) {
   const auto stages = chosen_stages(settings);
   if (settings.has(faults::kCalibration) && std::ranges::count(stages, "faults", &StageType::name) == 0) {
     throw settings.error(faults::kCalibration, "faults.calibration is for the stage faults; add that to stages");
+  }
+  for (const auto& [name, words, where] : settings.named(kLimits)) {
+    const std::string trend = name.substr(0, name.find('/'));
+    const auto refuse = [&](const std::string& need) {
+      return InputError(fmt::format("{}: limits names '{}', which would never come; it needs {}", where, trend, need));
+    };
+    for (const StageType& type : stage_types()) {
+      if (std::ranges::count(type.trends, trend) > 0 && std::ranges::count(stages, &type) == 0) {
+        throw refuse(fmt::format("{} in stages", type.name));
+      }
+    }
+    if ((trend == "t2" || trend == "q") && settings.text(faults::kMethod) != "pca") throw refuse("faults.method: pca");
   }
 }
 

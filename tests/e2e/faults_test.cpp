@@ -56,6 +56,48 @@ TEST_P(LiveFaults, AReloadTakesANewCalibrationAndRefusesABadOne) {
   EXPECT_NEAR(daemon.events()[1].baseline().faults().limit() / daemon.events()[0].baseline().faults().limit(), 9, 1);
 }
 
+TEST_P(LiveFaults, ARelearnedModelIsNotGivenTheOldCalibrationByAnotherPath) {
+  const TempDir folder;
+  const auto baseline = folder.write("baseline.csv", as_csv(related_tags(600, 6)));
+  const auto yaml = [&](const std::string& name) {
+    return mill(fmt::format("interval: 1m, window: 40m, baseline_file: {}, faults: {{calibration: {}}}",
+                            baseline.string(), folder.write(name, as_csv(related_tags(600, 6, 2))).string()));
+  };
+  const LiveDaemon daemon(yaml("here.csv"));
+  const auto later = folder.write("later.csv", as_csv(related_tags(600, 6, 3) + 20));
+  ASSERT_EQ(daemon.ask({"baseline", "relearn", "mill", "--file", later}).status, 0);
+  daemon.rewrite(yaml("moved.csv"));
+  ASSERT_EQ(daemon.ask({"reload"}).status, 0);
+  EXPECT_THAT(daemon.ask({"baseline", "show"}).out, HasSubstr("by the baseline"));
+}
+
+TEST_P(LiveFaults, StillHearsAJumpAfterAReloadWithFewerRows) {
+  const TempDir folder;
+  const auto baseline = folder.write("baseline.csv", as_csv(related_tags(2000, 8)));
+  const auto yaml = [&](int rows) {
+    return mill(fmt::format("interval: 1m, window: 40m, stages: [faults], baseline_file: {}, faults: {{rows: {}}}",
+                            baseline.string(), rows));
+  };
+  Table rows = related_tags(600, 8, 2);
+  rows.block(100, 3, 500, 1) += 20;
+  rows.block(500, 7, 10, 1) += 20;
+  const LiveDaemon daemon(yaml(5));
+  for (const Index end : {300, 600}) {
+    millwatch({"send", "mill", folder.write("rows.csv", as_csv(rows.topRows(end))), "--to", daemon.ingest()});
+    daemon.rewrite(yaml(2));
+    ASSERT_EQ(daemon.ask({"reload"}).status, 0);
+  }
+  EXPECT_THAT(alarm_outline(alarms_in(daemon.events())), testing::Contains(HasSubstr("mill/fault/T7")));
+}
+
+TEST(FaultSettings, RefuseALimitOnATrendThatWouldNeverCome) {
+  for (const auto& [limit, need] : {std::pair("t2", "faults.method"), {"quantisation_error", "map in stages"}}) {
+    const Finished refused = millwatch({"analyze", "sensors", TempDir().write("a.csv", as_csv(related_tags(900, 3))),
+                                        "--set", fmt::format("limits.{}=above 1", limit)});
+    EXPECT_THAT(refused.err, HasSubstr(need));
+  }
+}
+
 class Select : public DeviceTest {
  protected:
   /// From row 101, one tag is off.
@@ -135,8 +177,31 @@ TEST_P(Select, SaysWhatIsWrongWithItsInput) {
   }
 }
 
+TEST_P(Select, GuessesNoLabel) {
+  const auto labelled = [&](double normal, double fault, bool at_changes = false) {
+    Table rows = related_tags(300, 9, 7);
+    rows.block(100, 2, 100, 1) += 10;
+    rows.col(8) = at_changes ? NAN : normal;
+    rows.block(100, 8, at_changes ? 1 : 100, 1) = fault;
+    rows(0, 8) = rows(200, 8) = normal;
+    std::vector<std::string> all = names;
+    all.emplace_back("bad");
+    return select({healthy, folder.write("labelled.csv", as_csv(rows, all)), "--label", "bad"});
+  };
+  EXPECT_THAT(labelled(NAN, 1).err, HasSubstr("in 200 rows, and never 0 in the others"));
+  EXPECT_THAT(labelled(0, NAN).err, HasSubstr("in 100 rows, and always 0 in the others"));
+  EXPECT_THAT(labelled(1, -1).err, HasSubstr("has -1 and 1, but never 0"));
+  EXPECT_THAT(labelled(0, 1, true).out, AllOf(HasSubstr("on 100 rows of 1 fault"), HasSubstr("the row before")));
+}
+
+TEST_P(Select, ProposesNothingIfNoTagShowsTheFault) {
+  const Finished found =
+      select({healthy, folder.write("fine.csv", as_csv(related_tags(2000, 8, 2), names)), "--onset", "1000"});
+  EXPECT_THAT(found.out, AllOf(HasSubstr("Nothing is proposed"), testing::Not(HasSubstr("tags: "))));
+}
+
 TEST_P(Select, TheDaemonProposesTagsOnAScheduleAndChangesNothing) {
-  const std::string file = faulty(3);
+  std::string file = faulty(3);
   const auto yaml = [&](const std::string& every) {
     return fmt::format(
         "device: {}\nstreams:\n  mill: {{kind: sensors, interval: 1m, window: 40m, baseline_file: {}, "
@@ -152,11 +217,17 @@ TEST_P(Select, TheDaemonProposesTagsOnAScheduleAndChangesNothing) {
               AllOf(HasSubstr("proposes 1 of 8 tags"), HasSubstr("8 measurements")));
   EXPECT_EQ(daemon.events().size(), 2);
 
+  file = faulty(4);
+  daemon.rewrite(yaml("1d"));
+  EXPECT_EQ(daemon.ask({"reload"}).status, 0);
+  ASSERT_TRUE(eventually([&] { return daemon.events().size() == 3; }));
+  EXPECT_THAT(daemon.events().back().selection().proposed().tags(), testing::ElementsAre("e"));
+
   std::filesystem::remove(file);
   daemon.rewrite(yaml("1s"));
   EXPECT_EQ(daemon.ask({"reload"}).status, 0);
   EXPECT_TRUE(eventually([&] { return !daemon.events().back().selection().problem().empty(); }));
-  faulty(3);
+  faulty(4);
   EXPECT_TRUE(eventually([&] { return daemon.events().back().selection().has_proposed(); }));
 }
 

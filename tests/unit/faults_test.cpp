@@ -1,10 +1,4 @@
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-
-#include <numbers>
-
-#include "tests/support/feeding.hpp"
-#include "tests/support/process_data.hpp"
+#include "tests/unit/faults_fixture.hpp"
 
 namespace millwatch::test {
 namespace {
@@ -16,43 +10,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using v1::Alarm;
-using Events = std::vector<v1::Event>;
 
-constexpr double kMinute = 1.0 / 1440;
-
-Events faults_in(const Events& events, Alarm::Transition transition = Alarm::RAISED) {
-  Events alarms = alarms_in(events, transition);
-  std::erase_if(alarms, [](const v1::Event& event) { return event.alarm().kind() != Alarm::FAULT; });
-  return alarms;
-}
-
-std::vector<std::string> blamed(const Events& events) {
-  std::vector<std::string> tags;
-  for (const v1::Event& event : faults_in(events)) tags.push_back(event.alarm().causes(0).name());
-  return tags;
-}
-
-/// Adds `size` for so many minutes.
-void bump(History& history, const std::string& tag, double day, double minutes, double size) {
-  history.alter(tag, [=](double now, double value) {
-    return now > day - kMinute / 2 && now < day + (minutes - 0.5) * kMinute ? value + size : value;
-  });
-}
-
-class Faults : public DeviceTest {
- protected:
-  Events run(const DenseMessage& rows, const std::vector<std::string>& settings = {}) {
-    Rig rig(kernels(), settings);
-    rig.feed(rows);
-    return rig.events();
-  }
-  /// Learns from the first half.
-  Events run_table(const Table& rows, std::vector<std::string> settings = {}) {
-    settings.insert(settings.end(), {"stages=faults", fmt::format("window={}m", rows.rows() / 40 * 4),
-                                     fmt::format("baseline={}m", rows.rows() / 40 * 20)});
-    return run(rows_of(rows), settings);
-  }
-};
+using Faults = FaultsFixture;
 ON_EACH_DEVICE(Faults);
 
 TEST_P(Faults, NamesAShortFaultWithinRowsAndClearsIt) {
@@ -81,47 +40,6 @@ TEST_P(Faults, FindsTheFaultSizeThatItStatesButNoSpike) {
   EXPECT_THAT(blamed(run(history.rows, {"faults.margin=10"})), IsEmpty());
 }
 
-TEST_P(Faults, DoesNotChatterOverAFaultThatComesAndGoes) {
-  for (const double every : {20 * kMinute, 0.3, 1.0}) {
-    History history({}, 28);
-    for (double day = 16; day < 26; day += every) bump(history, "TT-203", day, 8, 15);
-    const Events events = run(history.rows, {"stages=faults"});
-    EXPECT_THAT(faults_in(events).size(), AllOf(testing::Ge(1), testing::Le(3))) << every;
-    EXPECT_THAT(faults_in(events, Alarm::CHANGED), IsEmpty());
-  }
-}
-
-TEST_P(Faults, DoesNotChatterOverAFaultThatStaysJustUnderItsLevel) {
-  DenseMessage rows = noise(8, 60 * 1440);
-  alter(rows, "T7", [](TimePoint time, double value) { return time > TimePoint{20 * 24h} ? value + 3 : value; });
-  const Events events = run(rows, {"stages=faults"});
-  EXPECT_THAT(blamed(events), ElementsAre("T7"));
-  EXPECT_THAT(faults_in(events, Alarm::CLEARED), IsEmpty());
-}
-
-TEST_P(Faults, NamesASecondFaultAndSaysWhenTheFirstGetsWorse) {
-  History history({}, 22);
-  bump(history, "TT-203", 16, 1e6, 12);
-  bump(history, "PT-205", 18, 60, 3);
-  bump(history, "TT-203", 20, 1e6, 400);
-  const Events events = run(history.rows, {"stages=faults"});
-  EXPECT_THAT(blamed(events), ElementsAre("TT-203", "PT-205"));
-  ASSERT_EQ(faults_in(events, Alarm::CHANGED).size(), 1);
-  EXPECT_THAT(faults_in(events, Alarm::CHANGED)[0].alarm().message(), HasSubstr("Worse: TT-203"));
-}
-
-TEST_P(Faults, IsOneIncidentWithDriftButNotWithAnotherTagsDrift) {
-  History history({}, 26);
-  bump(history, "TT-203", 17, 1e6, 12);
-  bump(history, "PT-205", 22, 1e6, 0.25);
-  const Events raised = alarms_in(run(history.rows));
-  ASSERT_EQ(raised.size(), 3) << testing::PrintToString(alarm_outline(raised));
-  EXPECT_EQ(raised[0].alarm().kind(), Alarm::FAULT);
-  EXPECT_EQ(raised[1].alarm().id(), "mill/drift/TT-203");
-  EXPECT_EQ(raised[1].alarm().incident(), raised[0].alarm().incident());
-  EXPECT_NE(raised[2].alarm().incident(), raised[0].alarm().incident());
-}
-
 TEST_P(Faults, MissingTagsNeitherAlarmNorHideAFault) {
   History history({}, 24);
   for (int j = 10; j < 38; ++j) {
@@ -135,16 +53,6 @@ TEST_P(Faults, MissingTagsNeitherAlarmNorHideAFault) {
     bump(faulty, "TT-203", 21, 30, 40);
     EXPECT_THAT(blamed(run(faulty.rows, {"stages=faults", method})), ElementsAre("TT-203")) << method;
   }
-}
-
-TEST_P(Faults, FindsASmallFaultUnderAHugeOneButNotItsEnd) {
-  History history({}, 24);
-  bump(history, "TT-203", 16, 1e6, 500);
-  bump(history, "PT-205", 19, 2000, 2);
-  const Events events = run(history.rows, {"stages=faults"});
-  ASSERT_THAT(blamed(events), ElementsAre("TT-203", "PT-205"));
-  EXPECT_LE(time_of(faults_in(events)[1].time()), demo::Plant::kStart + 19 * 24h + 5min);
-  EXPECT_NEAR(faults_in(events)[1].alarm().causes(0).change(), 2, 0.3);
 }
 
 TEST_P(Faults, IsNotBlindedByUpsetsInItsBaselineAndNamesThem) {
@@ -172,35 +80,6 @@ TEST_P(Faults, TakesNoRampForAFaultWhileASmallDriftStands) {
   EXPECT_THAT(blamed(run(history.rows)), testing::Each("TT-203"));
 }
 
-TEST_P(Faults, SaysOnceThatItsBaselineIsOutgrownAndStillFindsAJump) {
-  History history({}, 110);
-  const double size = tag_in(run(days(history, 0, 15))[0].baseline(), "TT-203").fault_size();
-  // A smooth swell, on one day in six.
-  history.alter("TT-203", [&](double day, double value) {
-    return day > 15 && static_cast<int>(day) % 6 == 0 ? value + size * (1 - std::cos(2 * std::numbers::pi * day))
-                                                      : value;
-  });
-  bump(history, "PT-205", 105, 30, 5);
-  const Events events = run(history.rows, {"stages=faults"});
-  EXPECT_THAT(alarm_outline(alarms_in(events)), Contains(HasSubstr("mill/outgrown/faults BASELINE_OUTGROWN")));
-  EXPECT_LE(blamed(events).size(), 7);
-  EXPECT_EQ(blamed(events).back(), "PT-205");
-}
-
-TEST_P(Faults, NamesTheTagsThatItSpreadsTo) {
-  History history({}, 24);
-  bump(history, "TT-203", 16, 1e6, 15);
-  for (const auto& [tag, rate] : {std::pair("PT-205", 0.5), {"FT-201", 4}, {"TT-202", 4}}) {
-    history.alter(tag, [rate](double day, double value) { return value + rate * std::max(day - 16.5, 0.0); });
-  }
-  const Events events = run(history.rows, {"stages=faults"});
-  EXPECT_THAT(blamed(events), ElementsAre("TT-203"));
-  const Events changes = faults_in(events, Alarm::CHANGED);
-  ASSERT_FALSE(changes.empty());
-  EXPECT_LE(changes.size(), 3);
-  EXPECT_THAT(changes[0].alarm().message(), HasSubstr("spread from TT-203"));
-}
-
 TEST_P(Faults, PublishesEachHopsHighestScoreOrEveryRows) {
   const Table rows = related_tags(800, 6);
   const Events hops = run_table(rows);
@@ -226,6 +105,28 @@ TEST_P(Faults, TakesItsLimitsFromACalibrationFileIfThatWillDo) {
   Table spoilt = related_tags(5000, 6, 2);
   spoilt.block(700, 2, 8, 1) += 9;
   EXPECT_THAT(learned(spoilt).warnings(), Contains(HasSubstr("would raise FAULT")));
+}
+
+TEST_P(Faults, WarnsOfACalibrationThatWouldBlindIt) {
+  Table replaced = related_tags(1000, 6, 2);
+  replaced.col(3) += 30;
+  Rig rig(kernels(), {"window=40m", "faults.calibration=healthy"});
+  rig.learn_from(rows_of(related_tags(600, 6)));
+  const double level = rig.baseline().faults().alarm_level();
+  rig.calibrate_with(rows_of(replaced));
+  EXPECT_THAT(rig.events().back().baseline().warnings(), Contains(HasSubstr("times as high as the baseline does")));
+
+  rig.operate(command(v1::Action::REZERO, "T3"));
+  rig.calibrate_with(rows_of(replaced.topRows(900)));
+  EXPECT_LT(rig.events().back().baseline().faults().alarm_level(), 2 * level);
+}
+
+TEST_P(Faults, FindsATagThatIsOffOnlyInEveryThirdRow) {
+  for (const double between : {0.0, double{NAN}}) {
+    Table rows = related_tags(4000, 8);
+    for (Index i = 3000; i < 3100; ++i) rows(i, 3) += i % 3 == 0 ? 20 : between;
+    EXPECT_THAT(blamed(run_table(rows)), ElementsAre("T3")) << between;
+  }
 }
 
 TEST_P(Faults, CopesWithConstantDuplicatedAndCollinearTags) {

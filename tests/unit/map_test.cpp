@@ -4,6 +4,7 @@
 #include <set>
 
 #include "pipeline/sensors/map/map_training.hpp"
+#include "tests/support/feeding.hpp"
 #include "tests/support/plain_methods.hpp"
 #include "tests/support/process_data.hpp"
 
@@ -139,6 +140,18 @@ TEST_P(Map, PublishesItsPlanesAndThePlantsPath) {
   EXPECT_LT(errors.front(), 1.5 * map.quantisation_error());
   EXPECT_GT(errors.back(), 2 * map.quantisation_error()) << "in the new state";
   EXPECT_THAT(alarms_in(rig.events()), testing::IsEmpty());
+}
+
+TEST_P(Map, PlacesRowsWithoutARezeroedTag) {
+  History history({.tags = 12}, 18);
+  history.alter("TT-201", [](double day, double value) { return day > 15 ? value + 500 : value; });
+  Rig rig(kernels(), with_map);
+  rig.push(days(history, 0, 16));
+  const double usual = rig.baseline().map().quantisation_error();
+  EXPECT_GT(trend(rig.events(), "quantisation_error").back(), 3 * usual);
+  rig.operate(command(v1::Action::REZERO, "TT-201"));
+  rig.push(days(history, 16, 18));
+  EXPECT_LT(trend(rig.events(), "quantisation_error").back(), 1.5 * usual);
 }
 
 TEST_P(Map, ContinuesFromASavedStateAsIfUnbroken) {

@@ -6,6 +6,7 @@ namespace {
 constexpr std::size_t kMostCauses = 5;
 /// Of the first one's contribution.
 constexpr double kLeastShare = 0.25;
+constexpr double kTwinsShare = 0.75;
 /// Of two tags that stand in for each other, either would mend the row. This much favours the one that has moved.
 constexpr double kFavour = 0.1;
 
@@ -19,7 +20,8 @@ Blame::Blame(const Ellipsoid& model, std::span<const float> row, const Indices& 
   const Row fall = off * pull;
   contribution = fall * (1 + kFavour * z.abs() / std::max(z.abs().maxCoeff(), 1e-30));
   error = off / model.unit;
-  left = model.gain * ((pull * z).sum() - fall.maxCoeff());
+  whole = model.gain * (pull * z).sum();
+  left = whole - model.gain * fall.maxCoeff();
 }
 
 Blame Blame::of_row(Gauge& gauge, const Scored& scored, const FaultModel& models) {
@@ -36,10 +38,11 @@ Blame Blame::of_row(Gauge& gauge, const Scored& scored, const FaultModel& models
   return best;
 }
 
-std::vector<Cause> Blame::causes(const std::vector<ScaledTag>& tags) const {
+std::vector<Cause> Blame::causes(const std::vector<ScaledTag>& tags, bool enough) const {
+  const double share = enough ? kTwinsShare : kLeastShare;
   std::vector<Cause> causes;
   for (const Index j : ranking(contribution)) {
-    if (causes.size() == kMostCauses || (!causes.empty() && contribution[j] < kLeastShare * causes[0].weight)) break;
+    if (causes.size() == kMostCauses || (!causes.empty() && contribution[j] < share * causes[0].weight)) break;
     causes.push_back({tags[j].name, std::max(contribution[j], 1e-30), error[j] * tags[j].scale, tags[j].unit});
   }
   return causes;

@@ -13,14 +13,16 @@ struct Blame {
   /// The nearest as it stands is just the one in which that tag varies most.
   static Blame of_row(Gauge& gauge, const Scored& scored, const FaultModel& models);
 
-  /// The few that count, worst first.
-  std::vector<Cause> causes(const std::vector<ScaledTag>& tags) const;
+  /// The few that count, worst first. If one tag is `enough` to explain the row, the others count only if they would do
+  /// nearly as well.
+  std::vector<Cause> causes(const std::vector<ScaledTag>& tags, bool enough) const;
 
   Index state = 0;
   Row contribution;
   /// From that likeliest value, scaled.
   Row error;
-  /// The score with the first tag mended.
+  /// The score as it is, and with the first tag mended.
+  double whole = 0;
   double left = 0;
 };
 

@@ -47,7 +47,7 @@ class FaultStage final : public Stage {
   }
 
   void calibrate(const Calibration& calibration, v1::Baseline& report) override {
-    calibrate_model(model_, context_, config_, calibration, report);
+    calibrate_model(model_, context_, config_, calibration, offsets_.tags(), report);
     add_to(report);
   }
 

@@ -29,6 +29,8 @@ constexpr double kMostLoan = 0.5;
 constexpr double kWellSeenWindows = 4;
 /// Of the measurements.
 constexpr double kMostUncalibrated = 0.1;
+/// Of the alarm level, by a calibration file.
+constexpr double kSuspectRise = 4;
 
 /// One model, fitted without each block of its rows in turn.
 struct Folds {
@@ -67,14 +69,14 @@ struct Rehearsal {
 
 /// Scores healthy rows just as live ones are.
 Rehearsal rehearse(const FaultModel& model, const StageContext& context, const FaultConfig& config,
-                   const Calibration& healthy, std::int64_t ramp, const ModelsAt& models_at) {
+                   const Calibration& healthy, const Indices& hidden, std::int64_t ramp, const ModelsAt& models_at) {
   Rehearsal result{{healthy.rows.rows(), context.config.window() * context.config.interval}};
   Gauge gauge(context.kernels);
   Gaps gaps(context.kernels, context.config.interval);
   Tracker tracker(model, config.rows);
   std::vector<const Ellipsoid*> loaded;
   replay_scaled(healthy.rows, healthy.tags, context.config, [&](const RowBlock& block) {
-    gaps.take(block, model.patience, {}, model.believes_frozen());
+    gaps.take(block, model.patience, hidden, model.believes_frozen());
     for (std::span times = gaps.times(); !times.empty();) {
       if (auto models = models_at(times[0]); models != loaded) {
         gauge.load(loaded = std::move(models));
@@ -100,9 +102,10 @@ void warn_of_peaks(const HealthyScores& scores, const Limits& limits, std::strin
   std::vector<std::string> times;
   for (const TimePoint time : scores.peaks_above(limits.alarm)) times.push_back(format_time(time));
   if (times.empty()) return;
-  report.add_warnings(fmt::format(
-      "What {} holds at {} would raise FAULT. If that was a fault, {}; if not, expect its like to alarm.", source,
-      list_some(times, 3), source == "the baseline" ? "use baseline_exclude" : "take it out of the file"));
+  report.add_warnings(
+      fmt::format("What {} holds at {} would raise FAULT. If that was a fault, {}; if not, expect its like to alarm.",
+                  source, list_some(times, 3),
+                  source == "the baseline" ? "use baseline_exclude" : "take it out, and give the file a new name"));
 }
 
 /// A few visits have not shown how a state follows slow things, such as the weather.
@@ -160,7 +163,7 @@ FaultModel fit_model(const StageContext& context, const FaultConfig& config, con
   }
 
   const std::int64_t most = config.ramp.value_or(std::max(context.config.window(), kLeastRamp));
-  Rehearsal unseen = rehearse(model, context, config, {"", rows, tags}, most, [&](TimePoint time) {
+  Rehearsal unseen = rehearse(model, context, config, {"", rows, tags}, {}, most, [&](TimePoint time) {
     std::vector<const Ellipsoid*> models(folds.size());
     std::ranges::transform(folds, models.begin(), [&](const Folds& each) { return each.blind_to(time); });
     return models;
@@ -177,7 +180,7 @@ FaultModel fit_model(const StageContext& context, const FaultConfig& config, con
 }
 
 void calibrate_model(FaultModel& model, const StageContext& context, const FaultConfig& config,
-                     const Calibration& calibration, v1::Baseline& report) {
+                     const Calibration& calibration, const Indices& rezeroed, v1::Baseline& report) {
   model.calibrated.reset();
   const auto pass_over = [&](const std::string& why) {
     report.add_warnings(
@@ -199,13 +202,20 @@ void calibrate_model(FaultModel& model, const StageContext& context, const Fault
     report.add_warnings(
         fmt::format("faults.calibration has no good value of {}, so the limits may be too low.", list_some(names)));
   }
-  Rehearsal healthy = rehearse(model, context, config, calibration, config.ramp.value_or(model.ramp),
+  // The file may be from before a transmitter was replaced, or from after.
+  Rehearsal healthy = rehearse(model, context, config, calibration, rezeroed, config.ramp.value_or(model.ramp),
                                [&](TimePoint) { return model.all(); });
   if (healthy.scores.rows() < HealthyScores::kLeastRows) {
     return pass_over(
         fmt::format("has {}, and needs {}", count_of(healthy.scores.rows(), "usable row"), HealthyScores::kLeastRows));
   }
   model.calibrated = {calibration.file, healthy.scores.limits()};
+  if (const double rise = model.calibrated->second.alarm / model.held_out.alarm; rise > kSuspectRise) {
+    report.add_warnings(fmt::format(
+        "faults.calibration makes the alarm level {} times as high as the baseline does, which hides smaller faults. "
+        "Check that the file is healthy, and shows the plant as the baseline does.",
+        rough_amount(rise)));
+  }
   warn_of_peaks(healthy.scores, model.calibrated->second, "faults.calibration", report);
 }
 

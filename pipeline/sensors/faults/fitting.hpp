@@ -10,7 +10,7 @@ namespace millwatch::sensors::faults {
 FaultModel fit_model(const StageContext& context, const FaultConfig& config, const Training& training,
                      const BaselineRows& rows, v1::Baseline& report);
 void calibrate_model(FaultModel& model, const StageContext& context, const FaultConfig& config,
-                     const Calibration& calibration, v1::Baseline& report);
+                     const Calibration& calibration, const Indices& rezeroed, v1::Baseline& report);
 
 /// Takes in the states that have gained micro-clusters from `first` on. Their rows are gone, so each gets the
 /// covariance of the nearest known state as well as that of its micro-clusters. The limits stay.

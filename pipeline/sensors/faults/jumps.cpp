@@ -23,7 +23,7 @@ double Jumps::next(TimePoint time, std::span<const float> row, const Ellipsoid& 
   calm_ = calm + kCalmSmoothing * (*score - calm);
   // A jump takes some rows to show in full, and must not be held against its own start.
   newest_.push_back(*score);
-  if (newest_.size() > rows_ + kRise) {
+  while (newest_.size() > rows_ + kRise) {
     while (!peaks_.empty() && peaks_.back().second <= newest_.front()) peaks_.pop_back();
     peaks_.emplace_back(count_, newest_.front());
     newest_.pop_front();
@@ -42,7 +42,7 @@ std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float
     past_.clear();
     scores_.clear();
   }
-  if (past_.size() == rows_ + kRise) past_.pop_front();
+  while (past_.size() >= rows_ + kRise) past_.pop_front();
   past_.emplace_back(row.begin(), row.end());
   if (past_.size() < rows_ + kRise) return std::nullopt;
 
@@ -52,7 +52,7 @@ std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float
   find_gaps(change_, missing);
   if (!completion_ || missing != missing_) completion_.emplace(model, missing_ = std::move(missing));
   const bool unknown = missing_.size() == row.size();
-  if (scores_.size() == rows_) scores_.pop_front();
+  while (scores_.size() >= rows_) scores_.pop_front();
   scores_.push_back(unknown ? 0 : model.score(Examined(model, change_, missing_, *completion_).projection));
   return scores_.size() < rows_ ? std::nullopt : std::optional(std::ranges::min(scores_));
 }

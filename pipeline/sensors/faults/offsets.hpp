@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <ranges>
 
 #include "pipeline/sensors/faults/tracker.hpp"
 
@@ -13,6 +14,10 @@ class Offsets {
   explicit Offsets(std::int64_t window) : window_(window) {}
 
   void begin(Index tag) { points_[tag] = {}; }
+  Indices tags() const {
+    const auto keys = std::views::keys(points_);
+    return {keys.begin(), keys.end()};
+  }
   /// So many rows can be corrected at a time, as no offset will become known before the last of them.
   std::size_t rows_at_a_time() const;
   /// Keeps the values of the tags that it leaves out.

@@ -13,9 +13,11 @@ struct Scored {
   Index state = 0;
   /// That state's, or the ramps'.
   Index model = 0;
-  /// The trend's value.
+  /// The row's own score, and the trend's value.
+  double own = 0;
   double score = 0;
-  /// The least of that and of the last few rows' own scores, which a spike does not raise.
+  /// What the last few rows' own scores have reached, which a spike does not raise; and the lesser of that and `score`.
+  double held = 0;
   double lasting = 0;
   /// Whether it may have been judged as a part of a ramp.
   bool on_ramp = false;
@@ -45,6 +47,7 @@ class Tracker {
   }
 
  private:
+  double held() const;
   bool heads_for_another_state(Gauge& gauge, Index state);
 
   const FaultModel& model_;

@@ -73,8 +73,12 @@ class MapStage final : public Stage {
     add_planes(map);
   }
 
+  void rezero(Index tag) override { rezeroed_.push_back(tag); }
+
   void on_rows(const RowBlock& block) override {
-    gaps_.take(block, patience_, dropped_);
+    Indices hidden = dropped_;
+    hidden.insert(hidden.end(), rezeroed_.begin(), rezeroed_.end());
+    gaps_.take(block, patience_, hidden);
     const std::span<const Placing> placings = som_->place(gaps_.values());
     const std::int64_t stride = (context_.config.hop - 1) / kMostSteps + 1;
     const auto tags = static_cast<double>(patience_.size());
@@ -94,9 +98,9 @@ class MapStage final : public Stage {
     rows_ = 0;
   }
 
-  std::string model() override { return pack(kModelFormat, grid_); }
+  std::string model() override { return pack(kModelFormat, grid_, rezeroed_); }
   void adopt(const std::string& model) override {
-    unpack(kModelFormat, model, grid_);
+    unpack(kModelFormat, model, grid_, rezeroed_);
     som_->load(grid_);
   }
   std::string save() const override { return pack(kFormat, gaps_, path_, error_, rows_); }
@@ -144,6 +148,8 @@ class MapStage final : public Stage {
   Indices missing_;
   std::unique_ptr<Som> som_;
   SomGrid grid_;
+  /// The map has their old zero points, so rows are placed without them.
+  Indices rezeroed_;
 
   /// Of the open pane.
   v1::MapPath path_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "pipeline/core/text.hpp"
 #include "pipeline/sensors/faults/fault_settings.hpp"
 #include "pipeline/sensors/selection/nsga.hpp"
 #include "pipeline/sensors/selection/select_settings.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 /// More tags must take more than this off the error to be proposed.
 constexpr double kWorthwhile = 0.01;
+/// Guessing has an error of 1.
+constexpr double kUseless = 0.9;
 
 using Front = std::vector<std::pair<Subset, Rates>>;
 
@@ -52,13 +55,17 @@ v1::Selection::Subset describe(const Subset& subset, const Rates& rates, const s
 
 void add_proposal(v1::Selection& selection) {
   const double least = selection.front().rbegin()->error();
+  if (least >= kUseless) {
+    return selection.set_problem(
+        "no subset of the tags tells these faults from healthy rows; check the label or the onset");
+  }
   const auto& proposed = *selection.mutable_proposed() =
       *std::ranges::find_if(selection.front(), [&](const auto& each) { return each.error() <= least + kWorthwhile; });
   if (proposed.held_out_error() <= selection.all_tags().held_out_error() + kWorthwhile) return;
   selection.add_notes(fmt::format(
-      "On data that the search had not seen, {} tags did worse than all of them: {:.3f} against {:.3f}. Keep all, "
+      "On data that the search had not seen, {} did worse than all of them: {:.3f} against {:.3f}. Keep all, "
       "unless these faults are the ones that matter.",
-      proposed.tags_size(), proposed.held_out_error(), selection.all_tags().held_out_error()));
+      count_of(proposed.tags_size(), "tag"), proposed.held_out_error(), selection.all_tags().held_out_error()));
 }
 
 }  // namespace

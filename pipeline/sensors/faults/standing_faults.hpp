@@ -1,0 +1,80 @@
+#pragma once
+
+#include "pipeline/sensors/stage.hpp"
+
+namespace millwatch::sensors::faults {
+
+/// The FAULT alarms that stand: what each has said, and when it may clear. One is *on* until the score has been quiet
+/// for some rows. After that it only waits for its fault to return, and hides no other.
+class StandingFaults {
+ public:
+  explicit StandingFaults(const StageContext& context) : context_(context) {}
+
+  bool any() const { return !alarms_.empty(); }
+  bool any_spread() const;
+  bool on() const;
+  bool spread_is_on() const;
+  /// Of those that are on, ascending.
+  Indices named_tags() const;
+  /// Whether this score is far beyond all that those have told of.
+  bool is_worse(double score) const;
+  /// In rows, as all lengths here are.
+  std::int64_t hop() const;
+
+  /// Raises an alarm, unless one that stands can speak for the finding. Returns whether it has.
+  bool tell(TimePoint time, Finding finding, double score);
+  /// Adds tags to the newest that is on.
+  void extend(TimePoint time, std::vector<Cause> causes);
+  /// The alarm that waits for this fault starts its wait again.
+  void prolong(const Finding& finding);
+  /// Ends each row, which lacks the `missing` tags.
+  void advance(TimePoint time, bool high, const Indices& missing);
+
+  /// Leaves those that have long said nothing new to BASELINE_OUTGROWN.
+  void clear_old(TimePoint time);
+  void clear_since(TimePoint time, const std::string& message, TimePoint start);
+  /// Whether that has ended an alarm.
+  bool set_aside(TimePoint time, const std::string& tag, std::string_view why);
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(row_, alarms_, cleared_);
+  }
+
+ private:
+  struct Alarm {
+    std::string key;
+    TimePoint since;
+    std::vector<std::string> tags;
+    /// The score that operators were last told of, and in which row.
+    double told = 0;
+    std::int64_t told_at = 0;
+    /// It clears `wait` rows after the last one that was high.
+    std::int64_t high_at = 0;
+    std::int64_t wait = 0;
+    bool on = true;
+
+    bool spread() const;
+    bool names(const std::string& tag) const { return std::ranges::count(tags, tag) > 0; }
+    /// Whether it is not on, and this is its fault again.
+    bool awaits(const Finding& finding) const;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(key, since, tags, told, told_at, high_at, wait, on);
+    }
+  };
+
+  Alarm& newest_on();
+  void raise(TimePoint time, Finding finding, double score);
+  void worsen(TimePoint time, Alarm& alarm, Finding finding, double score);
+  void clear_if(TimePoint time, const std::function<bool(const Alarm&)>& ends, const std::string& message);
+
+  const StageContext& context_;
+  std::int64_t row_ = 0;
+  /// Both have the oldest first.
+  std::vector<Alarm> alarms_;
+  std::vector<Alarm> cleared_;
+};
+
+}  // namespace millwatch::sensors::faults
