@@ -74,7 +74,8 @@ Evidence read_evidence(const Settings& settings, std::vector<std::string>& sente
   const std::vector<ScaledTag> tags = candidates(healthy, notes);
   std::size_t values = 0;
   const auto rows_of = [&](const Recording& recording) {
-    if ((values += recording.size() * tags.size()) <= kMostValues) return recording.rows(tags);
+    values += recording.size() * tags.size();
+    if (values <= kMostValues) return recording.rows(tags);
     throw InputError(fmt::format("the files have over {} values; use shorter ones, or a longer interval", kMostValues));
   };
   Evidence evidence{.training = rows_of(healthy).first};

@@ -40,8 +40,8 @@ Table distances_to(const Table& centres, const Samples& rows) {
 
 std::vector<Indices> group_states(const RowSample& sample, const Training& training) {
   const Index states = std::ssize(training.states);
-  std::vector<Indices> groups;
-  for (Index s = 0; s < states; ++s) groups.push_back({s});
+  std::vector<Indices> groups(states);
+  for (Index s = 0; s < states; ++s) groups[s] = {s};
   const Table centres = centres_of(groups, training);
   const Table before = distances_to(centres, sample.before);
   const Table after = distances_to(centres, sample.values);
