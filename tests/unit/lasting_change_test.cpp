@@ -52,13 +52,17 @@ TEST_F(Jump, IsNamedWithItsTimeAndSizeThoughTheSeasonIsLarger) {
   shift("T0", -40, 5000, 5100);
   const auto events = run();
   const auto raised = alarms_in(events);
-  ASSERT_EQ(raised.size(), 1) << "the repair is no news";
-  const v1::Alarm& alarm = raised[0].alarm();
+  ASSERT_EQ(raised.size(), 2) << "the repair is no news";
+  EXPECT_EQ(raised[0].alarm().id(), "mill/fault/T0");
+  const v1::Alarm& alarm = raised[1].alarm();
+  EXPECT_EQ(alarm.incident(), raised[0].alarm().incident());
   EXPECT_EQ(alarm.id(), "mill/drift/T0");
   EXPECT_EQ(alarm.kind(), v1::Alarm::ABRUPT_CHANGE);
   EXPECT_NEAR(alarm.causes(0).change(), -40, 4);
   EXPECT_THAT(alarm.message(), HasSubstr("at about 1970-01-04 11:20 UTC, on its own"));
-  EXPECT_THAT(alarms_in(events, v1::Alarm::CLEARED).at(0).alarm().message(), HasSubstr("back to normal"));
+  const auto cleared = alarms_in(events, v1::Alarm::CLEARED);
+  ASSERT_EQ(cleared.size(), 2);
+  for (const v1::Event& event : cleared) EXPECT_THAT(event.alarm().message(), HasSubstr("back to normal"));
   EXPECT_EQ(as_json(run(1007)), as_json(events));
 }
 
