@@ -78,7 +78,10 @@ void project_rows(const Basis& basis, const float* packed, std::span<const float
       std::array<float, kTileRows * kTileAxes> tile;
       for (int i = 0; i < 2 * kTileRows; ++i) hn::StoreU(sums[i], d, &tile[i * kLanes]);
       for (std::size_t r = 0; r < count; ++r) {
-        std::copy_n(&tile[r * kTileAxes], std::min(kTileAxes, size - axis), out + r * stride + axis);
+        float* to = out + r * stride + axis;
+        // A copy of a fixed size is a few moves, and any other takes long to start.
+        size - axis >= kTileAxes ? std::copy_n(&tile[r * kTileAxes], kTileAxes, to)
+                                 : std::copy_n(&tile[r * kTileAxes], size - axis, to);
       }
     }
   }
