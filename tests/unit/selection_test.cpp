@@ -86,7 +86,10 @@ TEST(Fronts, AreThoseOfDominanceWithTheLeastCrowdedFirst) {
   std::vector<Candidate> all(300);
   for (Candidate& each : all)
     each = {{{random()}}, static_cast<int>(random() % 12), static_cast<std::int64_t>(random() % 40)};
-  rank(all);
+  std::vector<Candidate> best = all;
+  rank(all, all.size());
+  rank(best, 100);
+  EXPECT_TRUE(std::ranges::equal(best, std::span(all).first(100), {}, &Candidate::subset, &Candidate::subset));
   for (const Candidate& each : all) {
     int deepest = -1;
     for (const Candidate& other : all) {
@@ -100,7 +103,7 @@ TEST(Fronts, AreThoseOfDominanceWithTheLeastCrowdedFirst) {
       std::ranges::is_sorted(all, {}, [](const Candidate& each) { return std::pair(each.front, -each.crowding); }));
 
   std::vector<Candidate> front{{{{1}}, 1, 100}, {{{3}}, 2, 90}, {{{7}}, 3, 20}, {{{31}}, 5, 0}};
-  rank(front);
+  rank(front, front.size());
   EXPECT_EQ(front[1].crowding, HUGE_VAL);
   EXPECT_DOUBLE_EQ(front[2].crowding, 3 / 4.0 + 90 / 100.0);
   EXPECT_DOUBLE_EQ(front[3].crowding, 2 / 4.0 + 80 / 100.0);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <utility>
 
 namespace millwatch::sensors::selection {
 namespace {
@@ -10,43 +10,69 @@ namespace {
 /// Of mutating an offspring whose score is known, so that the search does not go in circles.
 constexpr int kRetries = 4;
 
-void set_crowding(std::span<Candidate* const> front) {
-  const double sizes = std::max(front.back()->size - front.front()->size, 1);
-  const auto costs = static_cast<double>(std::max<std::int64_t>(front.front()->cost - front.back()->cost, 1));
-  for (std::size_t i = 1; i + 1 < front.size(); ++i) {
-    front[i]->crowding = (front[i + 1]->size - front[i - 1]->size) / sizes +
-                         static_cast<double>(front[i - 1]->cost - front[i + 1]->cost) / costs;
+/// A stable counting sort by a small number. Returns the groups that have members.
+std::vector<std::span<Candidate>> group_by(std::vector<Candidate>& candidates, int Candidate::* key) {
+  std::vector<std::size_t> places;
+  for (const Candidate& each : candidates) {
+    places.resize(std::max<std::size_t>(places.size(), each.*key + 1));
+    ++places[each.*key];
   }
-  front.front()->crowding = front.back()->crowding = HUGE_VAL;
+  std::vector<Candidate> sorted(candidates.size());
+  std::vector<std::span<Candidate>> groups;
+  std::size_t start = 0;
+  for (std::size_t& place : places) {
+    if (place > 0) groups.emplace_back(&sorted[start], place);
+    start += std::exchange(place, start);
+  }
+  for (const Candidate& each : candidates) sorted[places[each.*key]++] = each;
+  candidates = std::move(sorted);
+  return groups;
 }
 
-constexpr auto kComesBefore = [](const Candidate& a, const Candidate& b) {
-  return a.size != b.size ? a.size < b.size : a.cost != b.cost ? a.cost < b.cost : a.subset < b.subset;
-};
+/// In the order of size and cost, only a front's newest member can dominate the next candidate.
+void set_fronts(std::span<Candidate> candidates) {
+  std::vector<std::pair<std::int64_t, int>> newest;
+  std::size_t front = 0;
+  int size = 0;
+  for (Candidate& each : candidates) {
+    // Of one size, a dearer one is in no earlier front.
+    if (std::exchange(size, each.size) != each.size) front = 0;
+    const std::pair objectives(each.cost, each.size);
+    while (front < newest.size() && newest[front] < objectives) ++front;
+    (front == newest.size() ? newest.emplace_back() : newest[front]) = objectives;
+    each.front = static_cast<int>(front);
+  }
+}
+
+void set_crowding(std::span<Candidate> front) {
+  const double sizes = std::max(front.back().size - front.front().size, 1);
+  const auto costs = static_cast<double>(std::max<std::int64_t>(front.front().cost - front.back().cost, 1));
+  for (std::size_t i = 1; i + 1 < front.size(); ++i) {
+    front[i].crowding = (front[i + 1].size - front[i - 1].size) / sizes +
+                        static_cast<double>(front[i - 1].cost - front[i + 1].cost) / costs;
+  }
+  front.front().crowding = front.back().crowding = HUGE_VAL;
+}
 
 }  // namespace
 
-void rank(std::vector<Candidate>& candidates) {
-  std::ranges::sort(candidates, kComesBefore);
+void rank(std::vector<Candidate>& candidates, std::size_t kept) {
+  for (const std::span<Candidate> group : group_by(candidates, &Candidate::size)) {
+    std::ranges::sort(group, [](const Candidate& a, const Candidate& b) {
+      return a.cost != b.cost ? a.cost < b.cost : a.subset < b.subset;
+    });
+  }
   // Twins would soon fill the population.
   candidates.erase(std::ranges::unique(candidates, {}, &Candidate::subset).begin(), candidates.end());
-  // In this order, only a front's newest member can dominate the next candidate.
-  std::vector<std::vector<Candidate*>> fronts;
-  for (Candidate& each : candidates) {
-    const auto front = std::ranges::partition_point(fronts, [&](const std::vector<Candidate*>& members) {
-      return std::tie(members.back()->cost, members.back()->size) < std::tie(each.cost, each.size);
-    });
-    each.front = static_cast<int>(front - fronts.begin());
-    (front == fronts.end() ? fronts.emplace_back() : *front).push_back(&each);
-  }
-  std::vector<Candidate> ranked;
-  ranked.reserve(candidates.size());
-  for (std::vector<Candidate*>& front : fronts) {
+  set_fronts(candidates);
+  std::size_t ranked = 0;
+  for (const std::span<Candidate> front : group_by(candidates, &Candidate::front)) {
+    if (ranked >= kept) break;
     set_crowding(front);
-    std::ranges::sort(front, {}, [](const Candidate* each) { return std::pair(-each->crowding, each); });
-    for (const Candidate* each : front) ranked.push_back(*each);
+    std::ranges::stable_sort(front, std::greater(), &Candidate::crowding);
+    ranked += front.size();
   }
-  candidates = std::move(ranked);
+  candidates.resize(std::min(ranked, kept));
 }
 
 Search::Search(SubsetScorer& scorer, const Plan& plan)
@@ -104,6 +130,7 @@ void Search::mutate(Subset& subset) {
 
 void Search::admit(const std::vector<Subset>& subsets) {
   std::vector<Subset> unknown;
+  unknown.reserve(subsets.size());
   for (const Subset& subset : subsets) {
     const auto known = costs_.find(subset);
     known == costs_.end() ? unknown.push_back(subset) : population_.push_back({subset, subset.size(), known->second});
@@ -117,8 +144,7 @@ void Search::admit(const std::vector<Subset>& subsets) {
     if (champion.size == 0 || fresh.cost < champion.cost) champion = fresh;
     if (costs_.size() < plan_.memory) costs_.emplace(fresh.subset, fresh.cost);
   }
-  rank(population_);
-  population_.resize(std::min<std::size_t>(population_.size(), plan_.population));
+  rank(population_, plan_.population);
 }
 
 std::vector<Candidate> Search::champions() const {

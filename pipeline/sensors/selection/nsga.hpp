@@ -17,9 +17,9 @@ struct Candidate {
   double crowding = 0;
 };
 
-/// Drops twins, sets each one's front and crowding distance, and sorts them by those, best first. With two objectives a
-/// sort is all that the fronts take.
-void rank(std::vector<Candidate>& candidates);
+/// Drops twins, sets each one's front and crowding distance, and leaves the best `kept` by those, best first. With two
+/// objectives a sort is all that the fronts take.
+void rank(std::vector<Candidate>& candidates, std::size_t kept);
 
 /// NSGA-II over subsets of tags (docs/select.md). Its course depends on the seed and the scores alone.
 class Search {
