@@ -118,6 +118,14 @@ class Daemon:
     def kill(self):
         self._end(signal.SIGKILL)
 
+    def pause(self):
+        """Returns once it stands still, with its connections open."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+
+    def resume(self):
+        self.process.send_signal(signal.SIGCONT)
+
     def restart(self, kill=False):
         self.kill() if kill else self.stop()
         return self.start()

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
+from datetime import datetime
 from decimal import Decimal
 from numbers import Integral, Real
 from sys import modules
@@ -22,7 +23,7 @@ def is_pandas(value: object, class_name: str) -> bool:
 
 def as_array(values: Any, what: str) -> NDArray[Any]:
     """For data that has no way to say that a value is missing."""
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         raise InputError(f"{what} cannot have masked values; fill them, or leave them out")
     try:
         return np.asarray(values)
@@ -33,8 +34,7 @@ def as_array(values: Any, what: str) -> NDArray[Any]:
 def read_numbers(values: Any, what: str) -> NDArray[Any]:
     """As float32 if they are, and else as float64. What is missing becomes NaN, and booleans 0 and 1."""
     if isinstance(values, np.ma.MaskedArray):
-        mask = np.ma.getmaskarray(values)
-        return np.where(mask, np.float32("nan"), read_numbers(values.filled(0), what))
+        return np.where(values.mask, np.float32("nan"), read_numbers(np.asarray(values), what))
     array = as_array(values, what)
     if array.dtype == object:
         return np.array([_read_number(item, what) for item in array.flat], np.float64).reshape(array.shape)
@@ -91,14 +91,17 @@ def by_tag(given: str | Mapping[str, str] | None, tags: list[str], what: str) ->
         return [given] * len(tags)
     if not isinstance(given, Mapping):
         raise InputError(f"{what} must be one string for all tags, or a dict by tag")
+    # A mistyped name would leave a meter with the wrong unit.
+    if strays := given.keys() - set(tags):
+        raise InputError(f"{what} names {min(map(repr, strays))}, which is not among the tags that are sent")
     return read_texts([given.get(tag, "") for tag in tags], what)
 
 
 def read_table(data: Any, times: Any, tags: Any) -> tuple[NDArray[Any], Any, list[str]]:
     """The values as rows x tags, the times as they were given, and the tags."""
     if is_pandas(data, "Series"):
-        # A series is a row, if it is given a time, and else a column.
-        data = data.to_frame() if times is None else data.to_frame().T
+        # With one time it is a row, indexed by tag. Otherwise it is a column, named by its tag.
+        data = data.to_frame().T if isinstance(times, datetime | np.datetime64) else data.to_frame()
     framed = is_pandas(data, "DataFrame")
     if times is None and not framed:
         raise InputError("give the times of the rows")
@@ -122,10 +125,7 @@ def read_table(data: Any, times: Any, tags: Any) -> tuple[NDArray[Any], Any, lis
         times = columns.pop(times)
     elif times is None:
         times = data.index
-    if not framed:
-        expect_aligned(times, *columns.values())
-    else:
-        expect_aligned(times, data)
+    expect_aligned(times, *([data] if framed else columns.values()))
     arrays = [np.atleast_1d(read_numbers(column, f"column {name!r}")) for name, column in columns.items()]
     names = read_tags(list(columns))
     if any(array.shape != (len(arrays[0]),) for array in arrays):

@@ -83,7 +83,10 @@ class Delivery:
 
     def _unacknowledged(self) -> str:
         pending = self.sender.pending
-        return f"Not acknowledged: {pending[0].part.label}, and all after." if pending else "No message was waiting."
+        if not pending:
+            return "No message was waiting."
+        first, last = pending[0].part.label, pending[-1].part.label
+        return f"Not acknowledged: {first}, and all after. The last that the feed has taken: {last}."
 
     def _tell_of_dropped_rows(self) -> None:
         total = self.sender.dropped_rows

@@ -47,7 +47,9 @@ class MeteringFields:
             raise InputError(f"there are {len(self._intervals)} intervals; give one for all, or {count}")
 
     def of(self, tags: Iterable[int], rows: Any) -> wire.Metering:
-        out = wire.Metering(stamps=STAMPS[self._metering.stamps], zero_is_missing=self._metering.zero_is_missing)
+        out = wire.Metering(stamps=STAMPS[self._metering.stamps])
+        if self._metering.zero_is_missing is not None:
+            out.zero_is_missing = self._metering.zero_is_missing
         if self._measures:
             out.measures.extend(self._measures[tag] for tag in tags)
         if self._intervals is not None:

@@ -31,7 +31,7 @@ class Part:
         dense, sparse = self.header.dense, self.header.sparse
         texts = (dense.tags, dense.units, sparse.tags, sparse.units)
         names = sum(map(len, texts)) + len(self.header.images.names) + len(self.header.waveforms.names)
-        return len(self.frame) + self.header.ByteSize() + 48 * names + 8 * len(sparse.tag) + 1024
+        return len(self.frame) + int(self.header.ByteSize()) + 48 * names + 8 * len(sparse.tag) + 1024
 
 
 def type_of(values: NDArray[Any]) -> wire.ValueType:

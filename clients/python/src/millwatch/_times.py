@@ -1,7 +1,7 @@
 """Reads times as nanoseconds since 1970 UTC, and refuses those that could mean two things."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -46,7 +46,7 @@ def read_times(times: Any, zone: tzinfo | None, count: int, noun: str) -> Nanose
 
 
 def read_spans(spans: Any, what: str) -> Nanoseconds:
-    items = np.ravel(spans)
+    items = np.ravel(list(spans) if isinstance(spans, Iterator) else spans)
     if items.dtype == object and all(isinstance(item, timedelta) for item in items):
         items = np.array([np.timedelta64(item) for item in items])
     if items.dtype.kind != "m" or np.datetime_data(items.dtype)[0] in ("generic", "M", "Y"):
@@ -61,9 +61,9 @@ def _as_datetime64(times: Any) -> tuple[NDArray[Any], bool]:
     """Also whether they had a zone, in which case they are now in UTC."""
     if getattr(getattr(times, "dtype", None), "tz", None) is not None:
         return sys.modules["pandas"].DatetimeIndex(times).tz_convert(None).to_numpy(), True
-    if np.ma.is_masked(times):
+    if isinstance(times, np.ma.MaskedArray) and times.mask.any():
         raise InputError("some of the times are masked; leave out what has no time")
-    items = np.atleast_1d(np.asarray(times))
+    items = np.atleast_1d(np.asarray(list(times) if isinstance(times, Iterator) else times))
     if items.dtype.kind == "M":
         return items, False
     for item in items.flat:
