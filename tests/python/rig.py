@@ -72,7 +72,7 @@ class Daemon:
     """
 
     def __init__(self, settings, folder):
-        self.folder = Path(folder)
+        self.folder = Path(folder).resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
         self._ports = [reserve_port() for _ in range(4)]
         *sockets, self.http = (f"127.0.0.1:{holder.getsockname()[1]}" for holder in self._ports)
