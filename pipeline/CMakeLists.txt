@@ -5,4 +5,5 @@ target_compile_definitions(millwatch_pipeline PUBLIC EIGEN_USE_BLAS)
 target_include_directories(millwatch_pipeline SYSTEM PRIVATE ${POCKETFFT_FOLDER})
 target_link_libraries(millwatch_pipeline
   PUBLIC millwatch_proto cereal::cereal Eigen3::Eigen fmt::fmt
-  PRIVATE BLAS::BLAS Boost::headers hwy::hwy)
+  PRIVATE BLAS::BLAS Boost::headers hwy::hwy PkgConfig::turbojpeg)
+precompile(millwatch_pipeline)
