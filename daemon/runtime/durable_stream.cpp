@@ -52,7 +52,7 @@ std::vector<v1::Event> retire(const std::string& stream, store::StreamStore& sto
 }
 
 void DurableStream::open(const std::stop_token& stop) {
-  engine_.emplace(config_, *backend_, &store_.spools());
+  engine_.emplace(config_, *backend_, &store_.spools(), Recall::kConsole);
   recover();
   for (const std::string& note : engine_->load_calibration(stop)) spdlog::info("{}: {}", config_.name, note);
   if (stop.stop_requested() && config_.settings.has(sensors::faults::kCalibration)) return abandon();

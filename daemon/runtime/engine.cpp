@@ -7,12 +7,12 @@ namespace millwatch {
 
 using sensors::faults::kCalibration;
 
-Engine::Engine(const StreamConfig& config, const Backend& backend, Spools* spools)
+Engine::Engine(const StreamConfig& config, const Backend& backend, Spools* spools, Recall recall)
     : config_(config),
       kernels_(backend.open()),
       temporary_spools_(std::make_unique<TemporarySpools>()),
       stream_(config.name, *config.kind, config.settings,
-              {*kernels_, spools != nullptr ? *spools : *temporary_spools_, clock_, spools != nullptr}) {}
+              {*kernels_, spools != nullptr ? *spools : *temporary_spools_, clock_, spools != nullptr, recall}) {}
 
 std::vector<std::string> Engine::load_baseline(const std::stop_token& stop) {
   const auto file = open_baseline(config_);

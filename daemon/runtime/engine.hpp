@@ -13,7 +13,7 @@ namespace millwatch {
 class Engine {
  public:
   /// The arguments must outlive it. Without spools it makes temporary ones, and takes no commands on its model.
-  Engine(const StreamConfig& config, const Backend& backend, Spools* spools = nullptr);
+  Engine(const StreamConfig& config, const Backend& backend, Spools* spools = nullptr, Recall recall = Recall::kNone);
 
   /// Reads `faults.calibration`, unless the stream has had that file, and returns the reader's notes. It comes before
   /// the baseline. Throws InputError.

@@ -1,5 +1,6 @@
 #include "pipeline/acoustic/acoustic_pipeline.hpp"
 
+#include "millwatch/v1/views.pb.h"
 #include "pipeline/acoustic/admission.hpp"
 #include "pipeline/acoustic/intake.hpp"
 #include "pipeline/core/state.hpp"
@@ -21,8 +22,9 @@ class AcousticPipeline final : public Pipeline {
         scanner_(services.kernels.scanner()),
         examiner_(services.kernels.examiner()),
         timeline_(config_, services, results),
-        intake_((config_.records ? record_intake
-                                 : recording_intake)({config_, *scanner_, *examiner_, observer_, timeline_})),
+        waveform_(services.recall),
+        intake_((config_.records ? record_intake : recording_intake)(
+            {config_, *scanner_, *examiner_, observer_, timeline_, waveform_})),
         admission_(config_, results.rows, [this](const Waves& waves) { intake_->take(waves); }) {}
 
   void push(const Message& message) override {
@@ -53,6 +55,14 @@ class AcousticPipeline final : public Pipeline {
   void follow_settings() override { timeline_.follow_settings(); }
   v1::ModelStatus model() const override { return {}; }
 
+  void view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
+    view.set_window_seconds(to_seconds(config_.window));
+    describe_structure(config_.layout, view);
+    waveform_.describe(config_, view);
+  }
+
+  Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return config_.window / 2; }
+
   Progress progress() const override {
     Progress progress{.time = admission_.newest(), .steps = admission_.steps(), .learned = 1};
     if (timeline_.now()) progress.judged = *timeline_.now() - Duration{1};
@@ -62,11 +72,11 @@ class AcousticPipeline final : public Pipeline {
   std::string shortfall() const override { return rows_.processed == 0 ? "there are no samples" : ""; }
   Duration patience() const override { return config_.records ? Duration{1h} : 1min; }
 
-  std::string save() override { return pack(kFormat, admission_, intake_->save(), timeline_); }
+  std::string save() override { return pack(kFormat, admission_, intake_->save(), timeline_, waveform_); }
 
   void restore(const std::string& state) override {
     std::string intake;
-    unpack(kFormat, state, admission_, intake, timeline_);
+    unpack(kFormat, state, admission_, intake, timeline_, waveform_);
     intake_->restore(intake);
   }
 
@@ -77,6 +87,7 @@ class AcousticPipeline final : public Pipeline {
   std::unique_ptr<Scanner> scanner_;
   std::unique_ptr<Examiner> examiner_;
   Timeline timeline_;
+  LastWaveform waveform_;
   std::unique_ptr<Intake> intake_;
   Admission admission_;
 };

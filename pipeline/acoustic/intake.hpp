@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/acoustic/last_waveform.hpp"
 #include "pipeline/acoustic/timeline.hpp"
 #include "pipeline/acoustic/waves.hpp"
 
@@ -12,6 +13,7 @@ struct Bench {
   Examiner& examiner;
   StageObserver& observer;
   Timeline& timeline;
+  LastWaveform& waveform;
 };
 
 /// The most samples that a kernel is given at once.

@@ -89,6 +89,7 @@ class RecordIntake final : public Intake {
       }
       if (!single) burst.screen(config_, config_.least(format.width()));
     }
+    bench_.waveform.keep(bursts, format, waves.traces(), {}, single);
     take_spectra(bench_.examiner, waves.length, bursts, config_, single);
     if (config_.list_hits) list_hits(waves, recipe, readings, bursts);
     return bursts;

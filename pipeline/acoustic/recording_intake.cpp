@@ -169,8 +169,8 @@ class RecordingIntake final : public Intake {
     if (!batch_.contexts.empty()) {
       const Format& format = finder_->format();
       const InStage timed(bench_.observer, "waveforms");
-      bench_.examiner.load(
-          {batch_.samples.data(), format.type, static_cast<int>(batch_.contexts.size()), batch_.length});
+      const Traces traces{batch_.samples.data(), format.type, static_cast<int>(batch_.contexts.size()), batch_.length};
+      bench_.examiner.load(traces);
       const std::vector<Reading> readings = bench_.examiner.examine(config_.recipe(format), batch_.contexts);
       const Reading* reading = readings.data();
       for (std::size_t i = 0; i < batch_.bursts.size(); ++i) {
@@ -183,6 +183,7 @@ class RecordingIntake final : public Intake {
         }
         if (!burst.channels.empty()) burst.screen(config_, config_.least(format.width()));
       }
+      bench_.waveform.keep(batch_.bursts, format, traces, batch_.contexts);
       take_spectra(bench_.examiner, batch_.length, batch_.bursts, config_);
     }
     bench_.timeline.add(std::exchange(batch_.bursts, {}));

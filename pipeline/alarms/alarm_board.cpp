@@ -58,12 +58,15 @@ void AlarmBoard::worsen(TimePoint time, const std::string& key, Finding news) {
     news.causes.push_back(cause);
   }
   if (priority_of(finding.kind) > priority_of(news.kind)) news.kind = finding.kind;
+  if (finding.began) news.began = finding.began;
   finding = std::move(news);
   publish(time, key, v1::Alarm::CHANGED).set_worse(true);
 }
 
 void AlarmBoard::replace(TimePoint time, const std::string& key, Finding news, bool worse) {
-  active_.at(key) = std::move(news);
+  Finding& finding = active_.at(key);
+  if (finding.began) news.began = finding.began;
+  finding = std::move(news);
   publish(time, key, v1::Alarm::CHANGED).set_worse(worse);
 }
 
@@ -117,6 +120,7 @@ v1::Alarm AlarmBoard::describe(const std::string& key, v1::Alarm::Transition tra
   alarm.set_priority(finding.priority.value_or(priority_of(finding.kind)));
   alarm.set_subject(finding.subject);
   alarm.set_message(finding.message);
+  if (finding.began) set_time(*alarm.mutable_began(), *finding.began);
   if (finding.position) {
     alarm.set_x((*finding.position)[0]);
     alarm.set_y((*finding.position)[1]);

@@ -36,10 +36,12 @@ struct Finding {
   std::string incident;
   /// x and y, in metres.
   std::optional<std::array<double, 2>> position;
+  /// About when the change began. News on an alarm that stands does not move it.
+  std::optional<TimePoint> began;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(kind, subject, message, causes, priority, incident, position);
+    archive(kind, subject, message, causes, priority, incident, position, began);
   }
 };
 

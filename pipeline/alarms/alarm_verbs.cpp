@@ -60,6 +60,10 @@ Alarm after_verb(Alarm alarm, const v1::Command& command, const AlarmRules& rule
   return alarm;
 }
 
+bool waits_for_ack(const Alarm& alarm) {
+  return alarm.state() == Alarm::UNACKNOWLEDGED || alarm.state() == Alarm::RETURNED_UNACKNOWLEDGED;
+}
+
 std::string state_text(const Alarm& alarm) {
   switch (alarm.state()) {
     case Alarm::RETURNED_UNACKNOWLEDGED:

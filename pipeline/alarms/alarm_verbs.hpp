@@ -11,4 +11,6 @@ v1::Alarm after_verb(v1::Alarm alarm, const v1::Command& command, const AlarmRul
 /// "acknowledged", "shelved until 2025-03-27 06:00 UTC".
 std::string state_text(const v1::Alarm& alarm);
 
+bool waits_for_ack(const v1::Alarm& alarm);
+
 }  // namespace millwatch

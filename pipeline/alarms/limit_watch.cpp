@@ -94,6 +94,12 @@ std::vector<std::string> LimitWatch::unmatched(const v1::Baseline& baseline) con
   return problems;
 }
 
+std::vector<double> LimitWatch::bounds_on(const std::string& trend, const std::string& subject) const {
+  std::vector<double> values;
+  for (const Bound& bound : bounds_of(trend, subject)) values.push_back(bound.value);
+  return values;
+}
+
 void LimitWatch::judge(TimePoint time, const v1::Trend& trend) {
   const std::span bounds = bounds_of(trend.name(), trend.subject());
   if (bounds.empty() || !std::isfinite(trend.value())) return;

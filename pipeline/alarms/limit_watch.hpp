@@ -34,6 +34,7 @@ class LimitWatch {
   void follow_subjects(TimePoint time, const std::function<bool(const std::string&)>& is_watched);
   /// A sentence on each subject in the settings that is none of these states.
   std::vector<std::string> unmatched(const v1::Baseline& baseline) const;
+  std::vector<double> bounds_on(const std::string& trend, const std::string& subject) const;
 
   template <class Archive>
   void serialize(Archive& archive) {

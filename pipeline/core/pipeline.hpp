@@ -15,6 +15,10 @@
 #include "pipeline/core/spools.hpp"
 
 namespace millwatch {
+namespace v1 {
+class View;
+class ViewRequest;
+}  // namespace v1
 
 /// Where a stream's stages put what they find.
 struct Results {
@@ -44,6 +48,9 @@ class InStage {
   StageObserver& observer_;
 };
 
+/// Who will ask for views, and so how much has to be kept for them.
+enum class Recall { kNone, kConsole, kReport };
+
 /// All that a pipeline gets of the world outside. They outlive it.
 struct Services {
   Kernels& kernels;
@@ -51,6 +58,7 @@ struct Services {
   StageObserver& observer;
   /// False if no command will come, so that nothing has to be kept for one.
   bool operated = true;
+  Recall recall = Recall::kConsole;
 };
 
 struct Message {
@@ -113,6 +121,10 @@ class Pipeline {
   virtual v1::ModelStatus model() const = 0;
   /// Changes nothing that is saved. Throws InputError.
   virtual v1::Fleet meters(const v1::MeterRequest& /*request*/) { throw InputError("this stream has no meters"); }
+  /// Adds what is particular to its kind. Changes nothing that is saved. Throws InputError.
+  virtual void view(const v1::ViewRequest& request, const Period& period, v1::View& view) = 0;
+  /// About how much data an alarm of this kind rests on.
+  virtual Duration time_to_find(v1::Alarm::Kind kind) const = 0;
   /// False for a subject of trends that is gone, so that its limits' alarms can end.
   virtual bool watches(const std::string& /*subject*/) const { return true; }
   virtual Progress progress() const = 0;

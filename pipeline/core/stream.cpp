@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cereal/types/utility.hpp>
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
@@ -27,12 +28,14 @@ void check_action(const v1::Action& action) {
 }  // namespace
 
 Stream::Stream(std::string name, const StreamKind& kind, const Settings& settings, const Services& services)
-    : trends_(kind.trends()),
+    : kind_(kind.name),
+      trends_(kind.trends()),
       results_(name),
       pipeline_(kind.make(settings, services, results_)),
       limits_(settings, trends_, board_),
       silence_(settings, *pipeline_, results_.rows, board_),
-      desk_(std::move(name), settings) {}
+      desk_(std::move(name), settings),
+      digest_(services.recall) {}
 
 Schema Stream::alarm_schema() {
   return {&kShadow, &kPriority, &kGuidance,    &kOnDelay,        &kOffDelay,
@@ -114,6 +117,7 @@ void Stream::follow_subjects(TimePoint time) {
 void Stream::settle() {
   for (v1::Event& event : results_.events.take()) {
     limits_.hear(event);
+    digest_.hear(event);
     // A fleet counts its meters once a day.
     if (event.trend().name() == "meters") follow_subjects(time_of(event.time()));
     if (event.has_baseline()) {
@@ -145,14 +149,14 @@ std::vector<v1::Event> Stream::take_events() {
 
 std::string Stream::save() {
   return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, desk_.state(), desk_.latest(),
-              pipeline_->save());
+              digest_, pipeline_->save());
 }
 
 void Stream::restore(const std::string& state) {
   v1::stored::Desk desk;
   Cursor latest;
   std::string pipeline;
-  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, desk, latest, pipeline);
+  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, desk, latest, digest_, pipeline);
   desk_.restore(desk, std::move(latest));
   pipeline_->restore(pipeline);
 }

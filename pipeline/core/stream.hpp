@@ -3,6 +3,7 @@
 #include "pipeline/alarms/alarm_desk.hpp"
 #include "pipeline/alarms/limit_watch.hpp"
 #include "pipeline/alarms/silence_watch.hpp"
+#include "pipeline/core/digest.hpp"
 
 namespace millwatch {
 
@@ -33,6 +34,10 @@ class Stream {
   void record(const v1::Action& action, TimePoint time);
 
   std::vector<v1::Event> take_events();
+  /// For a console or a report. Changes nothing that is saved. Throws InputError.
+  v1::View view(const v1::ViewRequest& request);
+  /// What that view spans.
+  Period period_of(const v1::ViewRequest& request) const;
   /// A sentence on each name in the alarm settings that the model does not know.
   std::vector<std::string> unmatched_names() const;
   const RowCounts& rows() const { return results_.rows; }
@@ -50,6 +55,7 @@ class Stream {
   void follow_subjects(TimePoint time);
   std::vector<std::string> unmatched_in(const v1::Baseline& baseline) const;
 
+  std::string_view kind_;
   std::vector<std::string> trends_;
   Results results_;
   std::unique_ptr<Pipeline> pipeline_;
@@ -58,6 +64,7 @@ class Stream {
   LimitWatch limits_;
   SilenceWatch silence_;
   AlarmDesk desk_;
+  Digest digest_;
   std::uint64_t clock_steps_ = 0;
 };
 

@@ -52,6 +52,7 @@ void FrameIntake::push(const Message& message) {
       return sizer_.measure({raster, region, pixels}, config_.recipe);
     }();
     for (Measurement& each : found) {
+      last_measured_ = each.exposure.fingerprint;
       admit({images.names().empty() ? "" : images.names(number), region, raster.sample_bytes == 2, std::move(each)},
             images.times_ns().empty() ? std::nullopt : std::optional(from_ns(images.times_ns(number))),
             std::min(message.latest_credible(), kLatestTime));

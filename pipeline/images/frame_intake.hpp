@@ -73,6 +73,8 @@ class FrameIntake {
     return newest_ ? std::optional(std::max(*newest_, closed_)) : std::nullopt;
   }
   std::uint64_t steps() const { return steps_; }
+  /// Of the last frame of the last message, whatever became of it.
+  unsigned last_measured() const { return last_measured_; }
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -103,6 +105,7 @@ class FrameIntake {
   Box region_;
   unsigned fingerprint_ = 0;
   Spots spots_;
+  unsigned last_measured_ = 0;
 };
 
 }  // namespace millwatch::images

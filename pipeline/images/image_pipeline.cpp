@@ -1,9 +1,11 @@
 #include "pipeline/images/image_pipeline.hpp"
 
+#include "millwatch/v1/views.pb.h"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/core/upload.hpp"
 #include "pipeline/images/camera_watch.hpp"
+#include "pipeline/images/last_picture.hpp"
 #include "pipeline/images/size_window.hpp"
 
 namespace millwatch::images {
@@ -43,11 +45,13 @@ class ImagePipeline final : public Pipeline {
               {[this](const SeenFrame& frame) { on_frame(frame); }, [this](const Pane& pane) { on_pane(pane); },
                [this] { return (lesson_ && new_light_ ? lesson_ : model_)->lighting(config_); }}),
         camera_(config_, results.alarms),
-        window_(config_, results) {}
+        window_(config_, results),
+        keeps_picture_(services.recall != Recall::kNone) {}
 
   void push(const Message& message) override {
     const InStage timed(observer_, "sizes");
     (pushes_are_given_ ? given_->intake : live_).push(message);
+    if (keeps_picture_ && !pushes_are_given_) picture_.keep(message, live_.last_measured());
   }
 
   void flush() override { (pushes_are_given_ ? given_->intake : live_).flush(); }
@@ -91,6 +95,14 @@ class ImagePipeline final : public Pipeline {
     return status;
   }
 
+  void view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
+    *view.mutable_model() = model();
+    view.set_window_seconds(to_seconds(config_.window()));
+    picture_.describe(*sizer_, config_, view);
+  }
+
+  Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return config_.span_of(std::max(config_.panes, 5)); }
+
   Progress progress() const override {
     Progress progress{.time = live_.newest(), .steps = live_.steps(), .learned = model_ ? 1 : learned()};
     if (const auto next = live_.earliest_to_come()) progress.judged = *next - Duration{1};
@@ -130,6 +142,7 @@ class ImagePipeline final : public Pipeline {
   void on_frame(const SeenFrame& frame) {
     *results_.events.add(frame.time).mutable_frame() = frame.describe(config_);
     camera_.see(frame, live_.spots());
+    if (keeps_picture_) picture_.see(frame);
   }
 
   void on_pane(const Pane& pane) {
@@ -215,6 +228,8 @@ class ImagePipeline final : public Pipeline {
   FrameIntake live_;
   CameraWatch camera_;
   SizeWindow window_;
+  bool keeps_picture_;
+  LastPicture picture_;
   /// What is being learned from live frames, and who asked for that. There is this or a model, or both.
   std::optional<SizeModel> lesson_{std::in_place};
   std::string relearner_;

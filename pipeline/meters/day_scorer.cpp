@@ -68,7 +68,7 @@ DayScorer::SiteDay DayScorer::describe(Day day) const {
 
 void DayScorer::begin(Day day) {
   day_ = day;
-  const Second changed = std::exchange(ledger_.outdoor_changes().unscored, INT64_MAX);
+  const Second changed = take_change(ledger_.outdoor_changes());
   for (SiteDay& site : site_days_) {
     if (changed < (site.start + site.hours) * kHour) site.day = kNever;
   }
@@ -93,7 +93,7 @@ DayScores DayScorer::score(int place, std::span<const float> hours) {
 }
 
 void DayScorer::catch_up(int place, History& history) {
-  const Second changed = std::exchange(ledger_.changes(place).unscored, INT64_MAX);
+  const Second changed = take_change(ledger_.changes(place));
   const Day last = day_ - kNewest;
   Day from = history.known_until > last + 1 ? day_ - kOldest : std::max(history.known_until, day_ - kOldest);
   while (from > day_ - kOldest && changed < site_day(from).start * kHour) --from;

@@ -43,7 +43,11 @@ float odd_above(std::vector<float> sizes);
 /// weather (docs/meter-method.md). All that it keeps is made from the ledger, 3 kB for each meter, so none is saved.
 class DayScorer {
  public:
-  DayScorer(const MeterConfig& config, Ledger& ledger) : config_(config), ledger_(ledger) {}
+  /// A bystander leaves the ledger's notes of changes to the stream's own scorer, and must not outlast a change.
+  enum Role { kOwn, kBystander };
+
+  DayScorer(const MeterConfig& config, Ledger& ledger, Role role = kOwn)
+      : config_(config), ledger_(ledger), role_(role) {}
 
   void begin(Day day);
   bool lacks_temperature() const { return site_day(day_).lacks_temperature; }
@@ -78,6 +82,10 @@ class DayScorer {
 
   const SiteDay& site_day(Day day) const { return site_days_[ring_place(day, kSiteDays)]; }
   SiteDay describe(Day day) const;
+  /// From when on it has changed since the last call.
+  Second take_change(Changes& changes) const {
+    return role_ == kOwn ? std::exchange(changes.unscored, INT64_MAX) : INT64_MAX;
+  }
   /// None if it has no odd day.
   std::optional<Ring> without_odd_days(const Ring& history) const;
   void catch_up(int place, History& history);
@@ -85,6 +93,7 @@ class DayScorer {
 
   const MeterConfig& config_;
   Ledger& ledger_;
+  Role role_;
   Loops loops_ = best_loops();
   std::vector<std::unique_ptr<History>> histories_;
   std::vector<float> hours_;

@@ -181,12 +181,14 @@ void Judge::publish_verdicts() {
       results_.alarms.clear(time_of_hour(verdict.hour), key, std::move(verdict.message));
       continue;
     }
-    results_.alarms.raise(time_of_hour(verdict.hour), key,
-                          {.kind = verdict.kind,
-                           .subject = name,
-                           .message = std::move(verdict.message),
-                           .causes = {{.name = name, .change = verdict.kwh, .unit = "kWh"}},
-                           .incident = results_.events.stream() + "/incident-" + incident_of(verdict)});
+    results_.alarms.raise(
+        time_of_hour(verdict.hour), key,
+        {.kind = verdict.kind,
+         .subject = name,
+         .message = std::move(verdict.message),
+         .causes = {{.name = name, .change = verdict.kwh, .unit = "kWh"}},
+         .incident = results_.events.stream() + "/incident-" + incident_of(verdict),
+         .began = verdict.began != kNever ? std::optional(time_of_hour(verdict.began)) : std::nullopt});
   }
 }
 

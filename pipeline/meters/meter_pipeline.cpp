@@ -1,7 +1,9 @@
 #include "pipeline/meters/meter_pipeline.hpp"
 
+#include "millwatch/v1/views.pb.h"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/meters/days_view.hpp"
 #include "pipeline/meters/intake.hpp"
 #include "pipeline/meters/judge.hpp"
 #include "pipeline/meters/ledger_store.hpp"
@@ -15,6 +17,7 @@ using namespace std::chrono_literals;
 
 constexpr StateFormat kFormat{"meter stream", 1};
 constexpr const char* kNoModel = "meters learn no baseline: each day is held against the year before it";
+constexpr std::uint32_t kRanked = 50;
 
 class MeterPipeline final : public Pipeline {
  public:
@@ -75,30 +78,33 @@ class MeterPipeline final : public Pipeline {
     judge_.follow_settings();
   }
 
-  v1::Fleet meters(const v1::MeterRequest& request) override {
-    const InStage timed(observer_, "analytics");
-    std::vector<int> places = listed();
-    v1::Fleet fleet;
-    fleet.set_size(places.size());
-    fleet.set_waiting_rows(rows_.waiting());
-    places = request.meter().empty() ? page_of(std::move(places), request) : std::vector{find(request.meter(), places)};
-    if (!reach().has_data()) return fleet;
+  v1::Fleet meters(const v1::MeterRequest& request) override { return fleet_of(listed(), request); }
 
-    const Hour end = reach().window_end();
-    const Hour start = std::max(end - kWindowHours, floor_div(reach().first, kHour));
-    set_time(*fleet.mutable_start(), time_of_hour(start));
-    set_time(*fleet.mutable_end(), time_of_hour(end));
-    if (reach().judged != kNever) set_time(*fleet.mutable_judged(), time_of_hour(reach().judged));
-    for (const int place : places) {
-      v1::Meter& meter = *fleet.add_meters();
-      describe(ledger_[place], start, end, request.hours(), meter);
-      judge_.describe(place, meter);
+  void view(const v1::ViewRequest& request, const Period& period, v1::View& view) override {
+    v1::MeterRequest wanted;
+    std::vector<int> places = listed();
+    if (request.has_ranking()) {
+      const std::string text = lower_case(request.ranking().text());
+      std::erase_if(places, [&](int place) { return lower_case(ledger_[place].name).find(text) == std::string::npos; });
+      wanted.set_ranked(true);
+      wanted.set_skip(request.ranking().skip());
+      wanted.set_count(kRanked);
+      *view.mutable_fleet() = fleet_of(std::move(places), wanted);
+      return;
     }
-    if (!request.analytics() || places.empty()) return fleet;
-    year_.move_to(end);
-    year_.analyse(places, *fleet.mutable_meters(), request.skip() > 0);
-    return fleet;
+    const std::string& name = request.has_meter() ? request.meter() : request.alarm().alarm().subject();
+    if (!request.has_meter() && !std::ranges::binary_search(places, ledger_.find(name))) return;
+    const int place = find(name, places);
+    wanted.set_meter(name);
+    wanted.set_hours(true);
+    wanted.set_analytics(request.has_meter());
+    *view.mutable_fleet() = fleet_of(std::move(places), wanted);
+    describe_days(config_, ledger_, place, period, view);
+    cut_hours(period, *view.mutable_fleet()->mutable_meters(0));
+    if (request.has_meter()) describe_profiles(config_.calendar, view.fleet().meters(0), view);
   }
+
+  Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return std::chrono::weeks{1}; }
 
   bool watches(const std::string& subject) const override {
     const int place = ledger_.find(subject);
@@ -139,6 +145,30 @@ class MeterPipeline final : public Pipeline {
     if (std::exchange(steps_, reach().steps) != reach().steps) moved_at_.reset();
     now_ = std::max(now_, std::min(reach().newest, arrival_));
     judge_.advance_to(floor_div(now_ - config_.lateness, kHour));
+  }
+
+  v1::Fleet fleet_of(std::vector<int> places, const v1::MeterRequest& request) {
+    const InStage timed(observer_, "analytics");
+    v1::Fleet fleet;
+    fleet.set_size(places.size());
+    fleet.set_waiting_rows(rows_.waiting());
+    places = request.meter().empty() ? page_of(std::move(places), request) : std::vector{find(request.meter(), places)};
+    if (!reach().has_data()) return fleet;
+
+    const Hour end = reach().window_end();
+    const Hour start = std::max(end - kWindowHours, floor_div(reach().first, kHour));
+    set_time(*fleet.mutable_start(), time_of_hour(start));
+    set_time(*fleet.mutable_end(), time_of_hour(end));
+    if (reach().judged != kNever) set_time(*fleet.mutable_judged(), time_of_hour(reach().judged));
+    for (const int place : places) {
+      v1::Meter& meter = *fleet.add_meters();
+      describe(ledger_[place], start, end, request.hours(), meter);
+      judge_.describe(place, meter);
+    }
+    if (!request.analytics() || places.empty()) return fleet;
+    year_.move_to(end);
+    year_.analyse(places, *fleet.mutable_meters(), request.skip() > 0);
+    return fleet;
   }
 
   std::vector<int> listed() const {

@@ -99,7 +99,7 @@ void MeterWatch::take_missing(const Context& context, Hour hour) {
       {hour, context.place, Alarm::SILENT, true,
        fmt::format("{} has had no valid hour since {}: about {} have gone unmetered", context.account.name,
                    format_time(time_of_hour(hour + 1 - missing_)), kwh_text(kwh)),
-       kwh});
+       kwh, kNever, hour + 1 - missing_});
 }
 
 void MeterWatch::take_valid(const Context& context, Hour hour, float kwh) {
@@ -130,7 +130,7 @@ void MeterWatch::follow_run(const Context& context, Hour hour, float kwh) {
     context.out.push_back({hour, context.place, Alarm::STUCK, true,
                            fmt::format("{} has read {} kWh for {} in a row, in which it usually uses about {}",
                                        context.account.name, kwh, count_of(same_, "hour"), kwh_text(at_stake)),
-                           at_stake});
+                           at_stake, kNever, hour - same_});
     std::erase_if(stuck_spans_, [&](const auto& span) { return span.second < hour - kWindowHours; });
     stuck_spans_[hour] = hour;
   }
@@ -224,8 +224,8 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
   if (!high_.raised && !low_.raised && !night_.raised) trouble_since_ = alarm.off.begin()->first;
   if (!std::exchange(alarm.raised, true)) {
     context.out.push_back({hour, context.place, finding.kind, true,
-                           use_text(finding.kind, name, score, alarm.off.size(), alarm.kwh), alarm.kwh,
-                           trouble_since_});
+                           use_text(finding.kind, name, score, alarm.off.size(), alarm.kwh), alarm.kwh, trouble_since_,
+                           context.config.calendar.start_of(alarm.off.begin()->first)});
   }
   alarm.off.clear();
   return added;

@@ -16,6 +16,7 @@ struct Verdict {
   double kwh = 0;
   /// Of one on use: the first day of the trouble, which the meter's other alarms of that time share.
   Day since = kNever;
+  Hour began = kNever;
 };
 
 /// The days of the last year that have been scored.

@@ -35,7 +35,7 @@ class FlatWatch final : public Stage {
     }
     for (const auto& [key, names] : back)
       context_.results.alarms.recover(pane.end, key, names, "back at the old value");
-    if (!moved.empty()) raise(pane, moved);
+    if (!moved.empty()) raise(pane, moved, window.moved[moved[0]]);
   }
 
   void set_aside(TimePoint time, const std::string& tag, std::string_view why) override {
@@ -70,8 +70,9 @@ class FlatWatch final : public Stage {
     }
   };
 
-  void raise(const Pane& pane, const Indices& moved) {
-    Finding finding{.kind = v1::Alarm::FLAT_TAG_MOVED};
+  void raise(const Pane& pane, const Indices& moved, double rows) {
+    Finding finding{.kind = v1::Alarm::FLAT_TAG_MOVED,
+                    .began = pane.end - static_cast<std::int64_t>(rows) * context_.config.interval};
     for (const Index j : moved) {
       const ScaledTag& tag = context_.scaling.flat[j];
       finding.causes.push_back({tag.name, 1, pane.flat_value[j] - tag.median, tag.unit});

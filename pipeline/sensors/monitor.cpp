@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
+#include "pipeline/core/series.hpp"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/baseline/report.hpp"
@@ -17,6 +19,7 @@ constexpr StateFormat kModelFormat{"model", 1};
 constexpr StateFormat kTrainingFormat{"training", 1};
 constexpr std::size_t kLongestStateName = 64;
 constexpr std::size_t kMostStates = 64;
+constexpr std::size_t kPanesPerTier = 256;
 
 using ByStage = std::map<std::string, std::string>;
 
@@ -199,6 +202,40 @@ void Monitor::on_pane(const Pane& pane) {
     const InStage timed(services_.observer, name);
     stage->on_pane(pane);
   }
+  if (services_.recall != Recall::kNone && pane.rows() > 0) note_states(pane);
+}
+
+void Monitor::note_states(const Pane& pane) {
+  std::vector<double> shares;
+  for (const auto& [name, stage] : stages_) {
+    // Only drift tells the states that are alike apart, and knows when the plant is in none.
+    if (shares.empty() || name == "drift") shares = stage->rows_by_state();
+  }
+  const double rows = std::reduce(shares.begin(), shares.end());
+  if (rows <= 0) return;
+  for (double& share : shares) share /= rows;
+  state_shares_.add(pane.end - config_.hop * config_.interval / 2, shares, kPanesPerTier);
+}
+
+void Monitor::describe_states(const Period& period, v1::View& view) const {
+  const Thinned::Buckets panes = state_shares_.within(period);
+  const Plotted plotted(panes, config_.hop * config_.interval / 4);
+  for (std::size_t column = 0; column <= states_.size() && !panes.empty(); ++column) {
+    v1::Series& series = *view.add_states();
+    if (column > 0) series.set_name(states_[column - 1]);
+    plotted.describe(column, series);
+    series.clear_low();
+    series.clear_high();
+  }
+}
+
+std::vector<Normal> Monitor::normals(std::string_view stage) const {
+  const auto chosen = std::ranges::find(stages_, stage, [](const auto& entry) { return entry.first; });
+  if (chosen != stages_.end()) return chosen->second->normals();
+  for (const auto& [name, other] : stages_) {
+    if (auto normals = other->normals(); !normals.empty()) return normals;
+  }
+  return {};
 }
 
 std::string Monitor::model() const {
@@ -220,15 +257,17 @@ std::unique_ptr<Monitor> Monitor::adopt(const Surroundings& around, const std::s
 std::string Monitor::save() {
   ByStage stages;
   for (const auto& [name, stage] : stages_) stages.emplace(name, stage->save());
-  return pack(kFormat, model(), panes_.save(), stages);
+  return pack(kFormat, model(), panes_.save(), stages, state_shares_);
 }
 
 std::unique_ptr<Monitor> Monitor::restore(const Surroundings& around, const std::string& state) {
   std::string model;
   std::string panes;
   ByStage stages;
-  unpack(kFormat, state, model, panes, stages);
+  Thinned state_shares;
+  unpack(kFormat, state, model, panes, stages, state_shares);
   auto monitor = adopt(around, model);
+  monitor->state_shares_ = std::move(state_shares);
   monitor->panes_.restore(panes);
   for (const auto& [name, stage] : monitor->stages_) stage->restore(stages[std::string(name)]);
   return monitor;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/thinned.hpp"
 #include "pipeline/sensors/pane_builder.hpp"
 #include "pipeline/sensors/stage.hpp"
 
@@ -49,6 +50,10 @@ class Monitor final : private PaneListener {
 
   v1::Baseline& report() { return report_; }
   void describe(v1::ModelStatus& status) const;
+  const Scaling& scaling() const { return scaling_; }
+  /// Of this stage, or else of the first that has any.
+  std::vector<Normal> normals(std::string_view stage) const;
+  void describe_states(const Period& period, v1::View& view) const;
   /// Holds the baseline's micro-clusters. Whoever discards the monitor must drop it.
   SpoolId training() const { return training_; }
   std::string model() const;
@@ -60,6 +65,7 @@ class Monitor final : private PaneListener {
   Proposal propose(const std::string& state) const;
   void on_rows(const RowBlock& rows) override;
   void on_pane(const Pane& pane) override;
+  void note_states(const Pane& pane);
 
   const SensorConfig& config_;
   const Services& services_;
@@ -68,6 +74,8 @@ class Monitor final : private PaneListener {
   v1::Baseline report_;
   SpoolId training_ = 0;
   PaneBuilder panes_;
+  /// Each pane's shares, in the order of Stage::rows_by_state().
+  Thinned state_shares_;
   std::vector<std::pair<std::string_view, std::unique_ptr<Stage>>> stages_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "millwatch/v1/views.pb.h"
 #include "pipeline/alarms/limit_watch.hpp"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
@@ -12,12 +13,14 @@
 #include "pipeline/sensors/model_history.hpp"
 #include "pipeline/sensors/monitor.hpp"
 #include "pipeline/sensors/selection/select_settings.hpp"
+#include "pipeline/sensors/sensor_view.hpp"
 
 namespace millwatch::sensors {
 namespace {
 
 constexpr StateFormat kFormat{"sensor stream", 1};
 const std::string kUnlearnedKey = "baseline";
+constexpr std::int64_t kRowsAroundFault = 40;
 
 /// Whatever the order of the columns.
 std::uint64_t checksum(const BaselineRows& rows) {
@@ -38,7 +41,8 @@ class SensorPipeline final : public Pipeline {
         tags_(config_),
         live_(config_, tags_, results.rows, [this](auto slot, const auto& row) { on_row(slot, row); }),
         lesson_(settings, config_, services.spools),
-        history_(services.spools) {}
+        history_(services.spools),
+        inputs_(settings, config_, tags_, services.recall) {}
 
   void push(const Message& message) override {
     const InStage timed(services_.observer, "grid");
@@ -101,7 +105,7 @@ class SensorPipeline final : public Pipeline {
     std::string outcome = accept ? monitor_->accept(now(), action.target()) : monitor_->rezero(now(), action.target());
     history_.push(fmt::format("the {} of {} by {}", accept ? "acceptance" : "rezero", action.target(), action.who()),
                   model, training);
-    if (accept) announce(now());
+    accept ? announce(now()) : inputs_.note_rezero(now(), action.target());
     return outcome;
   }
 
@@ -128,6 +132,16 @@ class SensorPipeline final : public Pipeline {
     return status;
   }
 
+  void view(const v1::ViewRequest& request, const Period& period, v1::View& view) override {
+    *view.mutable_model() = model();
+    view.set_window_seconds(to_seconds(config_.window() * config_.interval));
+    view_sensors(request, period, tags_, inputs_, monitor_.get(), view);
+  }
+
+  Duration time_to_find(v1::Alarm::Kind kind) const override {
+    return (kind == v1::Alarm::FAULT ? kRowsAroundFault : config_.window()) * config_.interval;
+  }
+
   Progress progress() const override {
     const Grid& grid = live_.grid();
     Progress progress{.steps = grid.slots_opened(), .learned = monitor_ ? 1 : lesson_.progress()};
@@ -149,7 +163,7 @@ class SensorPipeline final : public Pipeline {
   std::string save() override {
     return pack(kFormat, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_,
                 pack_lesson(given_), pack_lesson(calibration_), calibration_file_, calibration_sum_, selection_,
-                monitor_ ? monitor_->save() : "");
+                inputs_, monitor_ ? monitor_->save() : "");
   }
 
   void restore(const std::string& state) override {
@@ -157,7 +171,7 @@ class SensorPipeline final : public Pipeline {
     std::string calibration;
     std::string monitor;
     unpack(kFormat, state, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_, given,
-           calibration, calibration_file_, calibration_sum_, selection_, monitor);
+           calibration, calibration_file_, calibration_sum_, selection_, inputs_, monitor);
     unpack_lesson(given, given_);
     unpack_lesson(calibration, calibration_);
     monitor_ = monitor.empty() ? nullptr : Monitor::restore(surroundings(), monitor);
@@ -186,6 +200,7 @@ class SensorPipeline final : public Pipeline {
 
   void on_row(std::int64_t slot, const RowScreen::Screened& row) {
     learn_if_due(slot);
+    inputs_.add(config_.time_of(slot), row, monitor_ ? &monitor_->scaling() : nullptr);
     if (monitor_) {
       if (!live_start_) live_start_ = slot;
       live_span_ = slot + 1 - *live_start_;
@@ -346,15 +361,17 @@ class SensorPipeline final : public Pipeline {
   std::optional<v1::Selection> selection_;
   std::unique_ptr<Monitor> monitor_;
   ModelHistory history_;
+  InputHistory inputs_;
   /// The slots that a monitor has had.
   std::optional<std::int64_t> live_start_;
   std::int64_t live_span_ = 0;
 };
 
 Schema schema() {
-  Schema all{&kInterval,     &kWindow,   &kHop,        &kBaseline,        &kBaselineExclude, &kBaselineLimit,
-             &kTags,         &kExclude,  &kRoles,      &kBadValues,       &kValidRange,      &kSuppressWhen,
-             &kSettlingTime, &kLateness, &kStaleAfter, &kStaleAlarmAfter, &kMicroClusters,   &kStages};
+  Schema all{&kInterval,        &kWindow,        &kHop,          &kBaseline,    &kBaselineExclude,
+             &kBaselineLimit,   &kTags,          &kExclude,      &kRoles,       &kBadValues,
+             &kValidRange,      &kSuppressWhen,  &kSettlingTime, &kLateness,    &kStaleAfter,
+             &kStaleAlarmAfter, &kMicroClusters, &kStages,       &kInputHistory};
   for (const StageType& type : stage_types()) all.insert(all.end(), type.settings.begin(), type.settings.end());
   std::ranges::copy(selection::schema(), std::back_inserter(all));
   return all;

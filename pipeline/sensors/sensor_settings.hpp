@@ -86,6 +86,13 @@ inline constexpr Setting kMicroClusters{.key = "micro_clusters",
                                         .least = "64",
                                         .most = "15000",
                                         .help = "The BIRCH nodes that summarise each hop of rows."};
+inline constexpr Setting kInputHistory{
+    .key = "input_history",
+    .type = Setting::kBytes,
+    .fallback = "24MiB",
+    .least = "0B",
+    .most = "1GiB",
+    .help = "The most that the console keeps of the tags' values, thinned with age."};
 inline constexpr Setting kLateness{.key = "lateness",
                                    .type = Setting::kDuration,
                                    .derived = "2 x interval",

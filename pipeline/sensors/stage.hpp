@@ -6,6 +6,7 @@
 #include "pipeline/core/pipeline.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
 #include "pipeline/sensors/baseline/training.hpp"
+#include "pipeline/sensors/expectation.hpp"
 #include "pipeline/sensors/pane.hpp"
 
 namespace millwatch::sensors {
@@ -61,6 +62,10 @@ class Stage : public PaneListener {
   /// This measurement has a new zero point from now on.
   virtual void rezero(Index /*tag*/) {}
   virtual void describe(v1::ModelStatus& /*status*/) const {}
+  /// What it takes for healthy, if it has a model of that.
+  virtual std::vector<Normal> normals() const { return {}; }
+  /// How many of the last pane's rows were in no known state, and then in each. Empty if it cannot tell.
+  virtual std::vector<double> rows_by_state() const { return {}; }
 
   /// What it has learned, and apart from that what it has made of the live data.
   virtual std::string model() { return ""; }

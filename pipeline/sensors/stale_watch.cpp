@@ -52,7 +52,8 @@ class StaleWatch final : public Stage {
       if (!tag.alarm.empty() && !tag.lost && !pane.stale[j]) steady.push_back(j);
     }
     recover(pane.end, steady);
-    raise(pane.end, patchy, "dropped out in each of the last " + std::to_string(enough) + " hops");
+    raise(pane.end, pane.end - enough * context_.config.hop * context_.config.interval, patchy,
+          "dropped out in each of the last " + std::to_string(enough) + " hops");
     check_flat_tags(pane);
   }
 
@@ -131,7 +132,7 @@ class StaleWatch final : public Stage {
     if (fellow == tags_.end()) {
       const std::string value =
           frozen.size() == 1 ? "at " + exact_amount(pane.frozen_value[frozen[0]], first.unit) + " " : "";
-      raise(pane.end, frozen, fmt::format("been frozen {}since {}", value, format_time(since)));
+      raise(pane.end, since, frozen, fmt::format("been frozen {}since {}", value, format_time(since)));
       for (const Index j : frozen) tags_[j].frozen_since = since;
       return;
     }
@@ -162,12 +163,13 @@ class StaleWatch final : public Stage {
   void report(TimePoint time, const Indices& lost, const Indices& back) {
     recover(time, back);
     if (lost.empty()) return;
-    raise(time, lost, "had no good value for over " + context_.config.span_of(patience_[lost[0]]));
+    raise(time, time - patience_[lost[0]] * context_.config.interval, lost,
+          "had no good value for over " + context_.config.span_of(patience_[lost[0]]));
   }
 
-  void raise(TimePoint time, const Indices& which, std::string_view trouble) {
+  void raise(TimePoint time, TimePoint began, const Indices& which, std::string_view trouble) {
     if (which.empty()) return;
-    Finding finding{.kind = v1::Alarm::STALE_TAG};
+    Finding finding{.kind = v1::Alarm::STALE_TAG, .began = began};
     for (const Index j : which) finding.causes.push_back({.name = names_[j]});
     const bool one = which.size() == 1;
     finding.message = fmt::format("{} {} {}, and {} not being watched", list_some(names_of(finding.causes)),

@@ -67,6 +67,14 @@ class DriftStage final : public Stage {
     sightings_.clear();
   }
   void describe(v1::ModelStatus& status) const override { zero_points_.describe(status); }
+  std::vector<Normal> normals() const override { return model_.factors.normals(); }
+
+  std::vector<double> rows_by_state() const override {
+    const PaneEvidence& pane = window_.newest().evidence;
+    std::vector<double> rows{pane.outside};
+    rows.insert(rows.end(), pane.state_rows.begin(), pane.state_rows.end());
+    return rows;
+  }
 
   void on_pane(const Pane& given) override {
     const std::optional<Pane> corrected = zero_points_.correct(given);

@@ -77,7 +77,7 @@ PaneEvidence DriftWindow::total() const {
 Judged DriftWindow::judge(TimePoint end) {
   const Index tags = model_.factors.sd().size();
   tracks_.resize(model_.states(), StateTrack(tags));
-  Judged window;
+  Judged window{end};
   for (const ExaminedPane& pane : panes_) window.panes.push_back(pane.evidence);
   score(window, end);
 

@@ -16,6 +16,7 @@ struct Recent {
 
 /// A window that has been scored.
 struct Judged {
+  TimePoint end;
   /// Oldest first.
   std::vector<PaneEvidence> panes;
   PaneEvidence total;

@@ -26,6 +26,8 @@ Finding DriftWording::describe(Suspect& suspect, const Judged& window) const {
   Finding finding{.kind = sudden ? v1::Alarm::ABRUPT_CHANGE : v1::Alarm::GRADUAL_DRIFT,
                   .subject = context_.states[suspect.state],
                   .causes = {{tag.name, suspect.score, change, tag.unit}}};
+  finding.began = sudden ? window.end - sudden->panes * context_.config.hop * context_.config.interval
+                         : window.tracks[suspect.state].calm_until(suspect.measure, suspect.tag);
   if (!change) {
     finding.message = fmt::format("{} has {} become {:.1f} times as noisy as usual", tag.name,
                                   sudden ? "suddenly" : "gradually", std::exp(suspect.value / 2));
@@ -34,9 +36,8 @@ Finding DriftWording::describe(Suspect& suspect, const Judged& window) const {
                                   context_.config.span_of(sudden->panes * context_.config.hop), amount(*change, tag),
                                   *change > 0 ? "above" : "below");
   } else {
-    const TimePoint since = window.tracks[suspect.state].calm_until(suspect.measure, suspect.tag);
     finding.message = fmt::format("{} has crept {} by {} since about {}", tag.name, *change > 0 ? "up" : "down",
-                                  amount(*change, tag), format_time(since));
+                                  amount(*change, tag), format_time(*finding.began));
   }
   return finding;
 }
@@ -47,12 +48,15 @@ Finding DriftWording::describe(const LastingJump& jump) const {
   return {.kind = v1::Alarm::ABRUPT_CHANGE,
           .message = fmt::format("{} jumped {} by {} at about {}, on its own, and has stayed there", tag.name,
                                  change > 0 ? "up" : "down", amount(change, tag), format_time(jump.time)),
-          .causes = {{tag.name, 1, change, tag.unit}}};
+          .causes = {{tag.name, 1, change, tag.unit}},
+          .began = jump.time};
 }
 
 Finding DriftWording::describe_new_state(const Judged& window) const {
   const PaneEvidence& total = window.total;
   Finding finding{.kind = v1::Alarm::NEW_STATE};
+  const auto first = std::ranges::find_if(window.panes, [](const auto& pane) { return 10 * pane.outside > pane.rows; });
+  finding.began = window.end - (window.panes.end() - first) * context_.config.hop * context_.config.interval;
   std::vector<std::string> details;
   for (const Index j : ranking(total.away)) {
     if (details.size() == kNewStateTags || total.away[j] == 0) break;

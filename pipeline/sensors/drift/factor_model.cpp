@@ -90,6 +90,19 @@ FactorModel FactorModel::without(const Mask& tags) const {
   return rest;
 }
 
+std::vector<Normal> FactorModel::normals() const {
+  Normal shared{{}, 1 / (sd_ * own_.sqrt()), Matrix(sd_.size(), 0), Row(0)};
+  if (loadings_.cols() > 0) {
+    const Matrix loadings = loadings_.array().colwise() / own_.sqrt().transpose();
+    const PrincipalAxes inner = eigen_axes(transposed_product(loadings, loadings));
+    shared.axes = product(loadings, inner.axes).array().rowwise() / inner.sizes.max(1e-12).sqrt();
+    shared.variance = 1 + inner.sizes.max(0);
+  }
+  std::vector<Normal> states(centres_.rows(), shared);
+  for (Index s = 0; s < centres_.rows(); ++s) states[s].centre = centres_.row(s);
+  return states;
+}
+
 Positions FactorModel::locate(const Table& means) const { return {deviation(means), deviation(centres_)}; }
 
 Deviation FactorModel::deviation(const Table& means) const {

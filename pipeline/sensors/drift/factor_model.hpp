@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/sensors/baseline/training.hpp"
+#include "pipeline/sensors/expectation.hpp"
 
 namespace millwatch::sensors::drift {
 
@@ -69,6 +70,8 @@ class FactorModel {
   /// Takes an amount from one tag in each row of residuals, and from the other tags what that explains.
   void peel(Table& residuals, const Indices& tags, const Column& amounts) const;
 
+  /// One for each state.
+  std::vector<Normal> normals() const;
   const Table& centres() const { return centres_; }
   const Row& sd() const { return sd_; }
   /// sqrt(diag P), with all tags.

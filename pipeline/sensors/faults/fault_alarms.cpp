@@ -33,6 +33,8 @@ constexpr double kLoneRest = 0.25;
 void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge) {
   const Now now{time, scored, limits, gauge};
   const bool look = ++row_ % kLookEvery == 0;
+  high_since_ =
+      std::max(scored.own, scored.score) > limits.limit ? high_since_.value_or(time) : std::optional<TimePoint>();
   if (outgrowth_.active() || standing_.on()) {
     follow(now);
     if (look && standing_.on()) follow_spread(now);
@@ -132,6 +134,8 @@ Finding FaultAlarms::describe(const Now& now, const Blame& blame) const {
   Finding finding{.kind = v1::Alarm::FAULT,
                   .subject = context_.states[model_.groups[blame.state][0]],
                   .causes = causes_of(now, blame)};
+  // Under a FAULT that stands, the score says nothing of when another began.
+  if (!standing_.on() && !outgrowth_.active()) finding.began = high_since_;
   const Cause& first = finding.causes[0];
   finding.message =
       fmt::format("{} is {} {} the value that fits the other tags, and the fault score is {} times its limit{}",

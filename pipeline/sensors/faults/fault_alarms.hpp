@@ -25,7 +25,7 @@ class FaultAlarms {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(standing_, row_, slow_, jumps_, outgrowth_, absorbed_at_, explained_, unexplained_);
+    archive(standing_, row_, slow_, high_since_, jumps_, outgrowth_, absorbed_at_, explained_, unexplained_);
   }
 
  private:
@@ -57,6 +57,8 @@ class FaultAlarms {
   std::int64_t row_ = 0;
   /// The score, slowly smoothed.
   double slow_ = 0;
+  /// The first of the rows running whose scores have been over the limit.
+  std::optional<TimePoint> high_since_;
 
   Jumps jumps_;
   Outgrowth outgrowth_{context_, "outgrown/faults", "only a jump far beyond those of late raises FAULT",

@@ -65,6 +65,14 @@ class FaultStage final : public Stage {
   void rezero(Index tag) override { offsets_.begin(tag); }
   void describe(v1::ModelStatus& status) const override { add_to(*status.mutable_baseline()); }
 
+  std::vector<Normal> normals() const override {
+    std::vector<Normal> states;
+    for (const Ellipsoid& model : std::span(model_.models).first(model_.states()))
+      states.push_back({model.centre, model.unit, model.axes, model.variance});
+    return states;
+  }
+  std::vector<double> rows_by_state() const override { return ended_rows_by_state_; }
+
   void on_rows(const RowBlock& block) override {
     gaps_.take(block, model_.patience, dropped_, model_.believes_frozen());
     const std::size_t tags = model_.patience.size();
@@ -79,6 +87,7 @@ class FaultStage final : public Stage {
   }
 
   void on_pane(const Pane& pane) override {
+    ended_rows_by_state_ = std::exchange(rows_by_state_, {});
     if (pane.rows() > 0) alarms_.end_hop(pane.end);
     if (rows_ > 0) publish(pane.end, highest_, std::exchange(rows_, 0));
   }
@@ -88,8 +97,10 @@ class FaultStage final : public Stage {
     unpack(kModelFormat, model, model_, clusters_, offsets_);
     load();
   }
-  std::string save() const override { return pack(kFormat, gaps_, tracker_, alarms_, highest_, rows_); }
-  void restore(const std::string& state) override { unpack(kFormat, state, gaps_, tracker_, alarms_, highest_, rows_); }
+  std::string save() const override { return pack(kFormat, gaps_, tracker_, alarms_, highest_, rows_, rows_by_state_); }
+  void restore(const std::string& state) override {
+    unpack(kFormat, state, gaps_, tracker_, alarms_, highest_, rows_, rows_by_state_);
+  }
 
  private:
   void load() {
@@ -106,6 +117,8 @@ class FaultStage final : public Stage {
   void judge(TimePoint time, std::size_t row) {
     gauge_.turn_to(row);
     const Scored scored = tracker_.next(gauge_, config_.ramp.value_or(model_.ramp));
+    rows_by_state_.resize(context_.states.size() + 1);
+    ++rows_by_state_[model_.groups[scored.state][0] + 1];
     Reading reading{scored.score};
     if (model_.pca) {
       const Ellipsoid& model = gauge_.model(scored.model);
@@ -169,6 +182,8 @@ class FaultStage final : public Stage {
   /// Of the open pane.
   Reading highest_;
   std::uint64_t rows_ = 0;
+  std::vector<double> rows_by_state_;
+  std::vector<double> ended_rows_by_state_;
 };
 
 }  // namespace

@@ -1,0 +1,174 @@
+#include "pipeline/sensors/input_history.hpp"
+
+#include <algorithm>
+
+#include "pipeline/core/series.hpp"
+
+namespace millwatch::sensors {
+namespace {
+
+constexpr double kDeviations = 3;
+/// For each tier. A report is made from long messages, which must not thin an alarm's rows before it is looked at.
+constexpr std::size_t kMostBuckets = 1024;
+constexpr std::size_t kMostBucketsInReport = 16384;
+
+enum Part : std::size_t { kValue, kExpected, kMargin, kUsualLow, kUsualHigh, kParts };
+
+const ScaledTag* find_in(const std::vector<ScaledTag>& tags, const std::string& name) {
+  const auto found = std::ranges::lower_bound(tags, name, {}, &Tag::name);
+  return found != tags.end() && found->name == name ? &*found : nullptr;
+}
+
+/// A bucket from before the model knew the tag's sentinels may hold one.
+bool is_spoilt(const Thinned::Bucket& bucket, const ScaledTag& tag) {
+  return std::ranges::any_of(tag.sentinels, [&](double sentinel) {
+    const double slack = 1e-6 * std::abs(sentinel - bucket.mean(tag.column + 1));
+    return std::abs(bucket.low(tag.column + 1) - sentinel) <= slack ||
+           std::abs(bucket.high(tag.column + 1) - sentinel) <= slack;
+  });
+}
+
+/// One column of each bucket, with room for its bands.
+std::vector<Thinned::Bucket> column_of(const Thinned::Buckets& buckets, std::size_t column, const ScaledTag* tag) {
+  std::vector<Thinned::Bucket> own;
+  own.reserve(buckets.size());
+  for (const Thinned::Bucket* bucket : buckets) {
+    const double mean = tag != nullptr && is_spoilt(*bucket, *tag) ? NAN : bucket->mean(column);
+    own.push_back({bucket->first,
+                   bucket->last,
+                   bucket->rows,
+                   std::vector<double>(kParts, NAN),
+                   {static_cast<float>(mean - bucket->low(column))},
+                   {static_cast<float>(bucket->high(column) - mean)}});
+    own.back().means[kValue] = mean;
+  }
+  return own;
+}
+
+void plot(const std::vector<Thinned::Bucket>& own, Duration interval, v1::Series& series) {
+  Thinned::Buckets pointers(own.size());
+  std::ranges::transform(own, pointers.begin(), [](const Thinned::Bucket& bucket) { return &bucket; });
+  const Plotted plotted(pointers, interval);
+  plotted.describe(kValue, series);
+  plotted.means(kExpected, *series.mutable_expected());
+  plotted.means(kMargin, *series.mutable_margin());
+  plotted.means(kUsualLow, *series.mutable_usual_low());
+  plotted.means(kUsualHigh, *series.mutable_usual_high());
+}
+
+/// Fills the gaps of a tag that comes less often than the rows, for as long as its last value counts.
+void hold(std::vector<Thinned::Bucket>& own, Duration patience) {
+  const Thinned::Bucket* good = nullptr;
+  for (Thinned::Bucket& bucket : own) {
+    if (!std::isnan(bucket.means[kValue])) {
+      good = &bucket;
+    } else if (good != nullptr && bucket.last - good->last <= patience) {
+      bucket.means[kValue] = good->means[kValue];
+      bucket.below = bucket.above = {};
+    }
+  }
+}
+
+}  // namespace
+
+InputHistory::InputHistory(const Settings& settings, const SensorConfig& config, const TagIndex& tags, Recall recall)
+    : interval_(config.interval),
+      tags_(tags),
+      bytes_(recall == Recall::kNone ? 0 : settings.integer(kInputHistory)),
+      most_buckets_(recall == Recall::kReport ? kMostBucketsInReport : kMostBuckets) {}
+
+void InputHistory::add(TimePoint time, const RowScreen::Screened& row, const Scaling* scaling) {
+  const std::size_t most = std::min(bytes_ / (Thinned::kBytesPerColumn * (row.values.size() + 1)), most_buckets_);
+  if (most < Thinned::kFactor) {
+    if (!rows_.empty()) rows_ = {};
+    return;
+  }
+  row_.assign(1, row.suppressed ? 1 : 0);
+  row_.insert(row_.end(), row.values.begin(), row.values.end());
+  if (scaling != nullptr) {
+    for (const ScaledTag& tag : scaling->tags) {
+      if (!tag.sentinels.empty() && tag.column < row.values.size()) row_[tag.column + 1] = good_value(tag, row.values);
+    }
+  }
+  rows_.add(time, row_, most);
+}
+
+double InputHistory::zero_point(const std::string& tag, TimePoint time, const v1::ModelStatus& model) const {
+  for (const v1::ModelStatus::ZeroPoint& point : model.zero_points()) {
+    if (point.tag() == tag && rezeroed_.contains(tag) && time >= rezeroed_.at(tag))
+      return point.has_offset() ? point.offset() : NAN;
+  }
+  return 0;
+}
+
+Table InputHistory::scaled(const Thinned::Buckets& buckets, const Scaling& scaling,
+                           const v1::ModelStatus& model) const {
+  Table rows(buckets.size(), scaling.tags.size());
+  std::vector<TimePoint> good_until(scaling.tags.size(), kEarliestTime);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    const Thinned::Bucket& bucket = *buckets[i];
+    for (Index j = 0; j < rows.cols(); ++j) {
+      const ScaledTag& tag = scaling.tags[j];
+      const double value = is_spoilt(bucket, tag) ? NAN : bucket.mean(tag.column + std::size_t{1});
+      if (std::isnan(value)) {
+        rows(i, j) = bucket.last <= good_until[j] ? rows(i - 1, j) : NAN;
+        continue;
+      }
+      rows(i, j) = (value - zero_point(tag.name, bucket.middle(), model) - tag.median) / tag.scale;
+      good_until[j] =
+          bucket.last + std::min<std::int64_t>(tag.hold, (kLatestTime - bucket.last) / interval_) * interval_;
+    }
+  }
+  for (const std::string& name : model.dropped_tags()) {
+    if (const ScaledTag* tag = find_in(scaling.tags, name)) rows.col(tag - scaling.tags.data()) = NAN;
+  }
+  return rows;
+}
+
+void InputHistory::describe(const std::vector<std::string>& names, const Period& period, const Monitor* monitor,
+                            std::string_view stage, v1::View& view) const {
+  const Thinned::Buckets buckets = rows_.within(period);
+  const Scaling none;
+  const Scaling& scaling = monitor != nullptr ? monitor->scaling() : none;
+  Indices hidden;
+  for (const std::string& name : names) {
+    if (const ScaledTag* tag = find_in(scaling.tags, name)) hidden.push_back(tag - scaling.tags.data());
+  }
+  const std::vector<Normal> states = hidden.empty() ? std::vector<Normal>() : monitor->normals(stage);
+  const Expectation fit =
+      states.empty() ? Expectation() : expect(states, scaled(buckets, scaling, view.model()), hidden);
+
+  Index shown = 0;
+  for (const std::string& name : names) {
+    const int column = tags_.column_of(name);
+    const ScaledTag* tag = find_in(scaling.tags, name);
+    const ScaledTag* flat = find_in(scaling.flat, name);
+    const Index place = tag != nullptr ? shown++ : 0;
+    if (column < 0) continue;
+    std::vector<Thinned::Bucket> own = column_of(buckets, column + 1, tag != nullptr ? tag : flat);
+    const std::int64_t held = tag != nullptr ? tag->hold : flat != nullptr ? flat->hold : 0;
+    hold(own, std::min<std::int64_t>(held, (kLatestTime - kEarliestTime) / interval_) * interval_);
+    for (Index i = 0; i < std::ssize(own); ++i) {
+      if (buckets[i]->mean(0) > 0) continue;  // no model holds while the plant is stopped
+      std::vector<double>& parts = own[i].means;
+      if (flat != nullptr) parts[kUsualLow] = parts[kUsualHigh] = flat->median;
+      if (tag == nullptr) continue;
+      if (states.empty()) {
+        parts[kUsualLow] = tag->low;
+        parts[kUsualHigh] = tag->low + 4 * tag->scale;
+        continue;
+      }
+      const double origin = tag->median + zero_point(name, own[i].middle(), view.model());
+      parts[kExpected] = origin + tag->scale * fit.value(i, place);
+      parts[kMargin] = tag->scale * kDeviations * fit.sd(i, place);
+      parts[kUsualLow] = origin + tag->scale * (fit.usual(i, place) - kDeviations * fit.usual_sd(i, place));
+      parts[kUsualHigh] = origin + tag->scale * (fit.usual(i, place) + kDeviations * fit.usual_sd(i, place));
+    }
+    v1::Series& series = *view.add_tags();
+    series.set_name(name);
+    series.set_unit(tags_.tags()[column].unit);
+    plot(own, interval_, series);
+  }
+}
+
+}  // namespace millwatch::sensors
