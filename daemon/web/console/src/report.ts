@@ -1,0 +1,45 @@
+// Answers the console's requests from what `analyze --report` has put into the page.
+import { words } from "./format";
+import type { Params, Source } from "./source";
+import type { AlarmPage, Event, Report, View } from "./wire";
+
+const PRIORITIES = ["", "LOW", "MEDIUM", "HIGH"];
+const PAGE = 100;
+
+function takes(params: Params, { alarm }: Event): boolean {
+  if (!alarm || (params.id && alarm.id !== params.id && alarm.incident !== params.id)) return false;
+  const fields = [alarm.kind, words(alarm.kind), alarm.id, alarm.message, alarm.incident];
+  return (
+    PRIORITIES.indexOf(alarm.priority) >= PRIORITIES.indexOf(params.priority ?? "") &&
+    [...fields, ...alarm.causes.map((cause) => cause.name)].some((field) =>
+      field.toLowerCase().includes((params.text ?? "").trim().toLowerCase()),
+    )
+  );
+}
+
+function pageOf(events: Event[], params: Params): AlarmPage {
+  const matching = events.filter((event) => takes(params, event));
+  const skip = Number(params.skip ?? params.before ?? 0);
+  const end = skip + Number(params.count ?? PAGE);
+  return { events: matching.slice(skip, end), matching: matching.length, next: end < matching.length ? `${end}` : "" };
+}
+
+function answer(report: Report, route: string, params: Params): AlarmPage | View {
+  if (route === "alarms") return pageOf(report.active, params);
+  if (route === "history") return pageOf(report.history, params);
+  const event = [...report.history, ...report.active].find(({ sequence }) => sequence === params.sequence);
+  const name = route === "why" ? event?.alarm?.number : params.name;
+  const json = report.views[name === undefined ? route : `${route}/${name}`];
+  if (json === undefined) throw new Error("to stay small, this report leaves those plots out");
+  return { ...(JSON.parse(json) as View), alarm: event };
+}
+
+export async function openReport(base64: string): Promise<Source> {
+  const packed = new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]);
+  const report = (await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).json()) as Report;
+  return {
+    report,
+    get: <Answer>(route: string, params: Params) =>
+      Promise.resolve().then(() => answer(report, route, params) as Answer),
+  };
+}
