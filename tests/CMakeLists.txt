@@ -13,6 +13,7 @@ add_executable(millwatch-tests ${unit} ${reference} ${e2e})
 target_link_libraries(millwatch-tests PRIVATE millwatch_test_support GTest::gmock_main PkgConfig::sndfile)
 # Assertions take long to optimise and gain nothing from it.
 target_compile_options(millwatch-tests PRIVATE -O1)
+precompile(millwatch-tests <gmock/gmock.h>)
 add_dependencies(millwatch-tests millwatch)
 
 # The same without those that start no thread, which ThreadSanitizer would take long to build for nothing.
@@ -22,6 +23,14 @@ add_dependencies(millwatch-e2e-tests millwatch)
 
 include(GoogleTest)
 gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
+# Debian's own Python, which has its packages.
+file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  add_test(NAME python/${name} COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${script})
+  set_tests_properties(python/${name} PROPERTIES ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT 900)
+endforeach()
 
 sources_below(benchmarks bench)
 if(benchmarks)

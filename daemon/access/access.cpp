@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <openssl/ssl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -85,6 +86,20 @@ Access::Access(const Config& config) {
   check_exposure(config);
   check_certificate(settings);
   if (settings.has(kTokenFile)) token = read_for(settings, kTokenFile, settings.text(kTokenFile), read_token);
+  for (const std::string& file : settings.list(kOperateTokens)) {
+    const std::string own = read_for(settings, kOperateTokens, file, read_token);
+    if (own == token)
+      throw settings.error(kOperateTokens,
+                           file + " holds the token of access.token_file, which is only to watch; make another");
+    operate_tokens[own] = printable(std::filesystem::path(file).stem().string());
+  }
+  if (std::array<char, 256> name{}; gethostname(name.data(), name.size() - 1) == 0)
+    hosts.insert(lower_case(name.data()));
+  for (const std::string& host : settings.list(kHosts)) {
+    if (host.find_first_of(":/* ") != std::string::npos)
+      throw settings.error(kHosts, fmt::format("access.hosts has '{}'; use {}", printable(host), kHosts.takes));
+    hosts.insert(lower_case(host));
+  }
   if (settings.has(kOwnKey)) secret_key = read_for(settings, kOwnKey, settings.text(kOwnKey), read_secret_key);
 
   for (const auto& [setting, right] :

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "daemon/access/keys.hpp"
 #include "daemon/config/config.hpp"
@@ -24,6 +25,10 @@ struct Access {
   std::map<std::string, ClientKeys> sources;
   /// Empty if HTTP needs none.
   std::string token;
+  /// With their files' names.
+  std::map<std::string, std::string> operate_tokens;
+  /// The names that the console answers to without a token, in lower case.
+  std::set<std::string> hosts{"localhost"};
 };
 
 }  // namespace millwatch

@@ -1,7 +1,6 @@
 #include "daemon/access/gate.hpp"
 
 #include <fmt/core.h>
-#include <openssl/crypto.h>
 
 #include <ranges>
 #include <zmq_addon.hpp>
@@ -60,14 +59,6 @@ std::optional<std::string> Gate::admits(zmq::message_t& frame, Right right) cons
   const auto& holders = now->holders.at(static_cast<std::size_t>(right));
   const auto holder = holders.find(key != nullptr ? key : "");
   return holder == holders.end() ? std::nullopt : std::optional(holder->second);
-}
-
-bool Gate::admits_bearer(const std::string& authorization) const {
-  constexpr std::string_view kScheme = "bearer ";
-  const std::string token = access()->token;
-  if (token.empty()) return true;
-  return authorization.size() == kScheme.size() + token.size() && lower_case(authorization).starts_with(kScheme) &&
-         CRYPTO_memcmp(&authorization[kScheme.size()], token.data(), token.size()) == 0;
 }
 
 std::shared_ptr<const Access> Gate::access() const {

@@ -18,8 +18,6 @@ class Gate {
   void guard(zmq::socket_t& socket, Right right) const;
   /// The name of the key that sent this frame, if it has the right as of now; "" where there are no keys.
   std::optional<std::string> admits(zmq::message_t& frame, Right right) const;
-  /// Of an HTTP request's Authorization header.
-  bool admits_bearer(const std::string& authorization) const;
 
   std::shared_ptr<const Access> access() const;
   /// True if a key has lost the right to watch.

@@ -19,10 +19,6 @@ namespace {
 using v1::Action;
 using v1::Alarm;
 
-bool waits_for_ack(const Alarm& alarm) {
-  return alarm.state() == Alarm::UNACKNOWLEDGED || alarm.state() == Alarm::RETURNED_UNACKNOWLEDGED;
-}
-
 /// What needs an operator most comes first.
 std::vector<v1::Event> current_alarms(const v1::Status& status, const std::string& stream) {
   const std::vector<std::string> streams = streams_named(status, stream);

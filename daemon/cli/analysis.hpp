@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/report.hpp"
 #include "daemon/runtime/engine.hpp"
 
 namespace millwatch::cli {
@@ -16,11 +17,13 @@ class Analysis {
   explicit Analysis(const AnalyzeOptions& options);
 
   /// To standard output, unless that is for JSON.
-  void remark(const std::string& text) const;
+  void remark(const std::string& text);
   /// Comes after the last change of the settings.
   void prepare();
   /// Learns from the baseline, if there is one, and runs the files through the stream, which it then returns.
   Stream& run(FileFeed* baseline, FileFeed& feed, const Listener& hear);
+  /// If one is asked for, and the run is through.
+  void write_report();
 
   const AnalyzeOptions& options;
   StreamConfig stream;
@@ -30,6 +33,8 @@ class Analysis {
   std::string device_ = "auto";
   std::unique_ptr<Backend> backend_;
   std::optional<Engine> engine_;
+  std::optional<Report> report_;
+  bool judged_ = false;
 };
 
 void analyze_sensors(Analysis& analysis);

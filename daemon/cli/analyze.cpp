@@ -25,9 +25,13 @@ Analysis::Analysis(const AnalyzeOptions& options)
   if (!options.device.empty()) device_ = options.device;
   for (const std::string& assignment : options.assignments) stream.assign(assignment);
   if (!options.baseline.empty()) stream.settings.set(kBaselineFile, {options.baseline}, "--baseline");
+  if (!options.report.empty()) report_.emplace(options.report);
 }
 
-void Analysis::remark(const std::string& text) const { options.json ? spdlog::info("{}", text) : print_wrapped(text); }
+void Analysis::remark(const std::string& text) {
+  options.json ? spdlog::info("{}", text) : print_wrapped(text);
+  if (report_) report_->remark(text);
+}
 
 void Analysis::prepare() {
   stream.check();
@@ -35,13 +39,15 @@ void Analysis::prepare() {
 }
 
 Stream& Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
-  Engine& engine = engine_.emplace(stream, *backend_);
+  Engine& engine = engine_.emplace(stream, *backend_, nullptr, report_ ? Recall::kReport : Recall::kNone);
   Stream& live = engine.stream();
   const auto take_events = [&] {
     for (const v1::Event& event : live.take_events()) {
       if (options.json) print_line(to_json(event));
+      if (report_) report_->hear(event);
       hear(event);
     }
+    if (report_) report_->follow(live);
   };
   for (const std::string& note : engine.load_calibration()) remark("Calibration file: " + note);
   if (baseline != nullptr) {
@@ -69,7 +75,14 @@ Stream& Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) 
     feed.expect_all_read();
     throw InputError("nothing was judged: " + why);
   }
+  judged_ = true;
   return live;
+}
+
+void Analysis::write_report() {
+  if (!report_ || !std::exchange(judged_, false)) return;
+  report_->write(engine_->stream(), files);
+  remark(fmt::format("Wrote the report to {}.", options.report));
 }
 
 void analyze(const AnalyzeOptions& options) {
@@ -85,9 +98,18 @@ void analyze(const AnalyzeOptions& options) {
   if (const auto& [folder, hours, days] = options.meters;
       !analysis.stream.is_meters() && !(folder + hours + days).empty())
     throw InputError("--export, --hours and --days are for meters");
-  if (analysis.stream.is_meters()) return analyze_meters(analysis);
-  if (analysis.stream.is_acoustic()) return analyze_acoustic(analysis);
-  analysis.stream.is_camera() ? analyze_images(analysis) : analyze_sensors(analysis);
+  const StreamConfig& stream = analysis.stream;
+  const auto of_kind = stream.is_meters()     ? analyze_meters
+                       : stream.is_acoustic() ? analyze_acoustic
+                       : stream.is_camera()   ? analyze_images
+                                              : analyze_sensors;
+  try {
+    of_kind(analysis);
+  } catch (const InputError&) {
+    analysis.write_report();  // one unreadable file among many must not cost the rest theirs
+    throw;
+  }
+  analysis.write_report();
 }
 
 }  // namespace millwatch::cli

@@ -55,6 +55,8 @@ struct AnalyzeOptions {
   std::string table;
   BurstFiles bursts;
   MeterOutputs meters;
+  /// The HTML file to write.
+  std::string report;
   bool json = false;
   bool all = false;
 };
@@ -139,7 +141,7 @@ std::vector<std::string> streams_named(const v1::Status& status, const std::stri
 Duration duration_of(std::string_view flag, const std::string& text);
 
 struct DemoOptions {
-  /// "separator", "crystalliser", "vessel" or "campus", or "" for one after the other.
+  /// "separator", "crystalliser", "vessel" or "campus", or "" for all.
   std::string only;
   std::string fault = "drift";
   std::uint64_t seed = 1;
@@ -150,6 +152,10 @@ struct DemoOptions {
   double speed = 86400;
   std::string device = "auto";
   std::string export_file;
+  /// Of the console. 0 is any free one.
+  int port = 0;
+  /// How long the plant runs on after its story.
+  std::string stay;
 };
 void run_demo(const DemoOptions& options);
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <iomanip>
 
 #include "pipeline/core/errors.hpp"
 
@@ -16,14 +15,6 @@ CsvFile::CsvFile(std::filesystem::path file, std::string_view header) : file_(st
 
 void CsvFile::close() {
   if (!out_.flush()) throw std::runtime_error(fmt::format("cannot write {}: {}", file_.string(), std::strerror(errno)));
-}
-
-std::string csv_text(const std::string& text) {
-  const std::size_t first = text.find_first_not_of(" \t\r\n");
-  const bool formula = first != std::string::npos && text.find_first_of("=+-@") == first;
-  std::ostringstream cell;
-  cell << std::quoted(formula ? fmt::format("'{}", text) : text, '"', '"');
-  return cell.str();
 }
 
 }  // namespace millwatch::cli

@@ -4,6 +4,8 @@
 #include <fstream>
 #include <string>
 
+#include "daemon/publish/event_text.hpp"
+
 namespace millwatch::cli {
 
 /// A table for a spreadsheet.
@@ -20,8 +22,5 @@ class CsvFile {
   std::filesystem::path file_;
   std::ofstream out_;
 };
-
-/// Users' text as a cell that stays text.
-std::string csv_text(const std::string& text);
 
 }  // namespace millwatch::cli

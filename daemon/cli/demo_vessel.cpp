@@ -2,6 +2,7 @@
 
 #include "daemon/cli/csv_file.hpp"
 #include "daemon/cli/demo.hpp"
+#include "daemon/cli/terminal.hpp"
 #include "daemon/demo/vessel.hpp"
 #include "daemon/files/acoustic/audio_file.hpp"
 #include "pipeline/core/text.hpp"
@@ -19,7 +20,7 @@ class Map {
  public:
   void add(const v1::Burst& burst) { ++counts_[cell_of({burst.x(), burst.y()})]; }
 
-  void print() const {
+  void print(Stage& stage) const {
     for (int row = kRows - 1; row >= 0; --row) {
       std::string line;
       for (int column = 0; column < kColumns; ++column) {
@@ -30,7 +31,7 @@ class Map {
         if (const auto [x, y] = cell_of(Vessel::sensor(i)); y == row && line[x] != '#')
           line[x] = static_cast<char>('1' + i);
       }
-      print_line(fmt::format("  |{}|", line));
+      stage.print_line(fmt::format("  |{}|", line));
     }
   }
 
@@ -52,53 +53,54 @@ std::string truth_of(const Vessel& vessel) {
 
 }  // namespace
 
-bool play_vessel(const DemoOptions& options, const Stage& stage) {
+StreamConfig vessel_stream(const DemoOptions& /*options*/) { return Vessel::stream(); }
+
+void play_vessel(const DemoOptions& options, Stage& stage) {
   const demo::VesselOptions test{.seed = options.seed};
   Vessel vessel(test);
-  LiveStream live(Vessel::stream(), stage.backend);
-  print_line(fmt::format("Eight sensors on a simulated pressure vessel send their bursts to a daemon at {}.",
-                         live.daemon.ingest_endpoint()));
-  print_line("Half are rubbing, and the others come from all over the shell.\n");
+  stage.print_line("Eight sensors on a simulated pressure vessel send their bursts.");
+  stage.print_line("Half are rubbing, and the others come from all over the shell.\n");
 
   Map map;
   Vessel::Source source = vessel.next();
-  for (Duration done = kStep; done <= kTest; done += kStep) {
-    // At the other parts' pace, it would be over before it is seen.
-    if (stage.stop.requested(std::chrono::round<Duration>(30 * kStep / options.speed))) return false;
-    for (; source.time < Vessel::kStart + done; source = vessel.next()) {
+  const auto send_until = [&](TimePoint end) {
+    for (; source.time < end; source = vessel.next()) {
       std::vector<std::int16_t> samples;
       vessel.record(source, samples);
-      live.sender.send(vessel.header({&source, 1}), std::as_bytes(std::span(samples)));
+      stage.send(vessel.header({&source, 1}), std::as_bytes(std::span(samples)));
     }
-    live.sender.finish();
+  };
+  for (Duration done = kStep; done <= kTest; done += kStep) {
+    // At the other parts' pace, it would be over before it is seen.
+    if (!stage.wait(std::chrono::round<Duration>(30 * kStep / options.speed))) return;
+    send_until(Vessel::kStart + done);
     int events = 0;
     int located = 0;
     double largest = 0;
     std::vector<std::string> news;
-    live.console.catch_up([&](const std::vector<v1::Event>& all) {
-      for (const v1::Event& event : all) {
-        events += event.has_burst() ? 1 : 0;
-        located += event.burst().located() ? 1 : 0;
-        if (event.burst().located()) map.add(event.burst());
-        if (event.trend().name() == "largest_cluster") largest = event.trend().value();
-        if (event.has_alarm())
-          news.push_back(fmt::format("{}: {}", v1::Alarm::Kind_Name(event.alarm().kind()), event.alarm().message()));
-      }
-    });
-    print_line(fmt::format("  minute {:>3}  {:>3} events, {:>3} located, {:>3} from one place  {}",
-                           done / std::chrono::minutes{1}, events, located, largest,
-                           std::string(std::lround(largest / 4), '#')));
+    for (const v1::Event& event : stage.news()) {
+      events += event.has_burst() ? 1 : 0;
+      located += event.burst().located() ? 1 : 0;
+      if (event.burst().located()) map.add(event.burst());
+      if (event.trend().name() == "largest_cluster") largest = event.trend().value();
+      if (event.has_alarm())
+        news.push_back(fmt::format("{}: {}", v1::Alarm::Kind_Name(event.alarm().kind()), event.alarm().message()));
+    }
+    stage.print_line(fmt::format("  minute {:>3}  {:>3} events, {:>3} located, {:>3} from one place  {}",
+                                 done / std::chrono::minutes{1}, events, located, largest,
+                                 std::string(std::lround(largest / 4), '#')));
     if (done == test.crack_from)
       news.push_back(fmt::format("Now, unknown to millwatch, a crack starts to grow at {}.", truth_of(vessel)));
-    if (!news.empty()) print_line();
-    for (const std::string& line : news) print_wrapped("  " + line);
-    if (!news.empty()) print_line();
+    if (!news.empty()) stage.print_line();
+    for (const std::string& line : news) stage.print_wrapped("  " + line);
+    if (!news.empty()) stage.print_line();
   }
-  print_line("\nThe shell, unrolled, with its sensors (1 to 8), events (.) and ten or more of them (#):");
-  map.print();
-  print_line(
+  stage.print_line("\nThe shell, unrolled, with its sensors (1 to 8), events (.) and ten or more of them (#):");
+  map.print(stage);
+  stage.print_line(
       "\nTry your own recordings next: millwatch analyze acoustic FILE --set sensors=TABLE.csv --set speed=5000");
-  return true;
+  stage.end_story();
+  while (stage.wait(std::chrono::seconds{1})) send_until(source.time + std::chrono::seconds{10});
 }
 
 void export_vessel(const DemoOptions& options) {

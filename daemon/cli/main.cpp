@@ -71,6 +71,8 @@ void add_analyze(CLI::App& app) {
   add_hours(command, options.meters);
   command.add_option("--days", options.meters.days, "The same for each day's use and what was expected")
       ->type_name("FILE");
+  command.add_option("--report", options.report, "Write the console's views of the result to one file")
+      ->type_name("FILE.html");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");
   command.add_flag("--all", options.all, "List every tag, frame, event, meter and alarm, however long that gets");
   command.callback([] { analyze(options); });
@@ -156,6 +158,10 @@ void add_demo(CLI::App& app) {
   command.add_option("--frames", options.frames, "How long the crystalliser runs, at a frame a minute")
       ->check(CLI::Range(300, 1000000));
   command.add_option("--speed", options.speed, "Times real time, after the baseline")->check(CLI::Range(1.0, 1e12));
+  command.add_option("--port", options.port, "Of the console; 0 is any free one")->check(CLI::Range(0, 65535));
+  command.add_option("--stay", options.stay,
+                     "How long the plant runs on after its story. By default until Ctrl-C at a terminal, else 1m; and "
+                     "0s with a higher --speed");
   command.add_option("--export", options.export_file,
                      "Only write the history to this CSV file, or the frames or the records to this folder");
   add_device(command, options.device);

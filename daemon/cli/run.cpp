@@ -7,6 +7,7 @@
 #include "daemon/cli/terminal.hpp"
 #include "daemon/runtime/daemon.hpp"
 #include "daemon/runtime/devices.hpp"
+#include "daemon/runtime/service_manager.hpp"
 
 namespace millwatch::cli {
 namespace {
@@ -35,17 +36,26 @@ void run(const std::filesystem::path& config_file, const std::string& device, co
   if (config.settings.flag(kInsecure))
     spdlog::warn("insecure is set: whoever reaches an unprotected address may use it");
   allow_many_files();
+  ServiceManager manager;
   const auto backend = choose_backend(device.empty() ? config.settings.text(kDevice) : device);
   {
     Daemon daemon(std::move(config), *backend, discard);
+    const auto watched = manager.watch([&] { return daemon.is_alive(); });
     v1::ReloadRequest reload;
     reload.set_who("SIGHUP");
     for (bool ready = false; !stop.requested(ready ? kPoll : Duration{});) {
-      if (ready && hangup.came()) daemon.reload(reload);
+      if (ready && hangup.came()) {
+        manager.reloading();
+        const v1::ControlReply reply = daemon.reload(reload);
+        manager.ready(reply.has_error() ? reply.error() : "Watching");
+      }
       if (ready) continue;
       ready = daemon.ready(kPoll);
-      if (ready) spdlog::info("ready");
+      if (!ready) continue;
+      spdlog::info("ready");
+      manager.ready("Watching");
     }
+    manager.stopping();
     spdlog::info("stopping");
   }
   spdlog::info("stopped");

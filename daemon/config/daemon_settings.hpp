@@ -28,7 +28,9 @@ inline constexpr Setting kListenEvents{
 inline constexpr Setting kListenControl{
     .key = "listen.control", .fallback = "tcp://127.0.0.1:5572", .help = "The endpoint that answers consoles."};
 inline constexpr Setting kListenHttp{
-    .key = "listen.http", .fallback = "127.0.0.1:9570", .help = "The address of `/metrics`, `/healthz` and `/readyz`."};
+    .key = "listen.http",
+    .fallback = "127.0.0.1:9570",
+    .help = "The address of the console, its API, `/metrics`, `/healthz` and `/readyz`."};
 inline constexpr Setting kMaxMessage{.key = "max_message",
                                      .type = Setting::kBytes,
                                      .fallback = "32MiB",
@@ -61,7 +63,16 @@ inline constexpr Setting kTlsCertificate{.key = "access.tls_certificate",
                                          .help = "A PEM file. With it, HTTP is served over TLS only."};
 inline constexpr Setting kTlsKey{.key = "access.tls_key", .type = Setting::kPath, .help = "Its private key."};
 inline constexpr Setting kTokenFile{
-    .key = "access.token_file", .type = Setting::kPath, .help = "Holds the bearer token that each HTTP request needs."};
+    .key = "access.token_file",
+    .type = Setting::kPath,
+    .help = "Holds the bearer token that HTTP requests need. It gives the right to watch."};
+inline constexpr Setting kOperateTokens{
+    .key = "access.operate_tokens", .type = Setting::kPaths, .help = "Files with tokens that may also handle alarms."};
+inline constexpr Setting kHosts{
+    .key = "access.hosts",
+    .type = Setting::kList,
+    .takes = "a host name or a list of them, as in plant.example",
+    .help = "Without a token, the console answers only to these, to addresses and to this machine's name."};
 inline constexpr Setting kInsecure{.key = "insecure",
                                    .type = Setting::kFlag,
                                    .fallback = "false",
@@ -188,10 +199,11 @@ inline constexpr Setting kStart{.key = "start",
 inline Schema recording_schema() { return {&kChannels, &kSampleRate, &kSplit, &kStart}; }
 
 inline Schema daemon_schema() {
-  return {&kStateDir,      &kDevice,     &kLogLevel,   &kListenIngest, &kListenEvents,
-          &kListenControl, &kListenHttp, &kMaxMessage, &kAlertmanager, &kAlertmanagerRepeat,
-          &kOwnKey,        &kFeedKeys,   &kWatchKeys,  &kOperateKeys,  &kTlsCertificate,
-          &kTlsKey,        &kTokenFile,  &kInsecure,   &kStreams};
+  return {&kStateDir,      &kDevice,     &kLogLevel,      &kListenIngest, &kListenEvents,
+          &kListenControl, &kListenHttp, &kMaxMessage,    &kAlertmanager, &kAlertmanagerRepeat,
+          &kOwnKey,        &kFeedKeys,   &kWatchKeys,     &kOperateKeys,  &kTlsCertificate,
+          &kTlsKey,        &kTokenFile,  &kOperateTokens, &kHosts,        &kInsecure,
+          &kStreams};
 }
 
 inline Schema file_schema() {

@@ -86,6 +86,20 @@ std::string to_json(const google::protobuf::Message& message) {
   return json;
 }
 
+std::string csv_text(const std::string& text) {
+  std::string cell = "\"";
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    // A spreadsheet that expects another separator starts a cell after these too, in spite of the quotes.
+    if (i == 0 || std::string_view(";\t\r\n").find(text[i - 1]) != std::string_view::npos) {
+      const std::size_t first = text.find_first_not_of(i == 0 ? " \t\r\n" : " \"", i);
+      if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos)
+        cell += '\'';
+    }
+    cell.append(text[i] == '"' ? 2 : 1, text[i]);
+  }
+  return cell + '"';
+}
+
 std::string as_utf8(std::string_view text) { return utf8::replace_invalid(text); }
 
 std::string to_text(const v1::Event& event) {

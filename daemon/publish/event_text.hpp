@@ -14,6 +14,9 @@ std::string to_text(const v1::Event& event);
 
 inline std::string stream_of(const std::string& topic) { return topic.substr(topic.find('/') + 1); }
 
+/// Users' text as a CSV cell that stays text.
+std::string csv_text(const std::string& text);
+
 /// For a message field, which a file's name could otherwise make unreadable.
 std::string as_utf8(std::string_view text);
 

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <ranges>
+
 #include "daemon/feeds/sockets.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
@@ -185,6 +187,27 @@ LastTrends Publisher::trends() const {
 std::optional<TimePoint> Publisher::first_trend(const std::string& stream) const {
   const std::lock_guard lock(mutex_);
   return first_trends_.contains(stream) ? std::optional(first_trends_.at(stream)) : std::nullopt;
+}
+
+std::vector<std::string> Publisher::streams() const {
+  const std::lock_guard lock(mutex_);
+  const auto names = std::views::keys(databases_);
+  return {names.begin(), names.end()};
+}
+
+Cursor Publisher::latest() const {
+  const std::lock_guard lock(mutex_);
+  return {heartbeat_.latest().begin(), heartbeat_.latest().end()};
+}
+
+std::vector<store::StoredEvent> Publisher::stored(const std::string& topic, std::uint64_t after, int most) const {
+  const std::lock_guard reading(reading_);
+  std::unique_lock lock(mutex_);
+  const auto found = databases_.find(stream_of(topic));
+  if (found == databases_.end()) return {};
+  const store::Database& database = *found->second;
+  lock.unlock();
+  return database.events_after(topic, after, most);
 }
 
 v1::History Publisher::history(const v1::HistoryRequest& request) const {

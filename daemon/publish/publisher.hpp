@@ -44,6 +44,11 @@ class Publisher {
   std::uint64_t alarm_revision() const;
   LastTrends trends() const;
   std::optional<TimePoint> first_trend(const std::string& stream) const;
+  /// With those that have been removed, but can still be caught up on.
+  std::vector<std::string> streams() const;
+  Cursor latest() const;
+  /// Up to `most` of a topic's events after this one. None if there is no such stream.
+  std::vector<store::StoredEvent> stored(const std::string& topic, std::uint64_t after, int most) const;
   /// One page.
   v1::History history(const v1::HistoryRequest& request) const;
 

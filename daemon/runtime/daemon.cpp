@@ -5,6 +5,7 @@
 #include "daemon/config/addresses.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "daemon/runtime/reload.hpp"
+#include "millwatch/v1/views.pb.h"
 #include "pipeline/core/text.hpp"
 #include "pipeline/sensors/faults/fault_settings.hpp"
 
@@ -39,13 +40,15 @@ Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::str
       publisher_(context_, config_.settings, gate_, run_),
       ingest_(context_, config_.settings, gate_, run_),
       control_(context_, config_.settings, gate_),
-      http_(config_.settings, gate_, [this] { return snapshot(); }) {
+      http_(config_.settings, gate_, *this) {
   check_streams(config_, may_discard, "run CONFIG");
   take_on(config_, *gate_.access(), "the start of millwatch");
   control_.start([this](const v1::ControlRequest& request, const Answer& answer) { serve(request, answer); });
   http_.start();
+  const char* scheme = config_.settings.has(kTlsKey) ? "https" : "http";
   spdlog::info("listening: ingest {}, events {}, control {}, {}://{}/metrics", ingest_endpoint(), events_endpoint(),
-               control_endpoint(), config_.settings.has(kTlsKey) ? "https" : "http", http_address());
+               control_endpoint(), scheme, http_address());
+  spdlog::info("the console is at {}://{}/", scheme, http_address());
 }
 
 Daemon::~Daemon() {
@@ -215,7 +218,7 @@ void Daemon::serve(const v1::ControlRequest& request, const Answer& answer) {
     case v1::ControlRequest::kMeters:
       return worker_of(request.meters().stream())->describe_meters(request.meters(), answer);
     case v1::ControlRequest::kCommand:
-      return worker_of(request.command().stream())->operate(request.command(), answer);
+      return operate(request.command(), answer);
     case v1::ControlRequest::kReload:
       if (reloading_.valid() && reloading_.wait_for(std::chrono::milliseconds{100}) != std::future_status::ready) {
         return answer(error_reply("another reload is under way; try again later", true));
@@ -251,12 +254,35 @@ bool Daemon::ready(std::chrono::milliseconds wait) const {
   return all;
 }
 
+std::future<v1::View> Daemon::view(const std::string& stream, const v1::ViewRequest& request) {
+  return worker_of(stream)->view(request);
+}
+
+void Daemon::operate(const v1::Command& command, const Answer& answer) {
+  worker_of(command.stream())->operate(command, answer);
+}
+
+bool Daemon::is_alive() const {
+  bool alive = true;
+  for (const auto& worker : workers()) {
+    if (worker->has_run()) continue;
+    spdlog::error("the thread of {} is stuck", worker->name());
+    alive = false;
+  }
+  return alive;
+}
+
 Snapshot Daemon::snapshot() const {
+  Snapshot snapshot = vitals();
+  snapshot.alarms = publisher_.alarms();
+  snapshot.trends = publisher_.trends();
+  return snapshot;
+}
+
+Snapshot Daemon::vitals() const {
   Snapshot snapshot{.device = backend_.kind(),
                     .device_description = backend_.description(),
                     .strays = ingest_.strays(),
-                    .alarms = publisher_.alarms(),
-                    .trends = publisher_.trends(),
                     .time = wall_time()};
   const std::lock_guard lock(mutex_);
   for (const auto& worker : workers_) snapshot.streams.push_back(worker->status());

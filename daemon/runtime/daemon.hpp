@@ -9,16 +9,18 @@
 namespace millwatch {
 
 /// The running product: sockets, and a worker per stream. Destroying it works off the queues first.
-class Daemon {
+class Daemon final : private web::Plant {
  public:
   /// The backend must outlive it. Throws, with nothing stored changed, if the state_dir or an address is taken, if a
   /// store is damaged, or if the settings would discard the model of a stream that is not in `may_discard`.
   Daemon(Config config, const Backend& backend, const std::vector<std::string>& may_discard = {});
-  ~Daemon();
+  ~Daemon() override;
 
   /// Whether every stream has started. Throws what kept one from it.
   bool ready(std::chrono::milliseconds wait) const;
-  Snapshot snapshot() const;
+  Snapshot snapshot() const override;
+  /// Whether every stream's thread has run since the last call.
+  bool is_alive() const;
   /// Reads the settings file again, and says and logs what came of it. If that is an error, nothing has changed.
   v1::ControlReply reload(const v1::ReloadRequest& request);
 
@@ -39,6 +41,11 @@ class Daemon {
   void start_pushers(const Settings& settings);
   void serve(const v1::ControlRequest& request, const Answer& answer);
   v1::Status status() const;
+
+  Snapshot vitals() const override;
+  const Publisher& publisher() const override { return publisher_; }
+  std::future<v1::View> view(const std::string& stream, const v1::ViewRequest& request) override;
+  void operate(const v1::Command& command, const Answer& answer) override;
 
   const Backend& backend_;
   const std::unique_ptr<Backend> cpu_ = cpu_backend();
@@ -61,7 +68,7 @@ class Daemon {
 
   /// Asked for on the control socket, which must go on answering meanwhile.
   std::future<void> reloading_;
-  HttpServer http_;
+  web::HttpServer http_;
 };
 
 }  // namespace millwatch

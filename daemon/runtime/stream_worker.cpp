@@ -5,6 +5,7 @@
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/errors.hpp"
+#include "millwatch/v1/views.pb.h"
 
 namespace millwatch {
 namespace {
@@ -76,6 +77,9 @@ std::size_t StreamWorker::free_bytes() const {
 StreamStatus StreamWorker::status() const {
   const std::lock_guard lock(mutex_);
   StreamStatus status = status_;
+  status.kind = config_.kind->name;
+  status.shadow = config_.settings.flag(kShadow);
+  status.rows_per_second = rate_.per_second(uptime());
   status.queue_messages = queue_.size();
   if (!queue_.empty()) status.queue_wait = uptime() - Duration{queue_.front().input.uptime_ns()};
   return status;
@@ -129,6 +133,34 @@ void StreamWorker::reconfigure(StreamConfig config, std::string who, Answer answ
   give({reopen, std::move(answer), false});
 }
 
+std::future<v1::View> StreamWorker::view(const v1::ViewRequest& request) {
+  const auto answer = std::make_shared<std::promise<v1::View>>();
+  const auto look = [this, request, answer](const std::string& refusal) {
+    try {
+      if (!refusal.empty()) throw std::runtime_error(refusal);
+      answer->set_value(stream_.engine().stream().view(request));
+    } catch (const DeviceError&) {
+      answer->set_exception(std::current_exception());
+      throw;
+    } catch (const std::exception&) {
+      answer->set_exception(std::current_exception());  // a view that fails must not stop the monitoring
+    }
+  };
+  const std::lock_guard lock(mutex_);
+  if (ended_ || !looks_.add(look))
+    throw std::runtime_error(name_ + (ended_ ? " has stopped" : " is busy; try again later"));
+  arrived_.notify_one();
+  return answer->get_future();
+}
+
+bool StreamWorker::has_run() {
+  const std::lock_guard lock(mutex_);
+  timespec used{};
+  if (ended_ || !cpu_clock_ || clock_gettime(*cpu_clock_, &used) != 0) return true;
+  const Duration time = std::chrono::seconds{used.tv_sec} + Duration{used.tv_nsec};
+  return std::exchange(cpu_time_, time) != time;
+}
+
 void StreamWorker::give(Order order) {
   std::unique_lock lock(mutex_);
   if (ended_ || (order.needs_stream && orders_.size() >= kMostOrders)) {
@@ -146,6 +178,10 @@ void StreamWorker::stop() {
 }
 
 void StreamWorker::run(const std::stop_token& stop) {
+  if (clockid_t clock = 0; pthread_getcpuclockid(pthread_self(), &clock) == 0) {
+    const std::lock_guard lock(mutex_);
+    cpu_clock_ = clock;
+  }
   for (bool working = true; working;) {
     try {
       working = step(stop);
@@ -183,13 +219,15 @@ bool StreamWorker::step(const std::stop_token& stop) {
     if (selection) stream_.propose(std::move(*selection));
   }
   std::unique_lock lock(mutex_);
-  arrived_.wait_for(lock, stop, kTickPeriod, [&] { return !queue_.empty() || !orders_.empty(); });
+  arrived_.wait_for(lock, stop, kTickPeriod,
+                    [&] { return !queue_.empty() || !orders_.empty() || looks_.is_due(uptime()); });
   const bool has_order = !orders_.empty();
   const bool has_data = !queue_.empty();
   lock.unlock();
 
   if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
+  take_look();
   if (has_order || has_data) return true;
   if (given_up_) return !stop.stop_requested();
   if (stop.stop_requested()) {
@@ -232,6 +270,17 @@ void StreamWorker::carry_out_order(const std::stop_token& stop) {
   orders_.pop_front();
   lock.unlock();
   answer(std::move(reply));
+}
+
+void StreamWorker::take_look() {
+  std::unique_lock lock(mutex_);
+  const Duration start = uptime();
+  if (!looks_.is_due(start)) return;
+  const Looks::Look look = looks_.take();
+  lock.unlock();
+  look(stream_.is_open() ? "" : name_ + " has stopped: " + status_.failure);
+  lock.lock();
+  looks_.charge(start, uptime());
 }
 
 void StreamWorker::process_group() {
@@ -279,7 +328,10 @@ void StreamWorker::settle(std::vector<Outcome> outcomes) {
   std::vector<Queued> done;
   {
     const std::lock_guard lock(mutex_);
+    const std::uint64_t before = status_.rows.received;
     note_progress();
+    rate_.add(uptime(), status_.rows.received - before);
+    looks_.note_data(uptime());
     for (const Outcome& outcome : outcomes) {
       if (outcome.refusal) {
         status_.messages.drop(outcome.refusal->reason());
@@ -353,7 +405,9 @@ void StreamWorker::publish_unstored(v1::Alarm::Kind kind, const std::string& mes
 void StreamWorker::refuse_orders(const std::string& why) {
   std::unique_lock lock(mutex_);
   const std::deque<Order> orders = std::exchange(orders_, {});
+  const std::deque<Looks::Look> looks = looks_.take_all();
   lock.unlock();
+  for (const Looks::Look& look : looks) look(why);
   for (const Order& order : orders) order.answer(order.needs_stream ? error_reply(why, true) : order.carry_out());
 }
 

@@ -11,6 +11,8 @@
 #include "daemon/publish/publisher.hpp"
 #include "daemon/runtime/drop_log.hpp"
 #include "daemon/runtime/durable_stream.hpp"
+#include "daemon/runtime/looks.hpp"
+#include "daemon/runtime/rate_meter.hpp"
 #include "daemon/runtime/stream_status.hpp"
 #include "daemon/selection/schedule.hpp"
 
@@ -66,6 +68,10 @@ class StreamWorker {
   void describe_meters(v1::MeterRequest request, Answer answer);
   /// The answer has any warnings on the new settings.
   void reconfigure(StreamConfig config, std::string who, Answer answer);
+  /// This does not go ahead of them. Throws if too many wait.
+  std::future<v1::View> view(const v1::ViewRequest& request);
+  /// Whether its thread has run since the last call, as it does even while it is idle. For one caller.
+  bool has_run();
 
   void request_stop() { thread_.request_stop(); }
   /// Returns when the queue has been worked off, unless the disk is full.
@@ -87,6 +93,7 @@ class StreamWorker {
   bool step(const std::stop_token& stop);
   void open(const std::stop_token& stop);
   void carry_out_order(const std::stop_token& stop);
+  void take_look();
   void process_group();
   Outcome process(const Queued& item);
   void settle(std::vector<Outcome> outcomes);
@@ -123,7 +130,11 @@ class StreamWorker {
   std::deque<Order> orders_;
   /// Only the worker's thread writes its texts, and so may read them without the lock.
   StreamStatus status_;
+  RateMeter rate_;
+  Looks looks_;
   bool ended_ = false;
+  std::optional<clockid_t> cpu_clock_;
+  Duration cpu_time_{};
 
   std::jthread thread_;
 };

@@ -1,15 +1,24 @@
 #include "daemon/web/http_server.hpp"
 
-#include <fmt/core.h>
 #include <httplib.h>
+
+#include <boost/scope_exit.hpp>
 
 #include "daemon/config/addresses.hpp"
 #include "daemon/config/daemon_settings.hpp"
+#include "daemon/publish/event_text.hpp"
+#include "daemon/web/api.hpp"
+#include "daemon/web/page.hpp"
 
-namespace millwatch {
+namespace millwatch::web {
 namespace {
 
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
+/// Each open connection holds one. Consoles that wait for a busy stream must leave some for /metrics.
+constexpr int kThreads = 128;
+constexpr int kMostInApi = 96;
+constexpr std::size_t kLargestBody = 1 << 20;
+constexpr const char* kNeedsToken = "send the token of access.token_file, as in 'Authorization: Bearer TOKEN'";
 
 void report_health(const Snapshot& snapshot, bool must_have_started, httplib::Response& response) {
   std::string trouble;
@@ -37,38 +46,78 @@ std::unique_ptr<httplib::Server> make_server(const Settings& settings) {
   return server;
 }
 
+/// The library's limit on a body holds only if that is sent plainly, with its length.
+bool has_bounded_body(const httplib::Request& request) {
+  return !request.has_header("Transfer-Encoding") && !request.has_header("Content-Encoding") &&
+         request.has_header("Content-Length") && !request.is_multipart_form_data();
+}
+
+/// The library would compress with Brotli at a megabyte a second, and repeat an answer for each range that is named.
+void ask_for_less(httplib::Request& request) {
+  const bool gzip = request.get_header_value("Accept-Encoding").find("gzip") != std::string::npos;
+  request.headers.erase("Accept-Encoding");
+  if (gzip) request.set_header("Accept-Encoding", "gzip");
+  request.ranges.clear();
+}
+
+void refuse(httplib::Response& response, int status, std::string_view why) {
+  v1::Outcome outcome;
+  outcome.set_error(as_utf8(why));
+  response.status = status;
+  if (status == 401) response.set_header("WWW-Authenticate", "Bearer");
+  response.set_content(to_json(outcome), kJson);
+}
+
 }  // namespace
 
-HttpServer::HttpServer(const Settings& settings, const Gate& gate, const std::function<Snapshot()>& snapshot)
-    : server_(make_server(settings)) {
-  // The library's own options include SO_REUSEPORT, which would let a second daemon share the port unnoticed.
-  server_->set_socket_options([](socket_t socket) {
-    const int yes = 1;
-    setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+HttpServer::HttpServer(const Settings& settings, const Gate& gate, Plant& plant)
+    : gate_(gate), plant_(plant), api_(std::make_unique<Api>(plant)), server_(make_server(settings)) {
+  using Handling = httplib::Server::HandlerResponse;
+  server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+  // An open connection would hold a thread, and the daemon's end.
+  server_->set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(2).set_tcp_nodelay(true);
+  server_->set_payload_max_length(kLargestBody);
+  server_->set_default_headers({{"Cache-Control", "no-store"},
+                                {"Content-Security-Policy", "frame-ancestors 'none'"},
+                                {"Cross-Origin-Resource-Policy", "same-origin"},
+                                {"Referrer-Policy", "same-origin"},
+                                {"X-Content-Type-Options", "nosniff"}});
+  const std::string commands = std::string(kApiRoot) + "commands";
+  server_->set_pre_routing_handler([this, commands](const httplib::Request& request, httplib::Response& response) {
+    ask_for_less(const_cast<httplib::Request&>(request));
+    if (request.method != "POST" || request.path != commands) {
+      serve(request, response);
+    } else if (!has_bounded_body(request)) {
+      refuse(response, 411, "send the command as plain JSON, with a Content-Length");
+    } else {
+      return Handling::Unhandled;  // so that its body is read
+    }
+    return Handling::Handled;
   });
-  // Each open connection holds one of a few threads, and the daemon's end.
-  server_->set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(2).set_payload_max_length(0);
-  server_->set_pre_routing_handler([&gate](const httplib::Request& request, httplib::Response& response) {
-    if (gate.admits_bearer(request.get_header_value("Authorization")))
-      return httplib::Server::HandlerResponse::Unhandled;
-    response.status = 401;
-    response.set_header("WWW-Authenticate", "Bearer");
-    response.set_content("send the token of access.token_file, as in 'Authorization: Bearer TOKEN'\n", kPlainText);
-    return httplib::Server::HandlerResponse::Handled;
+  server_->Post(commands, [this](const auto& request, auto& response) { serve_api(request, response); });
+  server_->set_error_handler([](const httplib::Request&, httplib::Response& response) {
+    if (response.status == 413) refuse(response, 413, "a command may take up to 1 MiB");
   });
-  server_->Get("/metrics", [snapshot](const auto&, httplib::Response& response) {
-    response.set_content(render_metrics(snapshot()), "text/plain; version=0.0.4; charset=utf-8");
-  });
-  server_->Get("/healthz", [snapshot](const auto&, auto& response) { report_health(snapshot(), false, response); });
-  server_->Get("/readyz", [snapshot](const auto&, auto& response) { report_health(snapshot(), true, response); });
+  bind(settings);
+}
 
+HttpServer::~HttpServer() { server_->stop(); }
+
+void HttpServer::bind(const Settings& settings) {
+  // The library's own options include SO_REUSEPORT, which would let a second daemon share the port unnoticed.
+  const auto listener = std::make_shared<socket_t>();
+  server_->set_socket_options([listener](socket_t socket) {
+    const int yes = 1;
+    setsockopt(*listener = socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  });
   auto [host, port] = http_address(settings);
   if (port == 0) {
     port = server_->bind_to_any_port(host);
   } else if (!server_->bind_to_port(host, port)) {
     port = -1;
   }
-  if (port < 0) {
+  // Its backlog is 5, and a sixth client at one moment would wait a second.
+  if (port < 0 || listen(*listener, SOMAXCONN) != 0) {
     throw std::runtime_error(
         fmt::format("cannot listen on {}; stop the program that has it, or set {} to another address",
                     settings.text(kListenHttp), kListenHttp.key));
@@ -81,6 +130,48 @@ void HttpServer::start() {
   while (!server_->is_running()) std::this_thread::yield();  // stop() does nothing before then
 }
 
-HttpServer::~HttpServer() { server_->stop(); }
+void HttpServer::serve(const httplib::Request& request, httplib::Response& response) {
+  const std::string& path = request.path;
+  if (path.starts_with("/api/")) return serve_api(request, response);
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  if (reads && path == "/") {
+    // It holds nothing of the plant, and asks for the token itself.
+    response.set_content(console_page().data(), console_page().size(), "text/html; charset=utf-8");
+  } else if (!Caller(request, *gate_.access()).may_scrape) {
+    response.status = 401;
+    response.set_header("WWW-Authenticate", "Bearer");
+    response.set_content(fmt::format("{}\n", kNeedsToken), kPlainText);
+  } else if (reads && path == "/metrics") {
+    response.set_content(render_metrics(plant_.snapshot()), "text/plain; version=0.0.4; charset=utf-8");
+  } else if (reads && (path == "/healthz" || path == "/readyz")) {
+    report_health(plant_.vitals(), path == "/readyz", response);
+  } else {
+    response.status = 404;
+    response.set_content("there are /, /metrics, /healthz, /readyz and the routes under /api/v1\n", kPlainText);
+  }
+}
 
-}  // namespace millwatch
+void HttpServer::serve_api(const httplib::Request& request, httplib::Response& response) try {
+  const bool crowded = ++in_api_ > kMostInApi;
+  BOOST_SCOPE_EXIT_ALL(this) { --in_api_; };
+  const auto access = gate_.access();
+  expect_own_site(request, *access);
+  const Caller caller(request, *access);
+  if (!caller.may_watch) {
+    throw HttpError(401, !access->token.empty() ? kNeedsToken
+                                                : "this daemon has access.key, so its console takes a token from "
+                                                  "access.token_file or access.operate_tokens");
+  }
+  // These wait for no stream, and tell a console that the daemon lives.
+  const bool vital = request.path.ends_with("/status") || request.path.ends_with("/alarms");
+  if (crowded && !vital) throw HttpError(503, "too many requests are waiting; try again later");
+  api_->answer(request, caller, response);
+} catch (const HttpError& error) {
+  refuse(response, error.status, error.what());
+} catch (const InputError& error) {
+  refuse(response, 404, error.what());
+} catch (const std::exception& error) {
+  refuse(response, 503, error.what());
+}
+
+}  // namespace millwatch::web

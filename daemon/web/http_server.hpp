@@ -1,22 +1,26 @@
 #pragma once
 
-#include <functional>
+#include <atomic>
 #include <memory>
 #include <thread>
 
-#include "daemon/publish/metrics.hpp"
+#include "daemon/web/plant.hpp"
 
 namespace httplib {
 class Server;
-}
+struct Request;
+struct Response;
+}  // namespace httplib
 
-namespace millwatch {
+namespace millwatch::web {
 
-/// Serves /metrics, /healthz and /readyz.
+class Api;
+
+/// Serves the console, its API, /metrics, /healthz and /readyz.
 class HttpServer {
  public:
-  /// Binds the address. After start(), `snapshot` is called from the server's threads.
-  HttpServer(const Settings& settings, const Gate& gate, const std::function<Snapshot()>& snapshot);
+  /// Binds the address. The plant is not used before start().
+  HttpServer(const Settings& settings, const Gate& gate, Plant& plant);
   ~HttpServer();
 
   void start();
@@ -24,9 +28,17 @@ class HttpServer {
   const std::string& address() const { return address_; }
 
  private:
+  void bind(const Settings& settings);
+  void serve(const httplib::Request& request, httplib::Response& response);
+  void serve_api(const httplib::Request& request, httplib::Response& response);
+
+  const Gate& gate_;
+  Plant& plant_;
+  std::unique_ptr<Api> api_;
   std::unique_ptr<httplib::Server> server_;
   std::string address_;
+  std::atomic<int> in_api_ = 0;
   std::jthread thread_;
 };
 
-}  // namespace millwatch
+}  // namespace millwatch::web
