@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=$(CUDA) -DCMAKE_CUDA_ARCHITECTURES='$(CUDA_ARCH)'
 
-.PHONY: all demo test test-full test-sanitizers fuzz bench format clean build-tests
+.PHONY: all demo package test test-full test-clean-root test-sanitizers fuzz bench format clean build-tests
 
 all:
 	@deploy/install-packages build
@@ -16,6 +16,12 @@ all:
 
 demo: all
 	@$(BUILD)/millwatch demo
+
+# For every card: those from 8.0 on have faster kernels of their own.
+package: CUDA_ARCH = 75;80
+package: all
+	@deploy/install-packages package
+	@cd $(BUILD) && rm -f millwatch_*.deb && cpack
 
 build-tests:
 	@deploy/install-packages build test
@@ -32,7 +38,13 @@ test-full: build-tests
 	@$(MAKE) BUILD=$(BUILD)/without-cuda CUDA=OFF all
 	@$(BUILD)/without-cuda/millwatch demo --speed 1e9
 	@MILLWATCH_KILLS=200 $(BUILD)/millwatch-tests --gtest_filter='Crash.Kills*'
-	@$(MAKE) test-sanitizers fuzz
+	@$(MAKE) test-clean-root test-sanitizers fuzz
+
+# It needs root.
+test-clean-root: package
+	@deploy/install-packages clean-root
+	@tests/clean-root package $(BUILD)/millwatch_*.deb
+	@tests/clean-root source
 
 SANITIZED = cmake -S . -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF -DMILLWATCH_TESTS=ON
 
@@ -58,6 +70,7 @@ bench: build-tests
 
 format:
 	@git ls-files -z '*.cpp' '*.hpp' '*.cu' '*.cuh' '*.proto' | xargs -0 clang-format-19 -i
+	@daemon/web/console/check $(BUILD) format
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz
