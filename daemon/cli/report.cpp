@@ -89,7 +89,10 @@ void Report::add_parts(Stream& stream) {
   answers_["ranking"] = to_json(ranking);
   for (const v1::Meter& meter : ranking.fleet().meters()) {
     request.set_meter(meter.name());
-    answers_["meter/" + meter.name()] = to_json(stream.view(request));
+    for (const bool analytics : {false, true}) {
+      request.set_analytics(analytics);
+      answers_[(analytics ? "analytics/" : "meter/") + meter.name()] = to_json(stream.view(request));
+    }
   }
 }
 

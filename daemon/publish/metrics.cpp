@@ -3,8 +3,6 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
-#include "pipeline/alarms/alarm_desk.hpp"
-
 namespace millwatch {
 namespace {
 
@@ -84,9 +82,10 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
 void add_alarms(Families& out, const Snapshot& snapshot) {
   std::map<std::pair<std::string, int>, int> active;
   std::map<std::pair<std::string, int>, int> in_state;
-  for (const v1::Event& event : snapshot.alarms) {
-    if (is_lit(event.alarm())) ++active[{event.stream(), event.alarm().kind()}];
-    ++in_state[{event.stream(), event.alarm().state()}];
+  for (const auto& [key, count] : snapshot.alarms) {
+    const auto& [stream, kind, state] = key;
+    if (state == v1::Alarm::UNACKNOWLEDGED || state == v1::Alarm::ACKNOWLEDGED) active[{stream, kind}] += count;
+    in_state[{stream, state}] += count;
   }
   for (const StreamStatus& stream : snapshot.streams) {
     for (int kind = 1; kind < v1::Alarm::Kind_ARRAYSIZE; ++kind) {

@@ -11,7 +11,7 @@ struct Snapshot {
   std::vector<StreamStatus> streams;
   /// Messages that named no known stream.
   MessageCounts strays;
-  std::vector<v1::Event> alarms;
+  AlarmCounts alarms;
   LastTrends trends;
   TimePoint time;
   /// By URL: why the last push failed, or "".

@@ -151,12 +151,19 @@ v1::Heartbeat Publisher::heartbeat() const {
   return heartbeat;
 }
 
-std::vector<v1::Event> Publisher::current_alarms() const {
-  std::map<std::string, v1::Event> all = alarms_;
-  for (const auto& [stream, event] : unstored_) all[event.alarm().id()] = event;
-  std::vector<v1::Event> events;
-  events.reserve(all.size());
-  for (auto& [id, event] : all) events.push_back(std::move(event));
+std::vector<const v1::Event*> Publisher::current_alarms() const {
+  std::vector<const v1::Event*> events;
+  events.reserve(alarms_.size() + unstored_.size());
+  for (const auto& [id, event] : alarms_) events.push_back(&event);
+  const auto id_of = [](const v1::Event* event) -> const std::string& { return event->alarm().id(); };
+  for (const auto& [stream, event] : unstored_) {
+    const auto place = std::ranges::lower_bound(events, id_of(&event), {}, id_of);
+    if (place != events.end() && id_of(*place) == id_of(&event)) {
+      *place = &event;
+    } else {
+      events.insert(place, &event);
+    }
+  }
   return events;
 }
 
@@ -165,13 +172,23 @@ v1::Status Publisher::status() const {
   v1::Status status;
   *status.mutable_heartbeat() = heartbeat();
   status.set_events_endpoint(endpoint_);
-  for (v1::Event& event : current_alarms()) *status.add_alarms() = std::move(event);
+  for (const v1::Event* event : current_alarms()) *status.add_alarms() = *event;
   return status;
 }
 
 std::vector<v1::Event> Publisher::alarms() const {
   const std::lock_guard lock(mutex_);
-  return current_alarms();
+  std::vector<v1::Event> events;
+  for (const v1::Event* event : current_alarms()) events.push_back(*event);
+  return events;
+}
+
+AlarmCounts Publisher::alarm_counts() const {
+  const std::lock_guard lock(mutex_);
+  AlarmCounts counts;
+  for (const v1::Event* event : current_alarms())
+    ++counts[{event->stream(), event->alarm().kind(), event->alarm().state()}];
+  return counts;
 }
 
 std::uint64_t Publisher::alarm_revision() const {

@@ -14,6 +14,9 @@ namespace millwatch {
 /// The last point of each trend, by stream, name and subject.
 using LastTrends = std::map<std::tuple<std::string, std::string, std::string>, v1::Event>;
 
+/// How many alarms are current, by stream, kind and state.
+using AlarmCounts = std::map<std::tuple<std::string, v1::Alarm::Kind, v1::Alarm::State>, int>;
+
 /// The way out: the PUB socket with its heartbeat, and what the events so far add up to. It never waits for a
 /// console. Every method may be called from any thread.
 class Publisher {
@@ -40,6 +43,7 @@ class Publisher {
   v1::Status status() const;
   /// The last event of each current alarm.
   std::vector<v1::Event> alarms() const;
+  AlarmCounts alarm_counts() const;
   /// Grows whenever those change.
   std::uint64_t alarm_revision() const;
   LastTrends trends() const;
@@ -56,7 +60,8 @@ class Publisher {
   zmq::socket_t new_socket() const;
   void note(const v1::Event& event);
   v1::Heartbeat heartbeat() const;
-  std::vector<v1::Event> current_alarms() const;
+  /// By id.
+  std::vector<const v1::Event*> current_alarms() const;
 
   zmq::context_t& context_;
   const Gate& gate_;

@@ -274,7 +274,7 @@ bool Daemon::is_alive() const {
 
 Snapshot Daemon::snapshot() const {
   Snapshot snapshot = vitals();
-  snapshot.alarms = publisher_.alarms();
+  snapshot.alarms = publisher_.alarm_counts();
   snapshot.trends = publisher_.trends();
   return snapshot;
 }

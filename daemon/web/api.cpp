@@ -27,6 +27,7 @@ const std::map<std::string, std::vector<std::string>> kRoutes{
     {"stream", {"stream", "seconds"}},
     {"tag", {"stream", "name", "seconds"}},
     {"meter", {"stream", "name", "seconds"}},
+    {"analytics", {"stream", "name"}},
     {"ranking", {"stream", "text", "skip"}},
     {"commands", {}}};
 
@@ -148,7 +149,8 @@ std::string Api::view(const std::string& route, const Query& query) {
   request.set_seconds(static_cast<double>(query.number("seconds", 0, kMostSeconds)));
   if (route == "why") *request.mutable_alarm() = alarm_of(query);
   if (route == "tag") request.set_tag(query.required("name"));
-  if (route == "meter") request.set_meter(query.required("name"));
+  if (route == "meter" || route == "analytics") request.set_meter(query.required("name"));
+  request.set_analytics(route == "analytics");
   if (route == "ranking") {
     request.mutable_ranking()->set_text(std::string(trim(query.text("text"))));
     request.mutable_ranking()->set_skip(query.number("skip", 0, UINT32_MAX));

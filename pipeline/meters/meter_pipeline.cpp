@@ -96,9 +96,10 @@ class MeterPipeline final : public Pipeline {
     if (!request.has_meter() && !std::ranges::binary_search(places, ledger_.find(name))) return;
     const int place = find(name, places);
     wanted.set_meter(name);
-    wanted.set_hours(true);
-    wanted.set_analytics(request.has_meter());
+    wanted.set_hours(!request.analytics());
+    wanted.set_analytics(request.analytics());
     *view.mutable_fleet() = fleet_of(std::move(places), wanted);
+    if (request.analytics()) return;
     describe_days(config_, ledger_, place, period, view);
     cut_hours(period, *view.mutable_fleet()->mutable_meters(0));
     if (request.has_meter()) describe_profiles(config_.calendar, view.fleet().meters(0), view);

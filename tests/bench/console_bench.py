@@ -77,6 +77,7 @@ def views_of(daemon):
         ("sensors", "stream", {"stream": "mill"}, "[aria-label^=T0000] canvas", mill),
         ("meters", "stream", {"stream": "campus"}, ".ranking a", campus),
         ("one meter", "meter", meter, "canvas", [("meter", meter, 60)]),
+        ("its peers", "meter", meter, "h2 + div > table, h2 + div > .empty", [("analytics", meter, 600)]),
     ]
 
 
@@ -180,7 +181,8 @@ def main():
     parser.add_argument("--installed", action="store_true", help="use the millwatch package that Python has")
     options = parser.parse_args()
     mill = {"kind": "sensors", "interval": "1m", "stages": ["drift", "faults", "map"], "silent_after": "0s"}
-    settings = {"device": options.device, "streams": {"mill": mill, "campus": METERS}}
+    campus = {**METERS, "history_limit": "128MiB"}
+    settings = {"device": options.device, "streams": {"mill": mill, "campus": campus}}
     with tempfile.TemporaryDirectory() as name, Daemon(settings, Path(name) / "daemon") as daemon:
         folder = Path(name)
         if not options.installed:

@@ -104,7 +104,7 @@ def test_a_formula_stays_text_in_the_export(millwatch, start_daemon):
 
 def test_what_will_not_do_is_told_why_and_changes_nothing(daemon):
     for route, body, params, status, words in [
-        ("alarm", None, {}, 404, "there are alarms, commands"),
+        ("alarm", None, {}, 404, "there are alarms, analytics"),
         ("alarms", None, {"steam": "mill"}, 400, "it takes stream"),
         ("alarms", None, {"stream": "mil"}, 404, "mill"),
         ("alarms", None, {"state": "on"}, 400, "UNACKNOWLEDGED"),

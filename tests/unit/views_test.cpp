@@ -245,7 +245,10 @@ TEST_P(Views, AMetersDaysAreThoseThatItsAlarmsSawAndLookingChangesNoEvent) {
   for (int week = 0; week < 16; ++week) {
     const v1::Header header = campus.message(168 * week, 168, values);
     for (Rig* each : {&rig, &unseen}) each->push(Message{header, std::as_bytes(std::span(values))});
-    EXPECT_EQ(rig.stream().view(request).profiles_size(), 2);
+    request.set_analytics(week % 2 == 1);
+    const v1::View view = rig.stream().view(request);
+    EXPECT_EQ(view.profiles_size(), request.analytics() ? 0 : 2);
+    EXPECT_EQ(view.fleet().meters().at(0).peers_size(), request.analytics() ? 3 : 0);
   }
   EXPECT_EQ(as_json(rig.events()), as_json(unseen.events()));
 

@@ -4,10 +4,11 @@ import { useContext, useState } from "preact/hooks";
 import { AlarmList, useAlarms } from "./alarm_list";
 import { Command, waitsForAck } from "./commands";
 import { sentence } from "./format";
-import { StatusContext } from "./hooks";
+import { StatusContext, usePoll } from "./hooks";
 import { Awaited, Choice, Pager, Search } from "./parts";
 import { choose, linkTo } from "./places";
 import { exportHistory, type Params } from "./source";
+import type { AlarmPage } from "./wire";
 
 const PAGE = 100;
 const PRIORITIES: [string, string][] = [
@@ -84,6 +85,43 @@ export function AlarmsPage({ params }: { params: Params }): VNode {
   );
 }
 
+/** A search that takes long comes in parts, so this asks on until it has a page. */
+function Found({ page, params, earlier }: { page: AlarmPage; params: Params; earlier: number }): VNode {
+  const { events, next } = page;
+  const found = earlier + events.length;
+  return (
+    <>
+      <AlarmList events={events} past />
+      {next && found < PAGE ? (
+        <Further params={params} before={next} earlier={found} />
+      ) : (
+        <>
+          {found === 0 && (
+            <p class="empty">
+              Nothing in the history{Object.values(filterOf(params)).some(Boolean) && " fits the filter"}.
+            </p>
+          )}
+          {(next || params.before) && (
+            <div class="pager">
+              <button disabled={!params.before} onClick={() => choose({ before: "" })}>
+                Newest
+              </button>
+              <button disabled={!next} onClick={() => location.assign(linkTo("history", { ...params, before: next }))}>
+                Older
+              </button>
+            </div>
+          )}
+        </>
+      )}
+    </>
+  );
+}
+
+function Further({ params, before, earlier }: { params: Params; before: string; earlier: number }): VNode {
+  const polled = usePoll<AlarmPage>("history", { ...filterOf(params), before, count: `${PAGE - earlier}` }, 0);
+  return <Awaited polled={polled}>{(page) => <Found page={page} params={params} earlier={earlier} />}</Awaited>;
+}
+
 export function HistoryPage({ params }: { params: Params }): VNode {
   const live = useContext(StatusContext) !== undefined;
   const polled = useAlarms("history", { ...filterOf(params), before: params.before });
@@ -114,31 +152,7 @@ export function HistoryPage({ params }: { params: Params }): VNode {
         </p>
       )}
       <Filter params={params} page="history" />
-      <Awaited polled={polled}>
-        {({ events, next }) => (
-          <>
-            {events.length === 0 && (
-              <p class="empty">
-                {next ? "Nothing so far. There is more to search under Older." : "Nothing in the history."}
-              </p>
-            )}
-            <AlarmList events={events} past />
-            {(next || params.before) && (
-              <div class="pager">
-                <button disabled={!params.before} onClick={() => choose({ before: "" })}>
-                  Newest
-                </button>
-                <button
-                  disabled={!next}
-                  onClick={() => location.assign(linkTo("history", { ...params, before: next }))}
-                >
-                  Older
-                </button>
-              </div>
-            )}
-          </>
-        )}
-      </Awaited>
+      <Awaited polled={polled}>{(page) => <Found page={page} params={params} earlier={0} />}</Awaited>
     </>
   );
 }

@@ -194,6 +194,22 @@ function Peers({ meter, stream }: { meter: Meter; stream: string }): VNode {
   );
 }
 
+/** Asked for apart, and after the rest, as they take a pass over the whole fleet. */
+function Analytics({ name, view }: { name: string; view: View }): VNode {
+  const polled = usePoll<View>("analytics", { stream: view.stream, name }, 600);
+  const meter = polled.answer?.fleet?.meters[0];
+  return (
+    <>
+      <div class="plots">
+        <Profile view={view} />
+        {meter ? <TemperatureCurve meter={meter} /> : <div />}
+      </div>
+      <h2>Peers</h2>
+      <Awaited polled={polled}>{() => meter && <Peers meter={meter} stream={view.stream} />}</Awaited>
+    </>
+  );
+}
+
 export function MeterPage({ params }: { params: Params }): VNode {
   const { stream = "", name, seconds } = params;
   const polled = usePoll<View>("meter", { stream, name, seconds }, 60);
@@ -221,12 +237,7 @@ export function MeterPage({ params }: { params: Params }): VNode {
                 ]}
               />
               <Use meter={meter} view={view} />
-              <div class="plots">
-                <Profile view={view} />
-                <TemperatureCurve meter={meter} />
-              </div>
-              <h2>Peers</h2>
-              <Peers meter={meter} stream={stream} />
+              <Analytics name={meter.name} view={view} />
             </Times>
           ))
         }
