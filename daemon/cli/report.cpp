@@ -19,12 +19,15 @@ constexpr std::size_t kMostEvents = 20'000;
 constexpr std::size_t kMostExplained = 150;
 constexpr std::size_t kMostTags = 100;
 
-bool is_of_a_meter(const v1::Event& event) {
-  return event.alarm().kind() >= v1::Alarm::DAY_HIGH && event.alarm().kind() <= v1::Alarm::REGISTER;
+double at_stake(const v1::Alarm& alarm) {
+  const bool of_a_meter = alarm.kind() >= v1::Alarm::DAY_HIGH && alarm.kind() <= v1::Alarm::REGISTER;
+  return of_a_meter ? std::abs(alarm.causes().at(0).change()) : HUGE_VAL;
 }
 
-double at_stake(const v1::Event& event) {
-  return is_of_a_meter(event) ? std::abs(event.alarm().causes().at(0).change()) : HUGE_VAL;
+v1::ViewRequest why(const v1::Event& alarm) {
+  v1::ViewRequest request;
+  *request.mutable_alarm() = alarm;
+  return request;
 }
 
 }  // namespace
@@ -43,27 +46,24 @@ void Report::hear(const v1::Event& event) {
   events_.size() < kMostEvents ? events_.push_back(event) : static_cast<void>(++events_left_out_);
   active_[event.alarm().id()] = event;
   if (!event.alarm().active()) active_.erase(event.alarm().id());
-  if (event.alarm().transition() != v1::Alarm::RAISED || events_left_out_ > 0) return;
-  // A fleet has thousands, and keeps their hours to the end. So there, those with the most at stake are chosen then.
-  if (is_of_a_meter(event) || answers_.size() + unexplained_.size() < kMostExplained) unexplained_.push_back(event);
+  if (is_news_of_alarm(event) && events_left_out_ == 0) heard_.push_back(event);
 }
 
 void Report::explain(Stream& stream, const v1::Event& alarm) {
-  v1::ViewRequest request;
-  *request.mutable_alarm() = alarm;
-  answers_[fmt::format("why/{}", alarm.alarm().number())] = to_json(stream.view(request));
+  const Worth worth{alarm.alarm().transition() == v1::Alarm::RAISED, at_stake(alarm.alarm()),
+                    -static_cast<std::int64_t>(alarm.sequence())};
+  if (explained_.size() == kMostExplained) {
+    if (worth < explained_.begin()->first) return;
+    answers_.erase(explained_.extract(explained_.begin()).mapped());
+  }
+  answers_[explained_[worth] = fmt::format("why/{}", alarm.sequence())] = to_json(stream.view(why(alarm)));
 }
 
 void Report::follow(Stream& stream) {
-  const std::optional<TimePoint> newest = stream.pipeline().progress().time;
-  v1::ViewRequest request;
-  std::erase_if(unexplained_, [&](const v1::Event& alarm) {
-    if (is_of_a_meter(alarm)) return false;
-    *request.mutable_alarm() = alarm;
-    if (newest < stream.period_of(request).end) return false;
-    explain(stream, alarm);
-    return true;
-  });
+  for (const v1::Event& alarm : std::exchange(heard_, {}))
+    unexplained_.emplace(stream.period_of(why(alarm)).end, alarm);
+  while (!unexplained_.empty() && unexplained_.begin()->first <= stream.pipeline().progress().judged)
+    explain(stream, unexplained_.extract(unexplained_.begin()).mapped());
 }
 
 /// The whole stream, and the tags or the meters that matter most.
@@ -97,10 +97,7 @@ void Report::add_parts(Stream& stream) {
 }
 
 void Report::write(Stream& stream, const std::vector<std::filesystem::path>& inputs) {
-  std::ranges::stable_sort(unexplained_, std::greater(), at_stake);
-  for (const v1::Event& alarm : unexplained_) {
-    if (answers_.size() < kMostExplained) explain(stream, alarm);
-  }
+  for (const auto& [due, alarm] : unexplained_) explain(stream, alarm);
   add_parts(stream);
 
   v1::Report report;

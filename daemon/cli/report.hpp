@@ -19,6 +19,10 @@ class Report {
   void write(Stream& stream, const std::vector<std::filesystem::path>& inputs);
 
  private:
+  /// The higher, the more an event's plots deserve their room.
+  using Worth = std::tuple<bool, double, std::int64_t>;
+
+  /// Unless there is no room for it.
   void explain(Stream& stream, const v1::Event& alarm);
   void add_parts(Stream& stream);
 
@@ -29,8 +33,11 @@ class Report {
   std::uint64_t events_left_out_ = 0;
   /// The last event of each active alarm, by id.
   std::map<std::string, v1::Event> active_;
-  /// The raisings that are still to be explained.
-  std::vector<v1::Event> unexplained_;
+  /// By the time that the data has to reach for their plots.
+  std::multimap<TimePoint, v1::Event> unexplained_;
+  std::vector<v1::Event> heard_;
+  /// With their keys in the answers.
+  std::map<Worth, std::string> explained_;
   /// JSON, by what the page asks for.
   std::map<std::string, std::string> answers_;
 };

@@ -201,6 +201,12 @@ LastTrends Publisher::trends() const {
   return trends_;
 }
 
+std::optional<double> Publisher::last_value(const std::string& stream, const std::string& trend) const {
+  const std::lock_guard lock(mutex_);
+  const auto last = trends_.find({stream, trend, ""});
+  return last != trends_.end() ? std::optional(last->second.trend().value()) : std::nullopt;
+}
+
 std::optional<TimePoint> Publisher::first_trend(const std::string& stream) const {
   const std::lock_guard lock(mutex_);
   return first_trends_.contains(stream) ? std::optional(first_trends_.at(stream)) : std::nullopt;

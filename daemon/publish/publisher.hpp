@@ -47,6 +47,8 @@ class Publisher {
   /// Grows whenever those change.
   std::uint64_t alarm_revision() const;
   LastTrends trends() const;
+  /// Of one without a subject.
+  std::optional<double> last_value(const std::string& stream, const std::string& trend) const;
   std::optional<TimePoint> first_trend(const std::string& stream) const;
   /// With those that have been removed, but can still be caught up on.
   std::vector<std::string> streams() const;

@@ -16,16 +16,18 @@ class RateMeter {
     if (marks_.size() > kMarks) marks_.pop_front();
   }
 
-  /// It falls once the next delivery is overdue.
+  /// It falls once the next delivery is overdue, and is 0 once that is long so.
   double per_second(Duration now) const {
     if (marks_.size() < 2) return 0;
     const double span = to_seconds(marks_.back().first - marks_.front().first);
     const double overdue = to_seconds(now - marks_.back().first) / (2 * span / static_cast<double>(marks_.size() - 1));
+    if (overdue > kLongOverdue) return 0;
     return static_cast<double>(total_ - marks_.front().second) / span / std::max(1.0, overdue);
   }
 
  private:
   static constexpr std::size_t kMarks = 24;
+  static constexpr double kLongOverdue = 5;
   static constexpr Duration kLeastStep = std::chrono::seconds{1};
 
   std::uint64_t total_ = 0;

@@ -4,6 +4,7 @@
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
+#include "pipeline/core/stream.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::web {
@@ -93,6 +94,21 @@ v1::AlarmPage HistoryWalk::page(int count) {
     topic.read.empty() ? topics_.pop_back() : static_cast<void>(std::ranges::push_heap(topics_, {}, newest_of));
   }
   return page;
+}
+
+v1::Event last_news(const Publisher& publisher, const v1::Event& event) {
+  constexpr std::uint64_t kFurthest = 64 * kLargestChunk;
+  if (is_news_of_alarm(event)) return event;
+  for (std::uint64_t end = event.sequence() - 1; end > 0 && event.sequence() - end < kFurthest;) {
+    const auto count = static_cast<int>(std::min<std::uint64_t>(end, kLargestChunk));
+    const auto chunk = publisher.stored(topic_of(event), end -= count, count);
+    for (const auto& [recorded, earlier] : std::views::reverse(chunk)) {
+      if (earlier.sequence() < event.sequence() && earlier.alarm().number() == event.alarm().number() &&
+          is_news_of_alarm(earlier))
+        return earlier;
+    }
+  }
+  return event;
 }
 
 std::string csv_row(const v1::Event& event) {

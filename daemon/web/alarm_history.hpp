@@ -46,6 +46,9 @@ class HistoryWalk {
   std::vector<Topic> topics_;
 };
 
+/// The stored event itself if it raises or changes its alarm, and else the last that did, unless that is far back.
+v1::Event last_news(const Publisher& publisher, const v1::Event& event);
+
 inline constexpr std::string_view kCsvHeader =
     "time_utc,stream,id,number,kind,priority,transition,state,raised_utc,began_utc,incident,subject,causes,message,"
     "action,who,why";

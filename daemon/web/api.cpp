@@ -72,6 +72,11 @@ std::shared_ptr<const Api::Current> Api::current() {
 std::string Api::status(const Caller& caller) {
   const auto now = current();
   v1::Overview overview = overview_of(plant_.vitals(), now->alarms);
+  for (v1::Overview::Stream& stream : *overview.mutable_streams()) {
+    if (stream.health() == v1::Overview::MONITORING &&
+        plant_.publisher().last_value(stream.name(), "suppressed_share") == 1)
+      stream.set_health(v1::Overview::SUPPRESSED);
+  }
   overview.set_alarm_revision(fmt::format("{:x}-{}", run_, now->revision));
   overview.set_may_operate(caller.may_operate);
   return to_json(overview);
@@ -137,8 +142,8 @@ v1::Event Api::alarm_of(const Query& query) {
     }
   } else {
     const std::string topic = (query.number("shadow", 0, 1) == 1 ? "shadow/" : "alarm/") + stream;
-    auto found = plant_.publisher().stored(topic, sequence - 1, 1);
-    if (!found.empty() && found[0].event.sequence() == sequence) return std::move(found[0].event);
+    const auto found = plant_.publisher().stored(topic, sequence - 1, 1);
+    if (!found.empty() && found[0].event.sequence() == sequence) return last_news(plant_.publisher(), found[0].event);
   }
   throw HttpError(404, fmt::format("the history of {} has no alarm event {}, or no longer", stream, sequence));
 }

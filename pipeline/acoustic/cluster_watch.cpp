@@ -119,6 +119,10 @@ void ClusterWatch::tell(Track& track, std::span<const int> members, const Growth
       .message = fmt::format("Bursts keep coming from {}: {} in the last {}, and {} in the {} before",
                              config_.layout.describe(track.centre), growth.recent, half, growth.earlier, half),
       .position = {{track.centre.x, track.centre.y}}};
+  for (const int member : members) {
+    if (const TimePoint at = window_.members()[member].time; at > time - config_.window / 2)
+      finding.began = std::min(finding.began.value_or(at), at);
+  }
   finding.message += likeness_clause(track.families.sizes);
   const bool worse = growth.recent >= kWorse * track.told;
   if (track.alarmed()) {

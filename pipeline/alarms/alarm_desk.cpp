@@ -195,8 +195,8 @@ std::string AlarmDesk::operate_on(const std::string& id, const v1::Command& comm
     throw InputError(fmt::format("there is no alarm '{}' now; `millwatch alarms list` shows them", printable(id, 512)));
   }
   const v1::Action& action = command.action();
-  if (id == action.target() && action.number() != 0 && action.number() != found->second.shown().alarm().number())
-    throw InputError(fmt::format("{} has been raised anew since number {}; look at it again", id, action.number()));
+  if (action.number() != 0 && action.number() < found->second.shown().alarm().number())
+    throw InputError(fmt::format("{} has been raised anew, and is left as it is; look at it again", id));
   handle(found->second, after_verb(found->second.shown().alarm(), command, rules_, now), command.action(), now);
   std::string outcome = id + " is " + state_text(found->second.shown().alarm());
   tidy();

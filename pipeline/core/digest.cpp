@@ -1,6 +1,7 @@
 #include "pipeline/core/digest.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "pipeline/core/series.hpp"
 
@@ -12,6 +13,7 @@ constexpr std::size_t kBucketsPerTier = 256;
 constexpr std::size_t kMostSteps = 1000;
 constexpr std::size_t kMostPlaces = 4000;
 constexpr std::size_t kMostClusters = 200;
+constexpr std::size_t kMostSpells = 4096;
 
 template <class Item>
 void keep(std::deque<Item>& last, Item item, std::size_t most) {
@@ -41,6 +43,9 @@ void Digest::hear(const v1::Event& event) {
     keep(clusters_, event.cluster(), kMostClusters);
     clusters_.back().clear_members();
     clusters_.back().clear_member_families();
+  } else if (const auto kind = event.alarm().kind();
+             kind == v1::Alarm::FAULT || kind == v1::Alarm::GRADUAL_DRIFT || kind == v1::Alarm::ABRUPT_CHANGE) {
+    hear_blame(time_of(event.time()), event.alarm());
   } else if (event.has_distribution()) {
     distribution_ = event.distribution();
   } else if (event.has_path()) {
@@ -60,9 +65,36 @@ void Digest::hear_trend(TimePoint time, const v1::Trend& trend) {
   kept.points.add(time, std::array{trend.value(), trend.has_limit() ? trend.limit() : NAN}, kBucketsPerTier);
 }
 
-void Digest::describe(const Period& period, const std::vector<std::string>& trends, v1::View& view) const {
+void Digest::hear_blame(TimePoint time, const v1::Alarm& alarm) {
+  std::set<std::string> named;
+  for (const v1::Cause& cause : alarm.causes()) {
+    if (alarm.active()) named.insert(cause.name());
+  }
+  for (Spell& spell : spells_) {
+    if (spell.end == kLatestTime && spell.alarm == alarm.id() && named.erase(spell.tag) == 0) spell.end = time;
+  }
+  for (const std::string& tag : named)
+    spells_.push_back({alarm.id(), tag, alarm.has_began() ? time_of(alarm.began()) : time});
+  while (spells_.size() > kMostSpells) {
+    const auto ended = std::ranges::find_if(spells_, [](const Spell& spell) { return spell.end != kLatestTime; });
+    spells_.erase(ended != spells_.end() ? ended : spells_.begin());
+  }
+}
+
+void Digest::describe_spells(const Period& period, v1::View& view) const {
+  for (const Spell& spell : spells_) {
+    if (spell.start > period.end || spell.end < period.start) continue;
+    v1::Spell& out = *view.add_in_alarm();
+    out.set_tag(spell.tag);
+    set_time(*out.mutable_start(), spell.start);
+    if (spell.end != kLatestTime) set_time(*out.mutable_end(), spell.end);
+  }
+}
+
+void Digest::describe(const Period& period, const std::optional<std::vector<std::string>>& trends,
+                      v1::View& view) const {
   for (const auto& [key, trend] : trends_) {
-    if (!trends.empty() && std::ranges::count(trends, key.first) == 0) continue;
+    if (trends && std::ranges::count(*trends, key.first) == 0) continue;
     const Thinned::Buckets buckets = trend.points.within(period);
     if (buckets.empty()) continue;
     v1::Series& series = *view.add_trends();

@@ -15,12 +15,13 @@ class Digest {
   explicit Digest(Recall recall) : recall_(recall) {}
 
   void hear(const v1::Event& event);
-  /// Of the trends, only those with one of these names, unless there are none.
-  void describe(const Period& period, const std::vector<std::string>& trends, v1::View& view) const;
+  /// Of the trends, only those with these names, if any are given.
+  void describe(const Period& period, const std::optional<std::vector<std::string>>& trends, v1::View& view) const;
+  void describe_spells(const Period& period, v1::View& view) const;
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(trends_, model_since_, distribution_, path_, places_, clusters_);
+    archive(trends_, model_since_, distribution_, path_, places_, clusters_, spells_);
   }
 
  private:
@@ -35,7 +36,21 @@ class Digest {
     }
   };
 
+  /// The time for which an alarm has named a tag as off.
+  struct Spell {
+    std::string alarm;
+    std::string tag;
+    TimePoint start;
+    TimePoint end = kLatestTime;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(alarm, tag, start, end);
+    }
+  };
+
   void hear_trend(TimePoint time, const v1::Trend& trend);
+  void hear_blame(TimePoint time, const v1::Alarm& alarm);
 
   Recall recall_;
   /// By name and subject.
@@ -47,6 +62,7 @@ class Digest {
   std::deque<std::tuple<TimePoint, float, float>> places_;
   /// The one that has changed last comes last.
   std::deque<v1::Cluster> clusters_;
+  std::deque<Spell> spells_;
 };
 
 }  // namespace millwatch

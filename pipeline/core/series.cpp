@@ -15,7 +15,7 @@ void round_for_plot(Plotted::Values& values) {
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
-  const double range = high > low ? high - low : std::abs(high);
+  const double range = std::max(high - low, 1e-8 * std::abs(high));
   const double steps = std::pow(10, std::ceil(5 - std::log10(range)));
   if (!std::isnormal(steps)) return;
   for (double& value : values) value = std::round(value * steps) / steps;
@@ -47,10 +47,18 @@ void Plotted::describe(std::size_t column, v1::Series& out) const {
   for (const Thinned::Bucket& point : points_) {
     out.add_times(plot_time(point.middle()));
     out.add_mean(point.mean(column));
-    out.add_low(point.low(column));
-    out.add_high(point.high(column));
   }
-  for (Values* values : {out.mutable_mean(), out.mutable_low(), out.mutable_high()}) round_for_plot(*values);
+  round_for_plot(*out.mutable_mean());
+  extremes(column, *out.mutable_low(), *out.mutable_high());
+}
+
+void Plotted::extremes(std::size_t column, Values& low, Values& high) const {
+  for (const Thinned::Bucket& point : points_) {
+    low.Add(point.low(column));
+    high.Add(point.high(column));
+  }
+  round_for_plot(low);
+  round_for_plot(high);
 }
 
 void Plotted::means(std::size_t column, Values& out) const {

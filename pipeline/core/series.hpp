@@ -15,6 +15,7 @@ class Plotted {
 
   /// The times, and a column's mean and extremes.
   void describe(std::size_t column, v1::Series& out) const;
+  void extremes(std::size_t column, Values& low, Values& high) const;
   /// Leaves `out` empty if the column has no value.
   void means(std::size_t column, Values& out) const;
 

@@ -35,7 +35,8 @@ Stream::Stream(std::string name, const StreamKind& kind, const Settings& setting
       limits_(settings, trends_, board_),
       silence_(settings, *pipeline_, results_.rows, board_),
       desk_(std::move(name), settings),
-      digest_(services.recall) {}
+      digest_(services.recall),
+      takes_excerpts_(services.recall == Recall::kConsole) {}
 
 Schema Stream::alarm_schema() {
   return {&kShadow, &kPriority, &kGuidance,    &kOnDelay,        &kOffDelay,
@@ -55,6 +56,7 @@ void Stream::push(const Message& message) {
   }
   if (message.header.flush()) pipeline_->flush();
   settle();
+  take_excerpt();
 }
 
 void Stream::tick(const Tick& now) {
@@ -144,19 +146,25 @@ std::vector<std::string> Stream::unmatched_names() const {
 
 std::vector<v1::Event> Stream::take_events() {
   settle();
-  return desk_.take();
+  std::vector<v1::Event> events = desk_.take();
+  for (const v1::Event& event : events) {
+    if (takes_excerpts_ && event.has_alarm()) await_excerpt(event);
+  }
+  if (!events.empty()) take_excerpt();
+  return events;
 }
 
 std::string Stream::save() {
   return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, desk_.state(), desk_.latest(),
-              digest_, pipeline_->save());
+              digest_, excerpts_, pipeline_->save());
 }
 
 void Stream::restore(const std::string& state) {
   v1::stored::Desk desk;
   Cursor latest;
   std::string pipeline;
-  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, desk, latest, digest_, pipeline);
+  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, desk, latest, digest_, excerpts_,
+         pipeline);
   desk_.restore(desk, std::move(latest));
   pipeline_->restore(pipeline);
 }

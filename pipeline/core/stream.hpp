@@ -4,6 +4,7 @@
 #include "pipeline/alarms/limit_watch.hpp"
 #include "pipeline/alarms/silence_watch.hpp"
 #include "pipeline/core/digest.hpp"
+#include "pipeline/core/excerpts.hpp"
 
 namespace millwatch {
 
@@ -54,6 +55,8 @@ class Stream {
   void settle();
   void follow_subjects(TimePoint time);
   std::vector<std::string> unmatched_in(const v1::Baseline& baseline) const;
+  void await_excerpt(const v1::Event& event);
+  void take_excerpt();
 
   std::string_view kind_;
   std::vector<std::string> trends_;
@@ -65,8 +68,13 @@ class Stream {
   SilenceWatch silence_;
   AlarmDesk desk_;
   Digest digest_;
+  bool takes_excerpts_;
+  Excerpts excerpts_;
   std::uint64_t clock_steps_ = 0;
 };
+
+/// It raises or changes one, and so has evidence of its own.
+bool is_news_of_alarm(const v1::Event& event);
 
 /// The finding for trouble of the daemon's own, and the key that it stands under.
 std::pair<std::string, Finding> own_trouble(v1::Alarm::Kind kind, std::string message);

@@ -9,46 +9,49 @@ namespace {
 
 using v1::Alarm;
 
-/// Those that an alarm is decided by, or that show its effect. With none, all are shown.
-std::vector<std::string> trends_behind(const Alarm& alarm) {
+/// Those that an alarm is decided by, or that show its effect. Without a list, all are shown.
+std::optional<std::vector<std::string>> trends_behind(const Alarm& alarm) {
+  using Names = std::vector<std::string>;
   switch (alarm.kind()) {
     case Alarm::GRADUAL_DRIFT:
     case Alarm::ABRUPT_CHANGE:
-      return {"drift_score"};
+      // A lasting jump has no state, and is found without the score.
+      return alarm.subject().empty() ? Names() : Names{"drift_score"};
     case Alarm::FAULT:
-      return {"fault_score"};
+      // Its trend has only the highest score of each hop, which would put the fault at the wrong time.
+      return Names();
     case Alarm::NEW_STATE:
-      return {"outside_share"};
+      return Names{"outside_share"};
     case Alarm::STALE_TAG:
     case Alarm::FLAT_TAG_MOVED:
     case Alarm::SILENT:
     case Alarm::STUCK:
     case Alarm::REGISTER:
-      return {"coverage"};
+      return Names{"coverage"};
     case Alarm::DAY_HIGH:
     case Alarm::DAY_LOW:
     case Alarm::NIGHT_HIGH:
-      return {"excess"};
+      return Names{"excess"};
     case Alarm::DISTRIBUTION_CHANGE:
-      return {"dissimilarity", "d10", "d50", "d90"};
+      return Names{"dissimilarity", "d10", "d50", "d90"};
     case Alarm::FOULING:
-      return {"stuck"};
+      return Names{"stuck"};
     case Alarm::CAMERA_DARK:
     case Alarm::CAMERA_SATURATED:
     case Alarm::CAMERA_FROZEN:
-      return {"brightness", "count"};
+      return Names{"brightness", "count"};
     case Alarm::GROWING_CLUSTER:
-      return {"largest_cluster"};
+      return Names{"largest_cluster"};
     case Alarm::EVENT_RATE:
-      return {"event_rate"};
+      return Names{"event_rate"};
     case Alarm::CHANNEL_LOST:
-      return {"noise"};
+      return Names{"noise"};
     case Alarm::B_VALUE:
-      return {"b_value"};
+      return Names{"b_value"};
     case Alarm::LIMIT:
-      return {alarm.causes().at(0).name()};
+      return Names{alarm.causes().at(0).name()};
     default:
-      return {};
+      return std::nullopt;
   }
 }
 
@@ -67,9 +70,7 @@ Period Stream::period_of(const v1::ViewRequest& request) const {
   const TimePoint raised = time_of(alarm.since());
   const TimePoint began = alarm.has_began() ? std::min(time_of(alarm.began()), raised) : raised;
   const Duration span = std::min(std::max(raised - began, pipeline_->time_to_find(alarm.kind())), kLongest);
-  // What people do has the clock's time, which a replayed feed is far from.
-  const TimePoint last = alarm.transition() == Alarm::HANDLED ? raised : time_of(request.alarm().time());
-  return {began - 2 * span, std::max(raised, std::min(last, newest)) + span};
+  return {began - 2 * span, std::max(raised, std::min(time_of(request.alarm().time()), newest)) + span};
 }
 
 v1::View Stream::view(const v1::ViewRequest& request) {
@@ -87,10 +88,50 @@ v1::View Stream::view(const v1::ViewRequest& request) {
       for (const double bound : limits_.bounds_on(series.name(), series.subject())) series.add_bounds(bound);
     }
   }
+  if (request.has_alarm() || request.has_tag()) digest_.describe_spells(period, view);
   pipeline_->view(request, period, view);
+  if (const std::string* excerpt =
+          request.has_alarm() && request.seconds() == 0 ? excerpts_.find(request.alarm()) : nullptr) {
+    view.clear_tags();
+    view.clear_in_alarm();
+    view.mutable_model()->mutable_baseline()->clear_tags();
+    view.MergeFromString(*excerpt);
+  }
   if (period.start != kEarliestTime) set_time(*view.mutable_start(), period.start);
   if (const auto newest = pipeline_->progress().time) set_time(*view.mutable_end(), std::min(*newest, period.end));
   return view;
+}
+
+void Stream::await_excerpt(const v1::Event& event) {
+  const Alarm& alarm = event.alarm();
+  if (kind_ != "sensors" || !is_news_of_alarm(event) || alarm.causes().empty() || alarm.kind() == Alarm::LIMIT) return;
+  v1::ViewRequest request;
+  *request.mutable_alarm() = event;
+  excerpts_.await(event, period_of(request).end);
+}
+
+/// One at a time, so that a flood of alarms holds up no message for long.
+void Stream::take_excerpt() {
+  std::optional<v1::Event> alarm = excerpts_.take_due(pipeline_->progress().judged.value_or(kEarliestTime));
+  if (!alarm) return;
+  v1::ViewRequest request;
+  *request.mutable_alarm() = *std::move(alarm);
+  v1::View whole;
+  try {
+    whole = view(request);
+  } catch (const std::exception&) {
+    return;  // a plot must not stop the monitoring, and whoever asks for this one is told what fails
+  }
+  v1::View excerpt;
+  excerpt.set_as_it_was(true);
+  excerpt.mutable_tags()->Swap(whole.mutable_tags());
+  excerpt.mutable_in_alarm()->Swap(whole.mutable_in_alarm());
+  *excerpt.mutable_model()->mutable_baseline()->mutable_tags() = whole.model().baseline().tags();
+  excerpts_.keep(request.alarm(), excerpt.SerializeAsString());
+}
+
+bool is_news_of_alarm(const v1::Event& event) {
+  return event.alarm().transition() == Alarm::RAISED || event.alarm().transition() == Alarm::CHANGED;
 }
 
 }  // namespace millwatch

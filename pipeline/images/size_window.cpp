@@ -90,6 +90,7 @@ void SizeWindow::judge_sizes(TimePoint time, const SizeTally& sizes, const SizeM
   const double distance = model.dissimilarity(sizes, config_.size_tolerance);
   const double limit = model.limit(static_cast<double>(sizes.count()));
   results_.events.trend(time, {.name = "dissimilarity", .value = distance, .limit = limit, .rows = sizes.count()});
+  if (distance <= limit / 2) calm_until_ = time;
   AlarmBoard& board = results_.alarms;
   if (!board.active(kChangeKey)) {
     if (distance <= limit || !config_.distribution_alarm) return;
@@ -123,10 +124,14 @@ Finding SizeWindow::change(const SizeTally& sizes, const SizeModel& model) const
         fmt::format(". The frames have {} x {} pixels and the baseline's had {} x {}, so the camera may be the cause",
                     now.width, now.height, normal.width, normal.height);
   }
-  return {.kind = v1::Alarm::DISTRIBUTION_CHANGE, .message = message, .causes = {{.name = "dissimilarity"}}};
+  return {.kind = v1::Alarm::DISTRIBUTION_CHANGE,
+          .message = message,
+          .causes = {{.name = "dissimilarity"}},
+          .began = calm_until_};
 }
 
 void SizeWindow::forget_model(TimePoint time, const std::string& message) {
+  calm_until_.reset();
   for (const std::string& key : {kChangeKey, kEmptyKey}) results_.alarms.clear(time, key, message);
 }
 

@@ -22,7 +22,7 @@ class SizeWindow {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(panes_, had_frames_, raised_at_limit_, told_);
+    archive(panes_, had_frames_, raised_at_limit_, told_, calm_until_);
   }
 
  private:
@@ -38,6 +38,8 @@ class SizeWindow {
   /// Of the alarm that stands, and the dissimilarity when the operators were last told.
   double raised_at_limit_ = 0;
   double told_ = 0;
+  /// The end of the last window that was within half of the limit.
+  std::optional<TimePoint> calm_until_;
 };
 
 }  // namespace millwatch::images

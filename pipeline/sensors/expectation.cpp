@@ -34,10 +34,15 @@ struct Sight {
     sd = covariance.diagonal().head(shown).transpose().array().sqrt() / unit;
     const Table spread = own_axes.topRows(shown).array().square().rowwise() * (state.variance - 1);
     usual_sd = (1 + spread.rowwise().sum()).max(0).sqrt().transpose() / unit;
+    // States may differ in nothing but the tags that are shown, so these count too, though a fault in one not by much.
+    const Table own = ((rows(Eigen::all, asked).rowwise() - usual).rowwise() / usual_sd).square();
+    cost = distance + own.isNaN().select(0, own).log1p().rowwise().sum();
   }
 
   /// Squared, of the known tags.
   Column distance;
+  /// To choose between states.
+  Column cost;
   Table value;
   Row sd;
   Row usual;
@@ -56,14 +61,14 @@ void expect_run(const std::vector<Normal>& states, const Table& all, Index first
   for (const Normal& state : states) sights.emplace_back(state, rows, unknown, out.value.cols());
 
   for (Index i = 0; i < count; ++i) {
-    const Sight& nearest = *std::ranges::min_element(sights, {}, [&](const Sight& s) { return s.distance[i]; });
+    const Sight& nearest = *std::ranges::min_element(sights, {}, [&](const Sight& s) { return s.cost[i]; });
     const Sight* other = &nearest;
     double share = 0;
     double longest_way = kLeastWay;
     for (Index s = 0; s < std::ssize(states); ++s) {
       const double apart = nearest.distance[count + s];
       const double toward = (nearest.distance[i] - sights[s].distance[i] + apart) / (2 * apart);
-      if (!(toward > 0 && toward * toward * apart > longest_way)) continue;
+      if (!(apart > kLeastWay && toward > 0 && toward * toward * apart > longest_way)) continue;
       longest_way = toward * toward * apart;
       other = &sights[s];
       share = toward;
@@ -90,7 +95,7 @@ Expectation expect(const std::vector<Normal>& states, const Table& rows, const I
   for (Index first = 0, end = 0; first < rows.rows(); first = end) {
     const Mask missing = missing_in(first);
     while (end < rows.rows() && (missing_in(end) == missing).all()) ++end;
-    if (missing.count() > std::min(kMostMissing, rows.cols() / 2)) continue;
+    if (missing.count() > std::min(kMostMissing, 3 * (rows.cols() - std::ssize(hidden)) / 4)) continue;
     Indices unknown = hidden;
     std::ranges::copy(indices_of(missing), std::back_inserter(unknown));
     expect_run(states, rows, first, end - first, unknown, out);

@@ -8,15 +8,40 @@ namespace millwatch::sensors {
 namespace {
 
 constexpr double kDeviations = 3;
+constexpr std::size_t kMostRezeros = 100;
 /// For each tier. A report is made from long messages, which must not thin an alarm's rows before it is looked at.
 constexpr std::size_t kMostBuckets = 1024;
 constexpr std::size_t kMostBucketsInReport = 16384;
 
-enum Part : std::size_t { kValue, kExpected, kMargin, kUsualLow, kUsualHigh, kParts };
+enum Part : std::size_t { kValue, kExpected, kMargin, kUsualLow, kUsualHigh, kOff, kParts };
 
 const ScaledTag* find_in(const std::vector<ScaledTag>& tags, const std::string& name) {
   const auto found = std::ranges::lower_bound(tags, name, {}, &Tag::name);
   return found != tags.end() && found->name == name ? &*found : nullptr;
+}
+
+/// NaN while it is being measured.
+double zero_point(const std::string& tag, const v1::ModelStatus& model) {
+  for (const v1::ModelStatus::ZeroPoint& point : model.zero_points()) {
+    if (point.tag() == tag) return point.has_offset() ? point.offset() : NAN;
+  }
+  return 0;
+}
+
+/// A tag that is known to be off would bend what is expected of all others. An alarm's start is only about right, so
+/// this begins a window earlier.
+void blank_spells(Table& rows, const Thinned::Buckets& buckets, const Scaling& scaling, const Indices& hidden,
+                  const v1::View& view) {
+  const auto lead = std::chrono::round<Duration>(std::chrono::duration<double>(view.window_seconds()));
+  for (const v1::Spell& spell : view.in_alarm()) {
+    const ScaledTag* tag = find_in(scaling.tags, spell.tag());
+    if (tag == nullptr || std::ranges::count(hidden, tag - scaling.tags.data()) > 0) continue;
+    const auto first = std::ranges::lower_bound(buckets, time_of(spell.start()) - lead, {}, &Thinned::Bucket::last);
+    const auto end = spell.has_end() ? std::ranges::upper_bound(first, buckets.end(), time_of(spell.end()), {},
+                                                                &Thinned::Bucket::first)
+                                     : buckets.end();
+    rows.col(tag - scaling.tags.data()).segment(first - buckets.begin(), end - first) = NAN;
+  }
 }
 
 /// A bucket from before the model knew the tag's sentinels may hold one.
@@ -54,6 +79,8 @@ void plot(const std::vector<Thinned::Bucket>& own, Duration interval, v1::Series
   plotted.means(kMargin, *series.mutable_margin());
   plotted.means(kUsualLow, *series.mutable_usual_low());
   plotted.means(kUsualHigh, *series.mutable_usual_high());
+  if (!series.expected().empty()) plotted.extremes(kOff, *series.mutable_off_low(), *series.mutable_off_high());
+  for (const Thinned::Bucket& bucket : own) series.set_coarsest(std::max(series.coarsest(), bucket.rows));
 }
 
 /// Fills the gaps of a tag that comes less often than the rows, for as long as its last value counts.
@@ -93,12 +120,19 @@ void InputHistory::add(TimePoint time, const RowScreen::Screened& row, const Sca
   rows_.add(time, row_, most);
 }
 
-double InputHistory::zero_point(const std::string& tag, TimePoint time, const v1::ModelStatus& model) const {
-  for (const v1::ModelStatus::ZeroPoint& point : model.zero_points()) {
-    if (point.tag() == tag && rezeroed_.contains(tag) && time >= rezeroed_.at(tag))
-      return point.has_offset() ? point.offset() : NAN;
-  }
-  return 0;
+void InputHistory::note_rezero(TimePoint time, const std::string& tag, const Scaling& before,
+                               const v1::ModelStatus& model) {
+  const ScaledTag* flat = find_in(before.flat, tag);
+  std::map<TimePoint, double>& earlier = earlier_[tag];
+  earlier.emplace(time, flat != nullptr ? flat->median : zero_point(tag, model));
+  if (earlier.size() > kMostRezeros) earlier.erase(earlier.begin());
+}
+
+double InputHistory::as_of(TimePoint time, const std::string& tag, double present) const {
+  const auto earlier = earlier_.find(tag);
+  if (earlier == earlier_.end()) return present;
+  const auto then = earlier->second.upper_bound(time);
+  return then != earlier->second.end() ? then->second : present;
 }
 
 Table InputHistory::scaled(const Thinned::Buckets& buckets, const Scaling& scaling,
@@ -114,7 +148,7 @@ Table InputHistory::scaled(const Thinned::Buckets& buckets, const Scaling& scali
         rows(i, j) = bucket.last <= good_until[j] ? rows(i - 1, j) : NAN;
         continue;
       }
-      rows(i, j) = (value - zero_point(tag.name, bucket.middle(), model) - tag.median) / tag.scale;
+      rows(i, j) = (value - as_of(bucket.middle(), tag.name, zero_point(tag.name, model)) - tag.median) / tag.scale;
       good_until[j] =
           bucket.last + std::min<std::int64_t>(tag.hold, (kLatestTime - bucket.last) / interval_) * interval_;
     }
@@ -135,8 +169,12 @@ void InputHistory::describe(const std::vector<std::string>& names, const Period&
     if (const ScaledTag* tag = find_in(scaling.tags, name)) hidden.push_back(tag - scaling.tags.data());
   }
   const std::vector<Normal> states = hidden.empty() ? std::vector<Normal>() : monitor->normals(stage);
-  const Expectation fit =
-      states.empty() ? Expectation() : expect(states, scaled(buckets, scaling, view.model()), hidden);
+  Expectation fit;
+  if (!states.empty()) {
+    Table rows = scaled(buckets, scaling, view.model());
+    blank_spells(rows, buckets, scaling, hidden, view);
+    fit = expect(states, rows, hidden);
+  }
 
   Index shown = 0;
   for (const std::string& name : names) {
@@ -151,15 +189,16 @@ void InputHistory::describe(const std::vector<std::string>& names, const Period&
     for (Index i = 0; i < std::ssize(own); ++i) {
       if (buckets[i]->mean(0) > 0) continue;  // no model holds while the plant is stopped
       std::vector<double>& parts = own[i].means;
-      if (flat != nullptr) parts[kUsualLow] = parts[kUsualHigh] = flat->median;
+      if (flat != nullptr) parts[kUsualLow] = parts[kUsualHigh] = as_of(own[i].middle(), name, flat->median);
       if (tag == nullptr) continue;
       if (states.empty()) {
         parts[kUsualLow] = tag->low;
         parts[kUsualHigh] = tag->low + 4 * tag->scale;
         continue;
       }
-      const double origin = tag->median + zero_point(name, own[i].middle(), view.model());
+      const double origin = tag->median + as_of(own[i].middle(), name, zero_point(name, view.model()));
       parts[kExpected] = origin + tag->scale * fit.value(i, place);
+      parts[kOff] = parts[kValue] - parts[kExpected];
       parts[kMargin] = tag->scale * kDeviations * fit.sd(i, place);
       parts[kUsualLow] = origin + tag->scale * (fit.usual(i, place) - kDeviations * fit.usual_sd(i, place));
       parts[kUsualHigh] = origin + tag->scale * (fit.usual(i, place) + kDeviations * fit.usual_sd(i, place));

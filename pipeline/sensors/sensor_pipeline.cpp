@@ -101,11 +101,13 @@ class SensorPipeline final : public Pipeline {
     const bool accept = action.verb() == v1::Action::ACCEPT;
     const std::string model = monitor_->model();
     const SpoolId training = monitor_->training();
+    const Scaling scaling = monitor_->scaling();
+    const v1::ModelStatus status = this->model();
     const InStage timed(services_.observer, "fit");
     std::string outcome = accept ? monitor_->accept(now(), action.target()) : monitor_->rezero(now(), action.target());
     history_.push(fmt::format("the {} of {} by {}", accept ? "acceptance" : "rezero", action.target(), action.who()),
                   model, training);
-    accept ? announce(now()) : inputs_.note_rezero(now(), action.target());
+    accept ? announce(now()) : inputs_.note_rezero(now(), action.target(), scaling, status);
     return outcome;
   }
 
@@ -241,6 +243,7 @@ class SensorPipeline final : public Pipeline {
   void install(std::unique_ptr<Monitor> monitor, TimePoint time, const std::string& who) {
     if (monitor_) history_.push("the relearning by " + who, monitor_->model(), monitor_->training());
     monitor_ = std::move(monitor);
+    inputs_.forget_rezeros();
     if (calibration_) calibrate();
     announce(time);
     results_.alarms.clear_all(time, "A baseline has been learned");

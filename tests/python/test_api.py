@@ -10,7 +10,7 @@ import urllib.request
 
 import pandas as pd
 import pytest
-from plant import METERS, STEP, STEP_AT, STREAM, call, get, lose_meters, order, raise_fault
+from plant import METERS, STEP, STEP_AT, STREAM, call, get, lose_meters, order, raise_fault, readings
 from rig import HTTP, PATIENCE, program, run, wait_until
 
 WATCH = "watch-0123456789abcdef"
@@ -78,6 +78,38 @@ def test_the_history_is_paged_filtered_and_exported_whole_and_in_order(millwatch
     assert get(daemon, "ranking", stream="campus", text="METER-14")["fleet"]["size"] == 11
 
 
+def test_alarms_that_were_raised_since_the_last_one_seen_are_not_acknowledged(millwatch, start_daemon):
+    daemon = start_daemon({"streams": {"campus": METERS}})
+    lose_meters(millwatch, daemon, meters=3, times=2)
+    ids = {event["alarm"]["number"]: event["alarm"]["id"] for event in get(daemon, "alarms")["events"]}
+    assert call(daemon, "commands", order("ACK", ids["6"], number=3))[0] == 409
+    answer = call(daemon, "commands", {**order("ACK", ids["4"], number=5), "more_targets": [ids["5"], ids["6"]]})
+    assert answer[1].count("raised anew") == 1
+    assert [event["alarm"]["number"] for event in get(daemon, "alarms")["events"]] == ["6"]
+
+
+def test_an_alarm_that_got_worse_keeps_that_evidence_when_it_is_acknowledged(millwatch, start_daemon):
+    daemon = start_daemon({"streams": {"mill": {**STREAM, "stages": ["faults"]}}})
+    rows = readings(rows=5000)
+    rows.iloc[4500:, 0] += 20 * STEP
+    with millwatch.Feed("mill", daemon.ingest) as feed:
+        feed.send_rows(rows)
+    assert call(daemon, "commands", order("ACK"))[0] == 200
+    view = get(daemon, "why", stream="mill", sequence=get(daemon, "alarms")["events"][0]["sequence"])
+    assert view["alarm"]["alarm"]["worse"]
+    assert max(view["tags"][0]["off_high"]) == pytest.approx(21 * STEP, abs=1)
+
+
+def test_a_stream_whose_rows_are_all_suppressed_does_not_pass_for_monitored(millwatch, start_daemon):
+    daemon = start_daemon({"streams": {"mill": {**STREAM, "suppress_when": "RUN < 1"}}})
+    rows = readings(rows=3500).assign(RUN=[1] * 3200 + [0] * 200 + [1] * 100)
+    with millwatch.Feed("mill", daemon.ingest) as feed:
+        for part, health in [(rows[:3400], "SUPPRESSED"), (rows[3400:], "MONITORING")]:
+            feed.send_rows(part)
+            feed.drain()
+            assert get(daemon, "status")["streams"][0]["health"] == health
+
+
 def test_a_history_whose_start_is_trimmed_ends_where_that_does(millwatch, start_daemon):
     daemon = start_daemon({"streams": {"campus": {**METERS, "history_limit": "20KiB"}}})
     lose_meters(millwatch, daemon, meters=50, times=4)
@@ -121,7 +153,6 @@ def test_what_will_not_do_is_told_why_and_changes_nothing(daemon):
         ("commands", b" " * (2 << 20), {}, 413, "1 MiB"),
         ("commands", order("RELEARN"), {}, 400, "ACK"),
         ("commands", order("ACK", who=" "), {}, 409, "who"),
-        ("commands", order("ACK", number=7), {}, 409, "raised anew"),
         ("commands", order("SHELVE"), {}, 409, "reason"),
     ]:
         answer = call(daemon, route, body, **params)

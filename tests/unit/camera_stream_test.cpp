@@ -84,6 +84,8 @@ TEST_P(CameraStream, ASteadyBatchRaisesNothingAndAGrowingOneIsFollowed) {
   const std::vector<v1::Event> raised = alarms_in(rig.events());
   EXPECT_GT(raised.at(0).time().seconds(), 600);
   EXPECT_LT(raised.at(1).time().seconds(), 800);
+  EXPECT_GT(raised[0].alarm().began().seconds(), 580);
+  EXPECT_LT(raised[0].alarm().began().seconds(), raised[0].time().seconds());
   EXPECT_THAT(raised,
               testing::Contains(testing::ResultOf([](const v1::Event& event) { return event.alarm().message(); },
                                                   HasSubstr("um, above its limit of 80 um"))));

@@ -112,7 +112,7 @@ TEST(RateMeter, SuitsFastAndSlowFeedsAndFallsInASilence) {
     RateMeter meter;
     for (int i = 0; i <= 50'000; ++i) meter.add(i * step, 10);
     EXPECT_NEAR(meter.per_second(50'001 * step) * to_seconds(step), 10, 1e-6);
-    EXPECT_LT(meter.per_second(150'000 * step) * to_seconds(step), 1);
+    EXPECT_EQ(meter.per_second(150'000 * step), 0);
   }
 }
 
@@ -160,6 +160,39 @@ TEST_P(Views, AStepIsShownAtItsSizeAndTimeByEitherStageAndAfterARestart) {
   }
 }
 
+TEST_P(Views, ATagThatIsInAlarmBendsNoOthersBand) {
+  History history({.tags = 12}, 18);
+  const std::vector<std::string>& names = history.plant.names();
+  history.alter(names[0], [](double day, double value) { return day < 16 ? value : value - 30; });
+  Rig rig(kernels());
+  rig.feed(history.rows);
+  for (const std::string& name : std::span(names).subspan(1)) {
+    const Departure off(series_of(rig, name), demo::Plant::kStart + 16 * 24h, kLatestTime);
+    EXPECT_GT(off.points, 50) << name;
+    EXPECT_LT(off.outside, 0.05) << name;
+  }
+}
+
+TEST_P(Views, ABriefFaultKeepsItsRowsAfterTheyAreThinnedAndTheModelIsReplaced) {
+  History history({.tags = 12}, 34);
+  const std::string tag = history.plant.names()[0];
+  history.alter(tag, [](double day, double value) { return day >= 15 && day < 15.004 ? value + 30 : value; });
+  Rig first(kernels());
+  const std::size_t rows = history.rows.header.dense().rows();
+  for (std::size_t row = 0; row < rows; row += 360) {
+    if (row == 17 * 1440) first.operate(command(v1::Action::RELEARN));
+    first.push(slice(history.rows, row, std::min(row + 360, rows)));
+  }
+  Rig rig(kernels());
+  rig.resume_from(first);
+  const v1::View view = why(rig, raised(rig.events(), v1::Alarm::FAULT).at(0));
+  EXPECT_TRUE(view.as_it_was());
+  EXPECT_EQ(view.tags().at(0).coarsest(), 1);
+  const TimePoint start = demo::Plant::kStart + 15 * 24h;
+  EXPECT_NEAR(Departure(view.tags(0), start, start + 4min).mean, 30, 3);
+  EXPECT_GT(series_of(rig, tag).coarsest(), 4);
+}
+
 TEST_P(Views, ASentinelIsNoValueAStopHasNoBandAndNoneIsKeptUnlessWanted) {
   History history({.tags = 8}, 16);
   const std::string tag = history.plant.names()[0];
@@ -193,6 +226,10 @@ TEST_P(Views, AReplacedTransmittersOffsetHoldsOnlyFromItsRezeroOn) {
   const v1::Series series = series_of(rig, tag);
   EXPECT_NEAR(Departure(series, history.fault_start + 1h, replaced - 1h).mean, 30, 3);
   EXPECT_NEAR(Departure(series, replaced + 1h, kLatestTime).mean, 0, 3);
+  rig.operate(command(v1::Action::REZERO, tag));
+  const Departure between(series_of(rig, tag), replaced + 1h, replaced + 48h);
+  EXPECT_GT(between.points, 30);
+  EXPECT_NEAR(between.mean, 0, 3);
 }
 
 TEST_P(Views, ThePictureIsOfTheLastFrameThatWasTakenWithItsOutlines) {

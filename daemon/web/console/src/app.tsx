@@ -11,10 +11,11 @@ import { MeterPage } from "./meters";
 import { OverviewPage } from "./overview_page";
 import { Badge } from "./parts";
 import { linkTo, type Place, usePlace } from "./places";
+import { hasPlots } from "./report";
 import { hasToken, Refusal, setToken } from "./source";
 import { StreamPage, StreamView } from "./stream_page";
 import { WhyPage } from "./why_page";
-import type { Overview, Report } from "./wire";
+import type { Event, Overview, Report } from "./wire";
 
 const PAGES = { alarms: AlarmsPage, history: HistoryPage, why: WhyPage, stream: StreamPage, meter: MeterPage };
 const MOST_IN_SUMMARY = 10;
@@ -164,6 +165,11 @@ export function Console(): VNode {
 
 function ReportSummary({ report, place }: { report: Report; place: Place }): VNode {
   const raised = report.history.filter(({ alarm }) => alarm?.transition === "RAISED").reverse();
+  const atStake = ({ alarm }: Event): number =>
+    alarm?.causes[0]?.unit === "kWh" && alarm.subject === alarm.causes[0].name
+      ? Math.abs(alarm.causes[0].change ?? 0)
+      : Number.MAX_VALUE;
+  const chief = raised.filter((event) => hasPlots(report, event)).sort((a, b) => atStake(b) - atStake(a));
   return (
     <>
       <h1>
@@ -180,10 +186,10 @@ function ReportSummary({ report, place }: { report: Report; place: Place }): VNo
           ? "No alarm was raised"
           : `${count(raised.length, "alarm")}, of which ${report.active.length} active at the end`}
       </h2>
-      <AlarmList events={raised.slice(0, MOST_IN_SUMMARY)} past />
+      <AlarmList events={chief.slice(0, MOST_IN_SUMMARY)} past />
       {raised.length > MOST_IN_SUMMARY && (
         <p>
-          These are the first. <a href={linkTo("history")}>All of them</a>
+          These are the first or, of meters, those with the most at stake. <a href={linkTo("history")}>All of them</a>
         </p>
       )}
       <StreamView params={place.params} />

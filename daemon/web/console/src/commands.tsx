@@ -29,18 +29,20 @@ export function waitsForAck(alarm?: Alarm): boolean {
   return alarm?.state === "UNACKNOWLEDGED" || alarm?.state === "RETURNED_UNACKNOWLEDGED";
 }
 
-/** One command for each stream. The first alarm's number keeps one that was raised anew from passing for it. */
+/** One command for each stream. The highest number that was seen keeps alarms that were raised since out of it. */
 async function carryOut({ verb, events, why, until }: Order, who: string): Promise<string> {
   const outcomes = await Promise.all(
     [...new Set(events.map(({ stream }) => stream))].map((stream) => {
-      const [first, ...rest] = events.filter((event) => event.stream === stream).map(({ alarm }) => alarm);
-      const action = { verb, who, why, target: first?.id, number: first?.number };
-      return sendCommand({ stream, action, until, more_targets: rest.map((alarm) => alarm?.id) });
+      const alarms = events.filter((event) => event.stream === stream).map(({ alarm }) => alarm);
+      const [target, ...more_targets] = alarms.map((alarm) => alarm?.id);
+      const number = Math.max(...alarms.map((alarm) => Number(alarm?.number)));
+      return sendCommand({ stream, action: { verb, who, why, target, number }, until, more_targets });
     }),
   );
-  return events.length === 1
-    ? outcomes.join()
-    : `Sent for ${count(events.length, "alarm")}; the list shows what came of each`;
+  const lines = outcomes.flatMap((outcome) => outcome.split(".\n"));
+  const anew = lines.find((line) => line.endsWith("look at it again"));
+  if (anew) throw new Error(anew);
+  return lines.length === 1 ? lines.join() : `Done for ${count(lines.length, "alarm")}`;
 }
 
 function Dialog({
@@ -146,7 +148,7 @@ export function Operator(): VNode {
   const { who, give } = useContext(DeskContext);
   return (
     <button class="plain" onClick={() => give()}>
-      {who || "Set your name"}
+      {who || "Name…"}
     </button>
   );
 }

@@ -22,6 +22,8 @@ export function spanText(span: number): string {
 export function amount(value: number | string, unit = "", digits = 3): string {
   const number = Number(value);
   if (!Number.isFinite(number)) return "–";
+  if (number !== 0 && (Math.abs(number) >= 1e12 || Math.abs(number) < 1e-6))
+    return `${number.toLocaleString("en", { notation: "scientific", maximumSignificantDigits: digits })} ${unit}`.trim();
   const options = Math.abs(number) < 10 ** digits ? { maximumSignificantDigits: digits } : { maximumFractionDigits: 0 };
   return `${number.toLocaleString("en", options)} ${unit}`.trim();
 }

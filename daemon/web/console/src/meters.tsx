@@ -95,7 +95,7 @@ export function Use({ meter, view }: { meter: Meter; view: View }): VNode {
           fromZero
         />
       ) : (
-        <p class="empty">{meter.name} has no valid hour in this time.</p>
+        <p class="empty">No valid hour of {meter.name} is kept for this time. Readings are kept for a year.</p>
       )}
       <div class="plots">
         {scored.map(({ name, unit, times, mean, expected, margin }) => (

@@ -16,6 +16,7 @@ const HEALTH: Partial<Record<Overview_Health, [string, boolean]>> = {
   LEARNING: ["Learning, not yet monitoring", false],
   IMPAIRED: ["Not fully monitoring", true],
   DEGRADED: ["Monitoring, on the CPU", true],
+  SUPPRESSED: ["Suppressed: rows are not judged", false],
   MONITORING: ["Monitoring", false],
 };
 const ROWS: Record<string, string> = { images: "frame", acoustic: "record" };

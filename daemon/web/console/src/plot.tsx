@@ -14,6 +14,8 @@ export interface Line {
   label: string;
   values: Values;
   style?: keyof typeof STYLES;
+  /** Each value is of all the time since the one before. */
+  stepped?: boolean;
 }
 
 export interface Band {
@@ -79,6 +81,11 @@ function drawMarks(plot: uPlot, marks: Mark[]): void {
   ctx.save();
   ctx.font = `600 ${12 * scale}px ${FONT}`;
   ctx.textBaseline = "bottom";
+  ctx.textAlign = "left";
+  ctx.fillStyle = INK;
+  // Where the labels so far end, and how many rows down the last one went to get clear of them.
+  let taken = -Infinity;
+  let row = 0;
   marks.forEach(({ x, label, colour }, i) => {
     const at = Math.round(plot.valToPos(x, "x", true));
     if (at < bbox.left || at > bbox.left + bbox.width + 1) return;
@@ -89,12 +96,11 @@ function drawMarks(plot: uPlot, marks: Mark[]): void {
     ctx.moveTo(at, bbox.top - 14 * scale);
     ctx.lineTo(at, bbox.top + bbox.height);
     ctx.stroke();
-    // The labels of two marks point away from each other.
-    const left = i + 1 < marks.length || at + ctx.measureText(label).width + 4 * scale > ctx.canvas.width;
-    const under = left && i > 0;
-    ctx.fillStyle = INK;
-    ctx.textAlign = left ? "right" : "left";
-    ctx.fillText(label, at + (left ? -4 : 4) * scale, bbox.top + (under ? 14 : -2) * scale);
+    const width = ctx.measureText(label).width + 4 * scale;
+    const left = (i === 0 && marks.length > 1) || at + width > ctx.canvas.width ? at - width : at + 4 * scale;
+    row = left < taken ? row + 1 : 0;
+    taken = Math.max(taken, left + width);
+    ctx.fillText(label, left, bbox.top + (15 * row - 2) * scale);
   });
   ctx.restore();
 }
@@ -121,9 +127,9 @@ function axesOf({ across, lanes, logarithmic, steps }: PlotProps): uPlot.Axis[] 
     ticks: { size: 4, width: 1 },
   };
   const plain = (_: uPlot, splits: (number | null)[]): string[] =>
-    splits.map((at) => (at === null ? "" : amount(at, "", 10)));
+    splits.map((at) => (at === null ? "" : amount(at, "", 14)));
   const wide = (_: uPlot, labels: string[] | null): number =>
-    Math.min(140, Math.max(56, ...(labels ?? []).map((label) => 14 + 7 * label.length)));
+    Math.min(170, Math.max(56, ...(labels ?? []).map((label) => 14 + 8 * label.length)));
   return [
     across
       ? {
@@ -148,8 +154,9 @@ function seriesOf({ lines, bands = [] }: PlotProps): uPlot.Series[] {
   return [
     {},
     ...bands.flatMap(() => [edge, edge]),
-    ...lines.map(({ style = "plain" }) => ({
+    ...lines.map(({ style = "plain", stepped }) => ({
       ...STYLES[style],
+      ...(stepped && { paths: uPlot.paths.stepped?.({ align: -1 }) }),
       dash: STYLES[style].dash.map((length) => length * devicePixelRatio),
       points:
         style === "points"
@@ -157,6 +164,13 @@ function seriesOf({ lines, bands = [] }: PlotProps): uPlot.Series[] {
           : { show: false, size: 4, fill: INK, filter: lonePoints },
     })),
   ];
+}
+
+/** Enough to tell a series' values apart, however large their offset. */
+function digitsFor(values: Values): number {
+  const known = values.map(Number).filter(Number.isFinite);
+  const [low, high] = [Math.min(...known), Math.max(...known)];
+  return Math.round(Math.min(4 + Math.max(Math.log10(Math.abs(high) / (high - low || Math.abs(high))) || 0, 0), 14));
 }
 
 function Legend({ lines, bands = [], x, across, unit, at }: PlotProps & { at: number | null }): VNode {
@@ -179,7 +193,7 @@ function Legend({ lines, bands = [], x, across, unit, at }: PlotProps & { at: nu
                   />
                 )}
               </svg>
-              {label} {at !== null && <b>{amount(values[at] ?? NaN, unit, 6)}</b>}
+              {label} {at !== null && <b>{amount(values[at] ?? NaN, unit, digitsFor(values))}</b>}
             </span>
           ),
       )}

@@ -24,14 +24,25 @@ function pageOf(events: Event[], params: Params): AlarmPage {
   return { events: matching.slice(skip, end), matching: matching.length, next: end < matching.length ? `${end}` : "" };
 }
 
+/** The last event of that alarm, up to this one, whose plots the report has. */
+function explained(report: Report, sequence = ""): string | undefined {
+  const number = [...report.history, ...report.active].find((event) => event.sequence === sequence)?.alarm?.number;
+  return report.history.find(
+    (event) => event.alarm?.number === number && Number(event.sequence) <= Number(sequence) && hasPlots(report, event),
+  )?.sequence;
+}
+
+export function hasPlots(report: Report, event: Event): boolean {
+  return `why/${event.sequence}` in report.views;
+}
+
 function answer(report: Report, route: string, params: Params): AlarmPage | View {
   if (route === "alarms") return pageOf(report.active, params);
   if (route === "history") return pageOf(report.history, params);
-  const event = [...report.history, ...report.active].find(({ sequence }) => sequence === params.sequence);
-  const name = route === "why" ? event?.alarm?.number : params.name;
+  const name = route === "why" ? explained(report, params.sequence) : params.name;
   const json = report.views[name === undefined ? route : `${route}/${name}`];
   if (json === undefined) throw new Error("to stay small, this report leaves those plots out");
-  return { ...(JSON.parse(json) as View), alarm: event };
+  return JSON.parse(json) as View;
 }
 
 export async function openReport(base64: string): Promise<Source> {

@@ -37,8 +37,13 @@ function Difference({ tag, view }: { tag: Series; view: View }): VNode {
   const lines: Line[] = [
     { label: "Difference", values: difference, style: alarm?.kind === "FAULT" ? "plain" : "faint" },
   ];
+  if (tag.off_low.some((value, i) => value !== tag.off_high[i]))
+    lines.push(
+      { label: "Its extremes", values: tag.off_high, style: "hair" },
+      { label: "", values: tag.off_low, style: "hair" },
+    );
   const level = (value: number): number[] => tag.times.map(() => value);
-  const bands = [bandAround("Healthy rows", level(0), tag.margin)];
+  const bands = [bandAround("Healthy single rows", level(0), tag.margin)];
   const values = alarm?.kind === "FAULT" ? [] : runningMean(tag.times, difference, view.window_seconds);
   if (values.some(Number.isFinite)) {
     lines.push({ label: `Its mean over ${spanText(view.window_seconds)}`, values, style: "bold" });
@@ -78,10 +83,20 @@ export function TagPlots({ tag, view }: { tag: Series; view: View }): VNode {
       { label: "Its extremes", values: tag.high, style: "hair" },
       { label: "", values: tag.low, style: "hair" },
     );
+  const others = [...new Set(view.in_alarm.map((spell) => spell.tag))].filter(
+    (name) => !view.tags.some((shown) => shown.name === name),
+  );
+  const notes = [
+    tag.coarsest > 1 &&
+      `Old rows are kept as means of up to ${tag.coarsest}, which make a brief change or noise look smaller in the difference.`,
+    others.length > 0 &&
+      `${others.slice(0, 5).join(", ")}${others.length > 5 ? ` and ${others.length - 5} more` : ""}: left out of the expected value while in alarm.`,
+  ].filter(Boolean);
   return (
     <div class="plots">
       <Plot title={tag.name} unit={tag.unit} x={tag.times} lines={lines} bands={bands} height={HEIGHT} />
       {tag.expected.length > 0 && <Difference tag={tag} view={view} />}
+      {tag.expected.length > 0 && tag === view.tags.at(-1) && notes.length > 0 && <p class="note">{notes.join(" ")}</p>}
     </div>
   );
 }

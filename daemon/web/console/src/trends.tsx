@@ -29,7 +29,7 @@ export function Times({ view, marks, children }: { view: View; marks?: Mark[]; c
 
 function TrendPlot({ series, title, view }: { series: Series; title: string; view: View }): VNode {
   const { times, mean, low, high, limit, bounds } = series;
-  const lines: Line[] = [{ label: "Value", values: mean }];
+  const lines: Line[] = [{ label: "Value", values: mean, stepped: series.name === "fault_score" }];
   const level = series.name === "fault_score" ? view.model?.baseline?.faults?.alarm_level : undefined;
   // A hop's highest score is often above the limit, which must not look like an alarm that was missed.
   if (level) {

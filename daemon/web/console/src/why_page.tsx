@@ -104,13 +104,17 @@ function Evidence({ view, alarm }: { view: View; alarm: Alarm }): VNode {
   const raised = seconds(alarm.since ?? "");
   const marks: Mark[] = [{ x: raised, label: "Raised", colour: colourOf(alarm.priority) }];
   if (alarm.began && seconds(alarm.began) < raised) marks.unshift({ x: seconds(alarm.began), label: "Began" });
+  const changed = seconds(view.alarm?.time ?? "");
+  if (alarm.transition === "CHANGED" && changed > raised)
+    marks.push({ x: changed, label: alarm.worse ? "Worse" : "Changed" });
   const meter = view.fleet?.meters[0];
-  const newer = view.model_since && seconds(view.model_since) > raised && view.tags.length > 0;
+  const newer = view.model_since && seconds(view.model_since) > raised && view.tags.length > 0 && !view.as_it_was;
   return (
     <Times view={view} marks={marks}>
       {newer && (
         <p class="notice">
-          The model has changed since this alarm. The bands are those of the model of {timeText(view.model_since ?? 0)}.
+          The model was last changed on {timeText(view.model_since ?? 0)}, after this alarm. The bands are those of the
+          present one.
         </p>
       )}
       <Causes alarm={alarm} />
