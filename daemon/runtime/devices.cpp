@@ -14,7 +14,8 @@ std::unique_ptr<Backend> gpu_backend() {
   void* module = dlopen("libmillwatch-cuda.so", RTLD_NOW);
   void* entry = module != nullptr ? dlsym(module, "millwatch_open_gpu") : nullptr;
   if (entry == nullptr) {
-    throw DeviceError(fmt::format("the GPU module did not load ({}); it takes a build with nvcc, and CUDA's cuBLAS and cuFFT", dlerror()));
+    throw DeviceError(fmt::format(
+        "the GPU module did not load ({}); it takes a build with nvcc, and CUDA's cuBLAS and cuFFT", dlerror()));
   }
   return std::unique_ptr<Backend>(reinterpret_cast<decltype(&millwatch_open_gpu)>(entry)());
 }

@@ -240,7 +240,7 @@ export function Plot(props: PlotProps): VNode {
       {
         width,
         height,
-        padding: [marks.length > 0 ? 18 : 8, 18, 0, 0],
+        padding: [marks.length > 0 ? 18 : 8, 26, 0, 0],
         tzDate: (time) => uPlot.tzDate(new Date(1000 * time), "Etc/UTC"),
         legend: { show: false },
         cursor: { y: false, points: { show: false }, drag: { setScale: false }, bind: { dblclick: () => () => null } },
