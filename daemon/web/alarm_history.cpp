@@ -1,6 +1,9 @@
 #include "daemon/web/alarm_history.hpp"
 
 #include <date/date.h>
+#include <fmt/format.h>
+
+#include <ranges>
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"

@@ -1,7 +1,10 @@
 #include "daemon/web/api.hpp"
 
+#include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 #include <httplib.h>
+
+#include <ranges>
 
 #include "daemon/config/config.hpp"
 #include "daemon/publish/event_text.hpp"

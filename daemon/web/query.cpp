@@ -1,6 +1,10 @@
 #include "daemon/web/query.hpp"
 
-#include <boost/algorithm/string.hpp>
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <charconv>
 
 #include "daemon/publish/event_text.hpp"

@@ -68,7 +68,7 @@ void expect_run(const std::vector<Normal>& states, const Table& all, Index first
     for (Index s = 0; s < std::ssize(states); ++s) {
       const double apart = nearest.distance[count + s];
       const double toward = (nearest.distance[i] - sights[s].distance[i] + apart) / (2 * apart);
-      if (!(apart > kLeastWay && toward > 0 && toward * toward * apart > longest_way)) continue;
+      if (apart <= kLeastWay || toward <= 0 || toward * toward * apart <= longest_way) continue;
       longest_way = toward * toward * apart;
       other = &sights[s];
       share = toward;
