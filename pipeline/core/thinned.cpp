@@ -5,8 +5,59 @@
 
 namespace millwatch {
 
-Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets) {
-  Thinned::Bucket all{buckets.front()->first, buckets.back()->last, 0};
+namespace {
+
+/// Of a few columns at a time, so that it stays in the cache. Every row of a stream passes through this, so its loops
+/// have no branches and are vectorised.
+struct Tally {
+  static constexpr std::size_t kColumns = 64;
+
+  explicit Tally(std::size_t count) {
+    std::fill_n(sum.begin(), count, 0);
+    std::fill_n(rows.begin(), count, 0);
+    std::fill_n(low.begin(), count, HUGE_VAL);
+    std::fill_n(high.begin(), count, -HUGE_VAL);
+  }
+
+  void add(const Thinned::Bucket& part, std::size_t first) {
+    static constexpr std::array<float, kColumns> kNone{};
+    if (part.means.size() <= first) return;
+    const std::size_t count = std::min(kColumns, part.means.size() - first);
+    const double* means = &part.means[first];
+    const float* below = part.below.empty() ? kNone.data() : &part.below[first];
+    const float* above = part.above.empty() ? kNone.data() : &part.above[first];
+    const double weight = part.rows;
+    for (std::size_t j = 0; j < count; ++j) {
+      const double mean = means[j];
+      const double weighted = weight * mean;
+      const double least = mean - below[j];
+      const double most = mean + above[j];
+      sum[j] += std::isnan(mean) ? 0 : weighted;
+      rows[j] += std::isnan(mean) ? 0 : weight;
+      low[j] = least < low[j] ? least : low[j];
+      high[j] = most > high[j] ? most : high[j];
+    }
+  }
+
+  std::array<double, kColumns> sum;
+  std::array<double, kColumns> rows;
+  std::array<double, kColumns> low;
+  std::array<double, kColumns> high;
+};
+
+Thinned::Bucket take_spare(std::vector<Thinned::Bucket>& spares) {
+  if (spares.empty()) return {};
+  Thinned::Bucket spare = std::move(spares.back());
+  spares.pop_back();
+  return spare;
+}
+
+}  // namespace
+
+Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets, Thinned::Bucket all) {
+  all.first = buckets.front()->first;
+  all.last = buckets.back()->last;
+  all.rows = 0;
   std::size_t width = 0;
   for (const Thinned::Bucket* part : buckets) {
     all.rows += part->rows;
@@ -15,21 +66,15 @@ Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets) {
   all.means.resize(width);
   all.below.resize(width);
   all.above.resize(width);
-  for (std::size_t j = 0; j < width; ++j) {
-    double sum = 0;
-    double rows = 0;
-    double low = HUGE_VAL;
-    double high = -HUGE_VAL;
-    for (const Thinned::Bucket* part : buckets) {
-      if (std::isnan(part->mean(j))) continue;
-      sum += part->rows * part->mean(j);
-      rows += part->rows;
-      low = std::min(low, part->low(j));
-      high = std::max(high, part->high(j));
+  for (std::size_t first = 0; first < width; first += Tally::kColumns) {
+    const std::size_t count = std::min(Tally::kColumns, width - first);
+    Tally tally(count);
+    for (const Thinned::Bucket* part : buckets) tally.add(*part, first);
+    for (std::size_t j = 0; j < count; ++j) {
+      const double mean = all.means[first + j] = tally.sum[j] / tally.rows[j];
+      all.below[first + j] = static_cast<float>(mean - tally.low[j]);
+      all.above[first + j] = static_cast<float>(tally.high[j] - mean);
     }
-    const double mean = all.means[j] = rows > 0 ? sum / rows : NAN;
-    all.below[j] = static_cast<float>(mean - low);
-    all.above[j] = static_cast<float>(high - mean);
   }
   return all;
 }
@@ -42,8 +87,10 @@ bool gap_between(const Thinned::Bucket& earlier, const Thinned::Bucket& later, D
 
 void Thinned::add(TimePoint time, std::span<const double> row, std::size_t most) {
   if (!tiers_[0].empty()) time = std::max(time, tiers_[0].back().last);
-  tiers_[0].push_back({time, time, 1, {row.begin(), row.end()}});
-  for (std::size_t tier = 0; tier < kTiers; ++tier) {
+  Bucket& newest = tiers_[0].emplace_back(take_spare(spares_[0]));
+  newest.first = newest.last = time;
+  newest.means.assign(row.begin(), row.end());
+  for (std::size_t tier = 0; tier < kTiers && tiers_[tier].size() > most; ++tier) {
     std::deque<Bucket>& buckets = tiers_[tier];
     while (buckets.size() > most) {
       Duration step = Duration::max();
@@ -53,8 +100,10 @@ void Thinned::add(TimePoint time, std::span<const double> row, std::size_t most)
       std::size_t count = 1;
       for (; count < kFactor && !gap_between(buckets[count - 1], buckets[count], step); ++count)
         parts[count] = &buckets[count];
-      if (tier + 1 < kTiers) tiers_[tier + 1].push_back(merged(std::span(parts).first(count)));
-      buckets.erase(buckets.begin(), buckets.begin() + static_cast<std::ptrdiff_t>(count));
+      if (tier + 1 < kTiers) tiers_[tier + 1].push_back(merged(std::span(parts).first(count), take_spare(spares_[1])));
+      for (std::vector<Bucket>& spares = spares_[tier == 0 ? 0 : 1]; count > 0; --count, buckets.pop_front()) {
+        if (spares.size() < kFactor * kTiers) spares.push_back(std::move(buckets.front()));
+      }
     }
   }
 }

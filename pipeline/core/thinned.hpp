@@ -56,10 +56,13 @@ class Thinned {
  private:
   /// The finest first.
   std::array<std::deque<Bucket>, kTiers> tiers_;
+  /// Of single rows, and of more. Reusing their memory saves a third of the cost of a narrow row.
+  std::array<std::vector<Bucket>, 2> spares_;
 };
 
 /// Of neighbours, oldest first. A column's mean is weighted by the rows of the buckets that have it.
-Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets);
+/// The result takes over the memory of `all`.
+Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets, Thinned::Bucket all = {});
 
 /// Whether the stream was without data between the two, for much longer than `step` or than it is within them.
 bool gap_between(const Thinned::Bucket& earlier, const Thinned::Bucket& later, Duration step);

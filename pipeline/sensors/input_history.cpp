@@ -58,14 +58,13 @@ std::vector<Thinned::Bucket> column_of(const Thinned::Buckets& buckets, std::siz
   std::vector<Thinned::Bucket> own;
   own.reserve(buckets.size());
   for (const Thinned::Bucket* bucket : buckets) {
-    const double mean = tag != nullptr && is_spoilt(*bucket, *tag) ? NAN : bucket->mean(column);
-    own.push_back({bucket->first,
-                   bucket->last,
-                   bucket->rows,
-                   std::vector<double>(kParts, NAN),
-                   {static_cast<float>(mean - bucket->low(column))},
-                   {static_cast<float>(bucket->high(column) - mean)}});
-    own.back().means[kValue] = mean;
+    Thinned::Bucket& one =
+        own.emplace_back(Thinned::Bucket{bucket->first, bucket->last, bucket->rows, std::vector<double>(kParts, NAN),
+                                         std::vector<float>(kParts), std::vector<float>(kParts)});
+    if (std::isnan(bucket->mean(column)) || (tag != nullptr && is_spoilt(*bucket, *tag))) continue;
+    one.means[kValue] = bucket->mean(column);
+    one.below[kValue] = static_cast<float>(bucket->mean(column) - bucket->low(column));
+    one.above[kValue] = static_cast<float>(bucket->high(column) - bucket->mean(column));
   }
   return own;
 }
@@ -91,7 +90,6 @@ void hold(std::vector<Thinned::Bucket>& own, Duration patience) {
       good = &bucket;
     } else if (good != nullptr && bucket.last - good->last <= patience) {
       bucket.means[kValue] = good->means[kValue];
-      bucket.below = bucket.above = {};
     }
   }
 }
@@ -104,7 +102,7 @@ InputHistory::InputHistory(const Settings& settings, const SensorConfig& config,
       bytes_(recall == Recall::kNone ? 0 : settings.integer(kInputHistory)),
       most_buckets_(recall == Recall::kReport ? kMostBucketsInReport : kMostBuckets) {}
 
-void InputHistory::add(TimePoint time, const RowScreen::Screened& row, const Scaling* scaling) {
+void InputHistory::add(TimePoint time, const RowScreen::Screened& row, const Monitor* monitor) {
   const std::size_t most = std::min(bytes_ / (Thinned::kBytesPerColumn * (row.values.size() + 1)), most_buckets_);
   if (most < Thinned::kFactor) {
     if (!rows_.empty()) rows_ = {};
@@ -112,9 +110,9 @@ void InputHistory::add(TimePoint time, const RowScreen::Screened& row, const Sca
   }
   row_.assign(1, row.suppressed ? 1 : 0);
   row_.insert(row_.end(), row.values.begin(), row.values.end());
-  if (scaling != nullptr) {
-    for (const ScaledTag& tag : scaling->tags) {
-      if (!tag.sentinels.empty() && tag.column < row.values.size()) row_[tag.column + 1] = good_value(tag, row.values);
+  if (monitor != nullptr) {
+    for (const ScaledTag* tag : monitor->with_sentinels()) {
+      if (tag->column < row.values.size()) row_[tag->column + 1] = good_value(*tag, row.values);
     }
   }
   rows_.add(time, row_, most);

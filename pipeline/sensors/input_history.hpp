@@ -14,8 +14,8 @@ class InputHistory {
   /// The tags must outlive it.
   InputHistory(const Settings& settings, const SensorConfig& config, const TagIndex& tags, Recall recall);
 
-  /// The scaling, if there is one yet, tells the sentinels.
-  void add(TimePoint time, const RowScreen::Screened& row, const Scaling* scaling);
+  /// The monitor, if there is one yet, tells the sentinels.
+  void add(TimePoint time, const RowScreen::Screened& row, const Monitor* monitor);
   /// The rows before this time keep the zero point, or the flat value, that the tag had in that model.
   void note_rezero(TimePoint time, const std::string& tag, const Scaling& before, const v1::ModelStatus& model);
   /// A new model has no zero points.

@@ -39,6 +39,9 @@ Monitor::Monitor(const Surroundings& around, Scaling scaling)
       services_(around.services),
       scaling_(std::move(scaling)),
       panes_(config_, scaling_, services_) {
+  for (const ScaledTag& tag : scaling_.tags) {
+    if (!tag.sentinels.empty()) with_sentinels_.push_back(&tag);
+  }
   const StageContext context{around.settings,   config_,        scaling_,          states_,
                              services_.kernels, around.results, services_.operated};
   for (const StageType& type : standing_stages()) stages_.emplace_back(type.name, type.make(context));

@@ -51,6 +51,7 @@ class Monitor final : private PaneListener {
   v1::Baseline& report() { return report_; }
   void describe(v1::ModelStatus& status) const;
   const Scaling& scaling() const { return scaling_; }
+  const std::vector<const ScaledTag*>& with_sentinels() const { return with_sentinels_; }
   /// Of this stage, or else of the first that has any.
   std::vector<Normal> normals(std::string_view stage) const;
   void describe_states(const Period& period, v1::View& view) const;
@@ -70,6 +71,7 @@ class Monitor final : private PaneListener {
   const SensorConfig& config_;
   const Services& services_;
   Scaling scaling_;
+  std::vector<const ScaledTag*> with_sentinels_;
   std::vector<std::string> states_;
   v1::Baseline report_;
   SpoolId training_ = 0;

@@ -202,7 +202,7 @@ class SensorPipeline final : public Pipeline {
 
   void on_row(std::int64_t slot, const RowScreen::Screened& row) {
     learn_if_due(slot);
-    inputs_.add(config_.time_of(slot), row, monitor_ ? &monitor_->scaling() : nullptr);
+    inputs_.add(config_.time_of(slot), row, monitor_.get());
     if (monitor_) {
       if (!live_start_) live_start_ = slot;
       live_span_ = slot + 1 - *live_start_;
