@@ -46,7 +46,7 @@ async function call(route: string, params: Params, seconds: number, body?: objec
     signal: AbortSignal.timeout(1000 * seconds),
     ...(body && { method: "POST", body: JSON.stringify(body) }),
   }).catch(() => {
-    throw new Error("millwatch does not answer");
+    throw new Error("the daemon does not answer");
   });
   if (response.ok) return response;
   const outcome = (await response.json().catch(() => ({}))) as Outcome;
