@@ -18,6 +18,9 @@ const std::string kFreePorts =
     "listen: {ingest: 'tcp://127.0.0.1:*', events: 'tcp://127.0.0.1:*', control: 'tcp://127.0.0.1:*', "
     "http: '127.0.0.1:0'}\n";
 
+/// Read at the start: in a chroot, the link leads nowhere once a test has a mount namespace of its own.
+const std::string kProgram = std::filesystem::read_symlink("/proc/self/exe").replace_filename("millwatch");
+
 std::string between(const std::string& text, const std::string& before, char after) {
   const std::size_t start = text.find(before, text.find("listening:")) + before.size();
   return text.substr(start, text.find(after, start) - start);
@@ -49,7 +52,7 @@ std::vector<v1::Event> parse_events(const std::string& lines) {
 }
 
 Process::Process(std::vector<std::string> words, const std::filesystem::path& input) {
-  if (words[0] == "millwatch") words[0] = std::filesystem::read_symlink("/proc/self/exe").replace_filename(words[0]);
+  if (words[0] == "millwatch") words[0] = kProgram;
   std::vector<char*> argv(words.size() + 1);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t actions;
