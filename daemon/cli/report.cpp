@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <ranges>
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
@@ -111,6 +112,9 @@ void Report::write(Stream& stream, const std::vector<std::filesystem::path>& inp
   report.mutable_history()->Assign(events_.rbegin(), events_.rend());
   for (const auto& [id, event] : active_) {
     if (std::cmp_less(report.active_size(), kMostEvents)) *report.add_active() = event;
+  }
+  for (const auto& [worth, key] : std::views::reverse(explained_)) {
+    if (const auto& [raised, stake, order] = worth; raised) report.add_chief(-order);
   }
   for (auto& [key, json] : answers_) (*report.mutable_views())[key] = std::move(json);
 

@@ -11,11 +11,10 @@ import { MeterPage } from "./meters";
 import { OverviewPage } from "./overview_page";
 import { Badge } from "./parts";
 import { linkTo, type Place, usePlace } from "./places";
-import { hasPlots } from "./report";
 import { hasToken, Refusal, setToken } from "./source";
 import { StreamPage, StreamView } from "./stream_page";
 import { WhyPage } from "./why_page";
-import type { Event, Overview, Report } from "./wire";
+import type { Overview, Report } from "./wire";
 
 const PAGES = { alarms: AlarmsPage, history: HistoryPage, why: WhyPage, stream: StreamPage, meter: MeterPage };
 const MOST_IN_SUMMARY = 10;
@@ -43,11 +42,19 @@ function Pages({ place, home }: { place: Place; home: VNode }): VNode {
   return <Page key={key} place={place} home={home} />;
 }
 
-function Tab({ page, place, children }: { page: string; place: Place; children: ComponentChildren }): VNode {
+function Header(props: { place: Place; home: string; alarms: ComponentChildren; children: ComponentChildren }): VNode {
   return (
-    <a href={linkTo(page)} aria-current={place.page === page ? "page" : undefined}>
-      {children}
-    </a>
+    <header>
+      <b class="brand">millwatch</b>
+      <nav>
+        {Object.entries({ "": props.home, alarms: props.alarms, history: "History" }).map(([page, label]) => (
+          <a href={linkTo(page)} aria-current={props.place.page === page ? "page" : undefined}>
+            {label}
+          </a>
+        ))}
+      </nav>
+      {props.children}
+    </header>
   );
 }
 
@@ -90,30 +97,23 @@ export function Console(): VNode {
   useEffect(() => {
     document.title = error ? "NO CONNECTION · millwatch" : waiting > 0 ? `(${waiting}) millwatch` : "millwatch";
   }, [error, waiting]);
+  const alarms = (
+    <>
+      Alarms {!error && priority && <Badge priority={priority} look={waiting > 0 ? "filled" : "outlined"} />}
+      {!error && waiting > 0 && (
+        <span>
+          {waiting}
+          <span class="wide"> unacknowledged</span>
+        </span>
+      )}
+    </>
+  );
 
   return (
     <StatusContext.Provider value={status}>
       <Desk changed={nudge}>
         <div class="top">
-          <header>
-            <b class="brand">millwatch</b>
-            <nav>
-              <Tab page="" place={place}>
-                Overview
-              </Tab>
-              <Tab page="alarms" place={place}>
-                Alarms {!error && priority && <Badge priority={priority} look={waiting > 0 ? "filled" : "outlined"} />}
-                {!error && waiting > 0 && (
-                  <span>
-                    {waiting}
-                    <span class="wide"> unacknowledged</span>
-                  </span>
-                )}
-              </Tab>
-              <Tab page="history" place={place}>
-                History
-              </Tab>
-            </nav>
+          <Header place={place} home="Overview" alarms={alarms}>
             {status && !error && <time class="wide">{timeText(status.time ?? 0, true)} UTC</time>}
             {status &&
               (status.may_operate ? (
@@ -123,7 +123,7 @@ export function Console(): VNode {
                   View only
                 </button>
               ))}
-          </header>
+          </Header>
           {error && (status || !locked) && (
             <div class="lost" role="alert">
               <b>NO CONNECTION</b>
@@ -164,12 +164,10 @@ export function Console(): VNode {
 }
 
 function ReportSummary({ report, place }: { report: Report; place: Place }): VNode {
-  const raised = report.history.filter(({ alarm }) => alarm?.transition === "RAISED").reverse();
-  const atStake = ({ alarm }: Event): number =>
-    alarm?.causes[0]?.unit === "kWh" && alarm.subject === alarm.causes[0].name
-      ? Math.abs(alarm.causes[0].change ?? 0)
-      : Number.MAX_VALUE;
-  const chief = raised.filter((event) => hasPlots(report, event)).sort((a, b) => atStake(b) - atStake(a));
+  const raised = report.history.filter(({ alarm }) => alarm?.transition === "RAISED");
+  const chief = report.chief
+    .slice(0, MOST_IN_SUMMARY)
+    .flatMap((sequence) => raised.filter((event) => event.sequence === sequence));
   return (
     <>
       <h1>
@@ -186,7 +184,7 @@ function ReportSummary({ report, place }: { report: Report; place: Place }): VNo
           ? "No alarm was raised"
           : `${count(raised.length, "alarm")}, of which ${report.active.length} active at the end`}
       </h2>
-      <AlarmList events={chief.slice(0, MOST_IN_SUMMARY)} past />
+      <AlarmList events={chief} past />
       {raised.length > MOST_IN_SUMMARY && (
         <p>
           These are the first or, of meters, those with the most at stake. <a href={linkTo("history")}>All of them</a>
@@ -206,21 +204,9 @@ export function ReportFrame({ report }: { report: Report }): VNode {
   return (
     <>
       <div class="top">
-        <header>
-          <b class="brand">millwatch</b>
-          <nav>
-            <Tab page="" place={place}>
-              Report
-            </Tab>
-            <Tab page="alarms" place={place}>
-              Active alarms
-            </Tab>
-            <Tab page="history" place={place}>
-              History
-            </Tab>
-          </nav>
+        <Header place={place} home="Report" alarms="Active alarms">
           <span class="wide">A report, and not live</span>
-        </header>
+        </Header>
       </div>
       <main>
         <Pages place={place} home={<ReportSummary report={report} place={place} />} />

@@ -32,7 +32,7 @@ function explained(report: Report, sequence = ""): string | undefined {
   )?.sequence;
 }
 
-export function hasPlots(report: Report, event: Event): boolean {
+function hasPlots(report: Report, event: Event): boolean {
   return `why/${event.sequence}` in report.views;
 }
 
