@@ -3,6 +3,8 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
+#include "pipeline/alarms/alarm_desk.hpp"
+
 namespace millwatch {
 namespace {
 
@@ -84,7 +86,7 @@ void add_alarms(Families& out, const Snapshot& snapshot) {
   std::map<std::pair<std::string, int>, int> in_state;
   for (const auto& [key, count] : snapshot.alarms) {
     const auto& [stream, kind, state] = key;
-    if (state == v1::Alarm::UNACKNOWLEDGED || state == v1::Alarm::ACKNOWLEDGED) active[{stream, kind}] += count;
+    if (is_lit(state)) active[{stream, kind}] += count;
     in_state[{stream, state}] += count;
   }
   for (const StreamStatus& stream : snapshot.streams) {

@@ -27,6 +27,10 @@ void log(const v1::Event& event) {
   if (spdlog::should_log(level)) spdlog::log(level, "{}", to_text(event));
 }
 
+void count(AlarmCounts& counts, const v1::Event& event, int change) {
+  counts[{event.stream(), event.alarm().kind(), event.alarm().state()}] += change;
+}
+
 }  // namespace
 
 Publisher::Publisher(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run)
@@ -103,7 +107,8 @@ void Publisher::drop_stream(const std::string& stream) {
   heartbeat_.mutable_stores()->erase(stream);
   first_trends_.erase(stream);
   unstored_.erase(stream);
-  std::erase_if(alarms_, [&](const auto& entry) { return entry.second.stream() == stream; });
+  std::erase_if(alarms_, [&](const auto& entry) { return entry.second->stream() == stream; });
+  std::erase_if(counts_, [&](const auto& entry) { return std::get<0>(entry.first) == stream; });
   ++alarm_revision_;
 }
 
@@ -121,13 +126,15 @@ void Publisher::publish(const std::vector<v1::Event>& events) {
 }
 
 void Publisher::note(const v1::Event& event) {
+  if (!is_routine(event)) ++alarm_revision_;
   if (event.has_trend()) {
     if (!event.trend().itemised()) trends_[{event.stream(), event.trend().name(), event.trend().subject()}] = event;
     first_trends_.try_emplace(event.stream(), time_of(event.time()));
   } else if (event.has_alarm()) {
-    ++alarm_revision_;
-    alarms_[event.alarm().id()] = event;
-    if (!is_current(event.alarm())) alarms_.erase(event.alarm().id());
+    if (const auto before = alarms_.extract(event.alarm().id())) count(counts_, *before.mapped(), -1);
+    if (!is_current(event.alarm())) return;
+    alarms_[event.alarm().id()] = std::make_shared<v1::Event>(event);
+    count(counts_, event, 1);
   } else if (event.has_baseline()) {
     // The states of another model may be gone.
     std::erase_if(trends_, [&](const auto& entry) { return std::get<0>(entry.first) == event.stream(); });
@@ -141,54 +148,57 @@ void Publisher::set_unstored(const std::string& stream, std::optional<v1::Event>
   unstored_.erase(stream);
   if (!alarm) return;
   send(socket_, {topic_of(*alarm)}, *alarm);
-  unstored_[stream] = std::move(*alarm);
+  unstored_[stream] = std::make_shared<v1::Event>(std::move(*alarm));
 }
 
 v1::Heartbeat Publisher::heartbeat() const {
   v1::Heartbeat heartbeat = heartbeat_;
   set_time(*heartbeat.mutable_time(), wall_time());
-  for (const auto& [stream, event] : unstored_) *heartbeat.add_unstored() = event;
+  for (const auto& [stream, event] : unstored_) *heartbeat.add_unstored() = *event;
   return heartbeat;
 }
 
-std::vector<const v1::Event*> Publisher::current_alarms() const {
-  std::vector<const v1::Event*> events;
+std::vector<Publisher::SharedEvent> Publisher::current_alarms() const {
+  std::vector<SharedEvent> events;
   events.reserve(alarms_.size() + unstored_.size());
-  for (const auto& [id, event] : alarms_) events.push_back(&event);
-  const auto id_of = [](const v1::Event* event) -> const std::string& { return event->alarm().id(); };
+  for (const auto& [id, event] : alarms_) events.push_back(event);
+  const auto id_of = [](const SharedEvent& event) -> const std::string& { return event->alarm().id(); };
   for (const auto& [stream, event] : unstored_) {
-    const auto place = std::ranges::lower_bound(events, id_of(&event), {}, id_of);
-    if (place != events.end() && id_of(*place) == id_of(&event)) {
-      *place = &event;
+    const auto place = std::ranges::lower_bound(events, id_of(event), {}, id_of);
+    if (place != events.end() && id_of(*place) == id_of(event)) {
+      *place = event;
     } else {
-      events.insert(place, &event);
+      events.insert(place, event);
     }
   }
   return events;
 }
 
 v1::Status Publisher::status() const {
-  const std::lock_guard lock(mutex_);
   v1::Status status;
-  *status.mutable_heartbeat() = heartbeat();
   status.set_events_endpoint(endpoint_);
-  for (const v1::Event* event : current_alarms()) *status.add_alarms() = *event;
+  std::unique_lock lock(mutex_);
+  *status.mutable_heartbeat() = heartbeat();
+  const std::vector<SharedEvent> alarms = current_alarms();
+  lock.unlock();
+  for (const SharedEvent& event : alarms) *status.add_alarms() = *event;
   return status;
-}
-
-std::vector<v1::Event> Publisher::alarms() const {
-  const std::lock_guard lock(mutex_);
-  std::vector<v1::Event> events;
-  for (const v1::Event* event : current_alarms()) events.push_back(*event);
-  return events;
 }
 
 AlarmCounts Publisher::alarm_counts() const {
   const std::lock_guard lock(mutex_);
-  AlarmCounts counts;
-  for (const v1::Event* event : current_alarms())
-    ++counts[{event->stream(), event->alarm().kind(), event->alarm().state()}];
+  AlarmCounts counts = counts_;
+  for (const auto& [stream, event] : unstored_) {
+    if (const auto stored = alarms_.find(event->alarm().id()); stored != alarms_.end())
+      count(counts, *stored->second, -1);
+    count(counts, *event, 1);
+  }
   return counts;
+}
+
+std::vector<v1::Event> Publisher::alarms() const {
+  v1::Status now = status();
+  return {std::make_move_iterator(now.mutable_alarms()->begin()), std::make_move_iterator(now.mutable_alarms()->end())};
 }
 
 std::uint64_t Publisher::alarm_revision() const {

@@ -44,7 +44,7 @@ class Publisher {
   /// The last event of each current alarm.
   std::vector<v1::Event> alarms() const;
   AlarmCounts alarm_counts() const;
-  /// Grows whenever those change.
+  /// Grows whenever those change, or anything else enters the history that operators read.
   std::uint64_t alarm_revision() const;
   LastTrends trends() const;
   /// Of one without a subject.
@@ -59,11 +59,13 @@ class Publisher {
   v1::History history(const v1::HistoryRequest& request) const;
 
  private:
+  using SharedEvent = std::shared_ptr<const v1::Event>;
+
   zmq::socket_t new_socket() const;
   void note(const v1::Event& event);
   v1::Heartbeat heartbeat() const;
-  /// By id.
-  std::vector<const v1::Event*> current_alarms() const;
+  /// By id. They are shared, so that the lock need not be held while very many are copied.
+  std::vector<SharedEvent> current_alarms() const;
 
   zmq::context_t& context_;
   const Gate& gate_;
@@ -75,10 +77,12 @@ class Publisher {
   v1::Heartbeat heartbeat_;
   /// By stream.
   std::map<std::string, const store::Database*> databases_;
-  std::map<std::string, v1::Event> unstored_;
+  std::map<std::string, SharedEvent> unstored_;
   std::map<std::string, TimePoint> first_trends_;
   /// By id.
-  std::map<std::string, v1::Event> alarms_;
+  std::map<std::string, SharedEvent> alarms_;
+  /// Of those.
+  AlarmCounts counts_;
   std::uint64_t alarm_revision_ = 0;
   LastTrends trends_;
   std::jthread thread_;

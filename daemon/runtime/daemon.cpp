@@ -254,7 +254,7 @@ bool Daemon::ready(std::chrono::milliseconds wait) const {
   return all;
 }
 
-std::future<v1::View> Daemon::view(const std::string& stream, const v1::ViewRequest& request) {
+std::future<Sketch> Daemon::view(const std::string& stream, const v1::ViewRequest& request) {
   return worker_of(stream)->view(request);
 }
 

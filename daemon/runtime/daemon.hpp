@@ -44,7 +44,7 @@ class Daemon final : private web::Plant {
 
   Snapshot vitals() const override;
   const Publisher& publisher() const override { return publisher_; }
-  std::future<v1::View> view(const std::string& stream, const v1::ViewRequest& request) override;
+  std::future<Sketch> view(const std::string& stream, const v1::ViewRequest& request) override;
   void operate(const v1::Command& command, const Answer& answer) override;
 
   const Backend& backend_;

@@ -133,12 +133,12 @@ void StreamWorker::reconfigure(StreamConfig config, std::string who, Answer answ
   give({reopen, std::move(answer), false});
 }
 
-std::future<v1::View> StreamWorker::view(const v1::ViewRequest& request) {
-  const auto answer = std::make_shared<std::promise<v1::View>>();
+std::future<Sketch> StreamWorker::view(const v1::ViewRequest& request) {
+  const auto answer = std::make_shared<std::promise<Sketch>>();
   const auto look = [this, request, answer](const std::string& refusal) {
     try {
       if (!refusal.empty()) throw std::runtime_error(refusal);
-      answer->set_value(stream_.engine().stream().view(request));
+      answer->set_value(stream_.engine().stream().sketch(request));
     } catch (const DeviceError&) {
       answer->set_exception(std::current_exception());
       throw;
@@ -219,7 +219,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
     if (selection) stream_.propose(std::move(*selection));
   }
   std::unique_lock lock(mutex_);
-  arrived_.wait_for(lock, stop, kTickPeriod,
+  arrived_.wait_for(lock, stop, preparing_views_ ? 0ms : kTickPeriod,
                     [&] { return !queue_.empty() || !orders_.empty() || looks_.is_due(uptime()); });
   const bool has_order = !orders_.empty();
   const bool has_data = !queue_.empty();
@@ -228,6 +228,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
   if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
   take_look();
+  preparing_views_ = false;
   if (has_order || has_data) return true;
   if (given_up_) return !stop.stop_requested();
   if (stop.stop_requested()) {
@@ -236,6 +237,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
   }
   stream_.tick();
   stream_.commit();
+  preparing_views_ = stream_.engine().stream().prepare_views();
   lock.lock();
   note_progress();
   return true;

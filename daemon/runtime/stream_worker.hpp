@@ -69,7 +69,7 @@ class StreamWorker {
   /// The answer has any warnings on the new settings.
   void reconfigure(StreamConfig config, std::string who, Answer answer);
   /// This does not go ahead of them. Throws if too many wait.
-  std::future<v1::View> view(const v1::ViewRequest& request);
+  std::future<Sketch> view(const v1::ViewRequest& request);
   /// Whether its thread has run since the last call, as it does even while it is idle. For one caller.
   bool has_run();
 
@@ -116,6 +116,7 @@ class StreamWorker {
   SelectSchedule schedule_;
   /// It has failed, and cannot even be opened to say so.
   bool given_up_ = false;
+  bool preparing_views_ = true;
   Duration opened_at_{};
   Duration open_cost_{};
   std::promise<void> start_;

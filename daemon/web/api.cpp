@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 #include <httplib.h>
+#include <sys/resource.h>
 
 #include <ranges>
 
@@ -39,6 +40,16 @@ std::string no_such_route(const std::string& path) {
   return fmt::format("there is no route {}; under {} there are {}", printable(path), kApiRoot, fmt::join(names, ", "));
 }
 
+/// On a thread that gives way to the streams'. Linux keeps a priority for each thread.
+std::string in_background(const std::function<std::string()>& work) {
+  constexpr int kNiceness = 10;
+  const auto niced = [&] {
+    setpriority(PRIO_PROCESS, 0, kNiceness);
+    return work();
+  };
+  return std::async(std::launch::async, niced).get();
+}
+
 }  // namespace
 
 void Api::answer(const httplib::Request& request, const Caller& caller, httplib::Response& response) {
@@ -55,7 +66,7 @@ void Api::answer(const httplib::Request& request, const Caller& caller, httplib:
                        : route == "status" ? status(caller)
                        : route == "alarms" ? alarms(query)
                        : route == "history"
-                           ? views_.get(request.target + std::to_string(plant_.publisher().alarm_revision()),
+                           ? views_.get(fmt::format("{} {}", plant_.publisher().alarm_revision(), request.target),
                                         [&] { return history(query); })
                            : views_.get(request.target, [&] { return view(route, query); }),
                        kJson);
@@ -74,12 +85,7 @@ std::shared_ptr<const Api::Current> Api::current() {
 
 std::string Api::status(const Caller& caller) {
   const auto now = current();
-  v1::Overview overview = overview_of(plant_.vitals(), now->alarms);
-  for (v1::Overview::Stream& stream : *overview.mutable_streams()) {
-    if (stream.health() == v1::Overview::MONITORING &&
-        plant_.publisher().last_value(stream.name(), "suppressed_share") == 1)
-      stream.set_health(v1::Overview::SUPPRESSED);
-  }
+  v1::Overview overview = overview_of(plant_.vitals(), now->alarms, plant_.publisher());
   overview.set_alarm_revision(fmt::format("{:x}-{}", run_, now->revision));
   overview.set_may_operate(caller.may_operate);
   return to_json(overview);
@@ -163,10 +169,10 @@ std::string Api::view(const std::string& route, const Query& query) {
     request.mutable_ranking()->set_text(std::string(trim(query.text("text"))));
     request.mutable_ranking()->set_skip(query.number("skip", 0, UINT32_MAX));
   }
-  std::future<v1::View> view = plant_.view(stream, request);
+  std::future<Sketch> view = plant_.view(stream, request);
   if (view.wait_for(kPatience) != std::future_status::ready)
     throw HttpError(503, stream + " is busy, as when it fits a baseline; try again later");
-  return to_json(view.get());
+  return in_background([&] { return to_json(view.get()()); });
 }
 
 std::string Api::command(const httplib::Request& request, const Caller& caller) {

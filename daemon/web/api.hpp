@@ -44,7 +44,7 @@ class Api {
   ViewCache views_;
   std::mutex mutex_;
   std::shared_ptr<const Current> current_;
-  /// Copying the alarms holds up the streams' events, so very many are not copied again before this.
+  /// Very many alarms take long to sort, and are not sorted again before this.
   Duration rest_until_{};
 };
 

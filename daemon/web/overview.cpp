@@ -10,7 +10,8 @@ namespace {
 using v1::Alarm;
 using v1::Overview;
 
-std::pair<Overview::Health, std::string> health_of(const StreamStatus& stream, const AlarmList::Tally& tally) {
+std::pair<Overview::Health, std::string> health_of(const StreamStatus& stream, const AlarmList::Tally& tally,
+                                                   bool suppressed) {
   if (!stream.failure.empty()) return {Overview::STOPPED, stream.failure};
   if (!stream.storage_failure.empty()) return {Overview::NOT_STORING, stream.storage_failure};
   const Overview::Health health = !stream.started               ? Overview::STARTING
@@ -19,6 +20,7 @@ std::pair<Overview::Health, std::string> health_of(const StreamStatus& stream, c
                                   : stream.progress.learned < 1 ? Overview::LEARNING
                                   : tally.impaired              ? Overview::IMPAIRED
                                   : !stream.gpu_failure.empty() ? Overview::DEGRADED
+                                  : suppressed                  ? Overview::SUPPRESSED
                                                                 : Overview::MONITORING;
   return {health, stream.gpu_failure};
 }
@@ -43,7 +45,7 @@ AlarmList::AlarmList(std::vector<v1::Event> current) : events(std::move(current)
   }
 }
 
-v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms) {
+v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms, const Publisher& publisher) {
   Overview overview;
   set_time(*overview.mutable_time(), vitals.time);
   overview.set_version(MILLWATCH_VERSION);
@@ -57,7 +59,7 @@ v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms) {
     const AlarmList::Tally tally =
         alarms.tallies.contains(stream.name) ? alarms.tallies.at(stream.name) : AlarmList::Tally();
     Overview::Stream& out = *overview.add_streams() = tally.counts;
-    const auto [health, trouble] = health_of(stream, tally);
+    const auto [health, trouble] = health_of(stream, tally, publisher.last_value(stream.name, "suppressed_share") == 1);
     out.set_name(stream.name);
     out.set_kind(std::string(stream.kind));
     out.set_shadow(stream.shadow);

@@ -22,6 +22,6 @@ struct AlarmList {
   std::map<std::string, Tally> tallies;
 };
 
-v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms);
+v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms, const Publisher& publisher);
 
 }  // namespace millwatch::web

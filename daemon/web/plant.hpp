@@ -4,14 +4,9 @@
 
 #include "daemon/publish/control_server.hpp"
 #include "daemon/publish/metrics.hpp"
+#include "pipeline/core/stream.hpp"
 
-namespace millwatch {
-namespace v1 {
-class View;
-class ViewRequest;
-}  // namespace v1
-
-namespace web {
+namespace millwatch::web {
 
 /// The daemon, as HTTP sees it. Every method is called from many threads.
 class Plant {
@@ -23,7 +18,7 @@ class Plant {
   virtual Snapshot vitals() const = 0;
   virtual const Publisher& publisher() const = 0;
   /// These two throw InputError if there is no such stream.
-  virtual std::future<v1::View> view(const std::string& stream, const v1::ViewRequest& request) = 0;
+  virtual std::future<Sketch> view(const std::string& stream, const v1::ViewRequest& request) = 0;
   virtual void operate(const v1::Command& command, const Answer& answer) = 0;
 };
 
@@ -34,5 +29,4 @@ struct HttpError : std::runtime_error {
   int status;
 };
 
-}  // namespace web
-}  // namespace millwatch
+}  // namespace millwatch::web

@@ -51,6 +51,8 @@ class GpuWindow final : public Window {
     values_ = std::move(larger);
   }
 
+  void reserve(int rows) override { grow(rows); }
+
   void write(std::span<const int> rows, int slot, std::span<const float> values) override {
     if (values.empty()) return;
     const int count = static_cast<int>(values.size());

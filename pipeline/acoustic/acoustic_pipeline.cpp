@@ -55,10 +55,11 @@ class AcousticPipeline final : public Pipeline {
   void follow_settings() override { timeline_.follow_settings(); }
   v1::ModelStatus model() const override { return {}; }
 
-  void view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
+  Drawing view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
     view.set_window_seconds(to_seconds(config_.window));
     describe_structure(config_.layout, view);
     waveform_.describe(config_, view);
+    return {};
   }
 
   Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return config_.window / 2; }

@@ -51,9 +51,7 @@ bool is_current(const Alarm& alarm) {
   return alarm.active() || alarm.state() == Alarm::RETURNED_UNACKNOWLEDGED || is_kept_quiet(alarm);
 }
 
-bool is_lit(const Alarm& alarm) {
-  return alarm.state() == Alarm::UNACKNOWLEDGED || alarm.state() == Alarm::ACKNOWLEDGED;
-}
+bool is_lit(Alarm::State state) { return state == Alarm::UNACKNOWLEDGED || state == Alarm::ACKNOWLEDGED; }
 
 void AlarmDesk::hear(v1::Event event) {
   const TimePoint time = time_of(event.time());

@@ -16,7 +16,8 @@ bool is_kept_quiet(const v1::Alarm& alarm);
 /// Whether an operator still has to know of it: it is neither back to normal nor a shadow that has cleared.
 bool is_current(const v1::Alarm& alarm);
 /// Active, and not kept quiet.
-bool is_lit(const v1::Alarm& alarm);
+bool is_lit(v1::Alarm::State state);
+inline bool is_lit(const v1::Alarm& alarm) { return is_lit(alarm.state()); }
 
 /// A stream's alarms as operators know them, after ISA-18.2 (docs/alarms.md). Findings come in; they are delayed,
 /// grouped and given a state; and they go out numbered, with all other events of the stream.

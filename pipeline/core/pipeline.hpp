@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -83,6 +84,9 @@ struct Progress {
   double learned = 0;
 };
 
+/// The slow part of a view. It needs nothing of the stream, so any thread may call it, at any later time.
+using Drawing = std::function<void(v1::View&)>;
+
 /// The windows and stages of one stream. Its results depend on its inputs alone, and not on how they are cut.
 class Pipeline {
  public:
@@ -121,8 +125,11 @@ class Pipeline {
   virtual v1::ModelStatus model() const = 0;
   /// Changes nothing that is saved. Throws InputError.
   virtual v1::Fleet meters(const v1::MeterRequest& /*request*/) { throw InputError("this stream has no meters"); }
-  /// Adds what is particular to its kind. Changes nothing that is saved. Throws InputError.
-  virtual void view(const v1::ViewRequest& request, const Period& period, v1::View& view) = 0;
+  /// Adds what is particular to its kind, and returns the rest, if any. Changes nothing that is saved. Throws
+  /// InputError.
+  virtual Drawing view(const v1::ViewRequest& request, const Period& period, v1::View& view) = 0;
+  /// Does a few milliseconds of what a later view would have to wait for. False if nothing is left.
+  virtual bool prepare_views() { return false; }
   /// About how much data an alarm of this kind rests on.
   virtual Duration time_to_find(v1::Alarm::Kind kind) const = 0;
   /// False for a subject of trends that is gone, so that its limits' alarms can end.

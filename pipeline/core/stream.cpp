@@ -56,7 +56,6 @@ void Stream::push(const Message& message) {
   }
   if (message.header.flush()) pipeline_->flush();
   settle();
-  take_excerpt();
 }
 
 void Stream::tick(const Tick& now) {
@@ -150,11 +149,12 @@ std::vector<v1::Event> Stream::take_events() {
   for (const v1::Event& event : events) {
     if (takes_excerpts_ && event.has_alarm()) await_excerpt(event);
   }
-  if (!events.empty()) take_excerpt();
+  take_excerpt();
   return events;
 }
 
 std::string Stream::save() {
+  draw_excerpt();
   return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, desk_.state(), desk_.latest(),
               digest_, excerpts_, pipeline_->save());
 }

@@ -8,6 +8,9 @@
 
 namespace millwatch {
 
+/// A view as of the moment when it was asked for. It needs nothing of the stream, so any thread may finish it.
+using Sketch = std::function<v1::View()>;
+
 /// One stream of any kind, as `run`, `analyze` and the tests drive it: inputs in, numbered events out.
 /// Take the events after each input.
 class Stream {
@@ -36,7 +39,10 @@ class Stream {
 
   std::vector<v1::Event> take_events();
   /// For a console or a report. Changes nothing that is saved. Throws InputError.
+  Sketch sketch(const v1::ViewRequest& request);
   v1::View view(const v1::ViewRequest& request);
+  /// For time to spare: does a little of what a later view would have to wait for. False if nothing is left.
+  bool prepare_views();
   /// What that view spans.
   Period period_of(const v1::ViewRequest& request) const;
   /// A sentence on each name in the alarm settings that the model does not know.
@@ -57,6 +63,7 @@ class Stream {
   std::vector<std::string> unmatched_in(const v1::Baseline& baseline) const;
   void await_excerpt(const v1::Event& event);
   void take_excerpt();
+  void draw_excerpt();
 
   std::string_view kind_;
   std::vector<std::string> trends_;
@@ -70,6 +77,8 @@ class Stream {
   Digest digest_;
   bool takes_excerpts_;
   Excerpts excerpts_;
+  /// The last excerpt is drawn only when it is needed, so that it holds up no event.
+  std::optional<std::pair<v1::Event, Sketch>> undrawn_;
   std::uint64_t clock_steps_ = 0;
 };
 

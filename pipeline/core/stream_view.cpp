@@ -73,7 +73,8 @@ Period Stream::period_of(const v1::ViewRequest& request) const {
   return {began - 2 * span, std::max(raised, std::min(time_of(request.alarm().time()), newest)) + span};
 }
 
-v1::View Stream::view(const v1::ViewRequest& request) {
+Sketch Stream::sketch(const v1::ViewRequest& request) {
+  draw_excerpt();
   if (request.has_tag() && kind_ != "sensors") throw InputError(results_.events.stream() + " has no tags");
   if ((request.has_meter() || request.has_ranking()) && kind_ != "meters")
     throw InputError(results_.events.stream() + " has no meters");
@@ -89,17 +90,28 @@ v1::View Stream::view(const v1::ViewRequest& request) {
     }
   }
   if (request.has_alarm() || request.has_tag()) digest_.describe_spells(period, view);
-  pipeline_->view(request, period, view);
+  Drawing drawing = pipeline_->view(request, period, view);
   if (const std::string* excerpt =
           request.has_alarm() && request.seconds() == 0 ? excerpts_.find(request.alarm()) : nullptr) {
-    view.clear_tags();
+    drawing = {};
     view.clear_in_alarm();
     view.mutable_model()->mutable_baseline()->clear_tags();
     view.MergeFromString(*excerpt);
   }
   if (period.start != kEarliestTime) set_time(*view.mutable_start(), period.start);
   if (const auto newest = pipeline_->progress().time) set_time(*view.mutable_end(), std::min(*newest, period.end));
-  return view;
+  return [view = std::move(view), drawing = std::move(drawing)] {
+    v1::View whole = view;
+    if (drawing) drawing(whole);
+    return whole;
+  };
+}
+
+v1::View Stream::view(const v1::ViewRequest& request) { return sketch(request)(); }
+
+bool Stream::prepare_views() {
+  draw_excerpt();
+  return pipeline_->prepare_views();
 }
 
 void Stream::await_excerpt(const v1::Event& event) {
@@ -116,9 +128,15 @@ void Stream::take_excerpt() {
   if (!alarm) return;
   v1::ViewRequest request;
   *request.mutable_alarm() = *std::move(alarm);
+  undrawn_ = {request.alarm(), sketch(request)};
+}
+
+void Stream::draw_excerpt() {
+  if (!undrawn_) return;
+  const auto [alarm, sketch] = *std::exchange(undrawn_, std::nullopt);
   v1::View whole;
   try {
-    whole = view(request);
+    whole = sketch();
   } catch (const std::exception&) {
     return;  // a plot must not stop the monitoring, and whoever asks for this one is told what fails
   }
@@ -127,7 +145,7 @@ void Stream::take_excerpt() {
   excerpt.mutable_tags()->Swap(whole.mutable_tags());
   excerpt.mutable_in_alarm()->Swap(whole.mutable_in_alarm());
   *excerpt.mutable_model()->mutable_baseline()->mutable_tags() = whole.model().baseline().tags();
-  excerpts_.keep(request.alarm(), excerpt.SerializeAsString());
+  excerpts_.keep(alarm, excerpt.SerializeAsString());
 }
 
 bool is_news_of_alarm(const v1::Event& event) {

@@ -45,13 +45,6 @@ struct Tally {
   std::array<double, kColumns> high;
 };
 
-Thinned::Bucket take_spare(std::vector<Thinned::Bucket>& spares) {
-  if (spares.empty()) return {};
-  Thinned::Bucket spare = std::move(spares.back());
-  spares.pop_back();
-  return spare;
-}
-
 }  // namespace
 
 Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets, Thinned::Bucket all) {
@@ -85,23 +78,35 @@ bool gap_between(const Thinned::Bucket& earlier, const Thinned::Bucket& later, D
          std::max({step, (earlier.last - earlier.first) / kSteps, (later.last - later.first) / kSteps});
 }
 
+Thinned::Shared Thinned::take_spare(std::vector<Shared>& spares) {
+  while (!spares.empty() && spares.back().bucket.use_count() > 1) spares.pop_back();
+  if (spares.empty()) return {};
+  // Not moved: changing the count orders our writes after the reads of a copy that another thread has dropped.
+  Shared spare = spares.back();
+  spares.pop_back();
+  return spare;
+}
+
 void Thinned::add(TimePoint time, std::span<const double> row, std::size_t most) {
-  if (!tiers_[0].empty()) time = std::max(time, tiers_[0].back().last);
-  Bucket& newest = tiers_[0].emplace_back(take_spare(spares_[0]));
+  if (!tiers_[0].empty()) time = std::max(time, tiers_[0].back().bucket->last);
+  Bucket& newest = *tiers_[0].emplace_back(take_spare(spares_[0])).bucket;
   newest.first = newest.last = time;
   newest.means.assign(row.begin(), row.end());
   for (std::size_t tier = 0; tier < kTiers && tiers_[tier].size() > most; ++tier) {
-    std::deque<Bucket>& buckets = tiers_[tier];
+    std::deque<Shared>& buckets = tiers_[tier];
     while (buckets.size() > most) {
+      std::array<const Bucket*, kFactor> parts{};
+      for (std::size_t i = 0; i < kFactor; ++i) parts[i] = buckets[i].bucket.get();
       Duration step = Duration::max();
-      for (std::size_t i = 1; i < kFactor; ++i) step = std::min(step, buckets[i].first - buckets[i - 1].last);
+      for (std::size_t i = 1; i < kFactor; ++i) step = std::min(step, parts[i]->first - parts[i - 1]->last);
       // An outage stays between buckets, or a plot would draw a line through it.
-      std::array<const Bucket*, kFactor> parts{&buckets[0]};
       std::size_t count = 1;
-      for (; count < kFactor && !gap_between(buckets[count - 1], buckets[count], step); ++count)
-        parts[count] = &buckets[count];
-      if (tier + 1 < kTiers) tiers_[tier + 1].push_back(merged(std::span(parts).first(count), take_spare(spares_[1])));
-      for (std::vector<Bucket>& spares = spares_[tier == 0 ? 0 : 1]; count > 0; --count, buckets.pop_front()) {
+      while (count < kFactor && !gap_between(*parts[count - 1], *parts[count], step)) ++count;
+      if (tier + 1 < kTiers) {
+        Bucket& coarser = *tiers_[tier + 1].emplace_back(take_spare(spares_[1])).bucket;
+        coarser = merged(std::span(parts).first(count), std::move(coarser));
+      }
+      for (std::vector<Shared>& spares = spares_[tier == 0 ? 0 : 1]; count > 0; --count, buckets.pop_front()) {
         if (spares.size() < kFactor * kTiers) spares.push_back(std::move(buckets.front()));
       }
     }
@@ -110,9 +115,9 @@ void Thinned::add(TimePoint time, std::span<const double> row, std::size_t most)
 
 Thinned::Buckets Thinned::within(const Period& period) const {
   Buckets found;
-  for (const std::deque<Bucket>& tier : std::views::reverse(tiers_)) {
-    for (const Bucket& bucket : tier) {
-      if (bucket.last >= period.start && bucket.first <= period.end) found.push_back(&bucket);
+  for (const std::deque<Shared>& tier : std::views::reverse(tiers_)) {
+    for (const auto& [bucket] : tier) {
+      if (bucket->last >= period.start && bucket->first <= period.end) found.push_back(bucket.get());
     }
   }
   return found;

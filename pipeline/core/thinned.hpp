@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <deque>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -11,7 +12,7 @@
 namespace millwatch {
 
 /// A bounded history of rows. The newest are kept as they are, and older ones in ever larger buckets, each with the
-/// mean and the extremes of every column, so that no spike is lost.
+/// mean and the extremes of every column, so that no spike is lost. A copy shares the buckets, and so is cheap.
 class Thinned {
  public:
   static constexpr std::size_t kTiers = 8;
@@ -54,10 +55,21 @@ class Thinned {
   }
 
  private:
+  struct Shared {
+    std::shared_ptr<Bucket> bucket = std::make_shared<Bucket>();
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(*bucket);
+    }
+  };
+
+  static Shared take_spare(std::vector<Shared>& spares);
+
   /// The finest first.
-  std::array<std::deque<Bucket>, kTiers> tiers_;
+  std::array<std::deque<Shared>, kTiers> tiers_;
   /// Of single rows, and of more. Reusing their memory saves a third of the cost of a narrow row.
-  std::array<std::vector<Bucket>, 2> spares_;
+  std::array<std::vector<Shared>, 2> spares_;
 };
 
 /// Of neighbours, oldest first. A column's mean is weighted by the rows of the buckets that have it.

@@ -95,10 +95,11 @@ class ImagePipeline final : public Pipeline {
     return status;
   }
 
-  void view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
+  Drawing view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
     *view.mutable_model() = model();
     view.set_window_seconds(to_seconds(config_.window()));
     picture_.describe(*sizer_, config_, view);
+    return {};
   }
 
   Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return config_.span_of(std::max(config_.panes, 5)); }

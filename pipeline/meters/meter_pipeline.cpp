@@ -80,7 +80,7 @@ class MeterPipeline final : public Pipeline {
 
   v1::Fleet meters(const v1::MeterRequest& request) override { return fleet_of(listed(), request); }
 
-  void view(const v1::ViewRequest& request, const Period& period, v1::View& view) override {
+  Drawing view(const v1::ViewRequest& request, const Period& period, v1::View& view) override {
     v1::MeterRequest wanted;
     std::vector<int> places = listed();
     if (request.has_ranking()) {
@@ -90,20 +90,23 @@ class MeterPipeline final : public Pipeline {
       wanted.set_skip(request.ranking().skip());
       wanted.set_count(kRanked);
       *view.mutable_fleet() = fleet_of(std::move(places), wanted);
-      return;
+      return {};
     }
     const std::string& name = request.has_meter() ? request.meter() : request.alarm().alarm().subject();
-    if (!request.has_meter() && !std::ranges::binary_search(places, ledger_.find(name))) return;
+    if (!request.has_meter() && !std::ranges::binary_search(places, ledger_.find(name))) return {};
     const int place = find(name, places);
     wanted.set_meter(name);
     wanted.set_hours(!request.analytics());
     wanted.set_analytics(request.analytics());
     *view.mutable_fleet() = fleet_of(std::move(places), wanted);
-    if (request.analytics()) return;
+    if (request.analytics()) return {};
     describe_days(config_, ledger_, place, period, view);
     cut_hours(period, *view.mutable_fleet()->mutable_meters(0));
     if (request.has_meter()) describe_profiles(config_.calendar, view.fleet().meters(0), view);
+    return {};
   }
+
+  bool prepare_views() override { return reach().has_data() && year_.lay_out_some(reach().window_end()); }
 
   Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return std::chrono::weeks{1}; }
 

@@ -10,19 +10,27 @@ namespace {
 constexpr std::size_t kValuesAtOnce = 1 << 20;
 /// For no more meters than this, each is held against the fleet by itself.
 constexpr std::size_t kFewMeters = 16;
+constexpr int kRowsAtOnce = 64;
 
 }  // namespace
 
-void Year::move_to(Hour end) {
-  window_->grow(ledger_.places());
+bool Year::lay_out_some(Hour end) {
+  if (rows_ == ledger_.places()) return false;
+  window_->reserve(ledger_.places());
+  move_to(end, std::min(rows_ + kRowsAtOnce, ledger_.places()));
+  return rows_ < ledger_.places();
+}
+
+void Year::move_to(Hour end, int rows) {
+  window_->grow(rows);
   const Hour start = end - kWindowHours;
   const Hour kept_from = std::clamp(end_ - kWindowHours, start, end);
   const Hour kept_to = std::clamp(end_, start, end);
 
   std::map<Day, std::vector<int>> changed;
-  for (int place = 0; place < ledger_.places(); ++place) {
+  for (int place = 0; place < rows; ++place) {
     const Days days = std::exchange(ledger_.changes(place).unsent, {});
-    if (days.empty()) continue;
+    if (days.empty() || place >= rows_) continue;
     for (Day day = floor_div(kept_from, 24); 24 * day < kept_to; ++day) {
       if (days.has(day)) changed[day].push_back(place);
     }
@@ -30,11 +38,13 @@ void Year::move_to(Hour end) {
   for (const auto& [day, places] : changed)
     send(places, std::max(kept_from, 24 * day), std::min(kept_to, 24 * day + 24));
 
-  std::vector<int> all(ledger_.places());
+  std::vector<int> all(rows);
   std::iota(all.begin(), all.end(), 0);
-  send(all, start, kept_from);
-  // A new window starts out empty, and so does the ledger before its first reading.
-  send(all, end_ == kNever ? std::max(start, floor_div(ledger_.reach.first, kHour)) : kept_to, end);
+  const auto old = std::span(all).first(std::exchange(rows_, rows));
+  send(old, start, kept_from);
+  send(old, kept_to, end);
+  // A new row starts out empty, and so does the ledger before its first reading.
+  send(std::span(all).subspan(old.size()), std::max(start, floor_div(ledger_.reach.first, kHour)), end);
   ledger_.set_sent_until(end_ = end);
 }
 

@@ -13,7 +13,10 @@ class Year {
       : config_(config), ledger_(ledger), window_(std::move(window)) {}
 
   /// It then holds the hours before this one.
-  void move_to(Hour end);
+  void move_to(Hour end) { move_to(end, ledger_.places()); }
+  /// The same for a few of the meters that it has no rows for, since a whole fleet takes seconds. False if there are
+  /// none left.
+  bool lay_out_some(Hour end);
 
   /// Finds them anew. By place.
   std::span<const Peers> find_peers();
@@ -22,6 +25,7 @@ class Year {
   void analyse(std::span<const int> places, google::protobuf::RepeatedPtrField<v1::Meter>& meters, bool same_peers);
 
  private:
+  void move_to(Hour end, int rows);
   void send(std::span<const int> places, Hour from, Hour to);
   int least_shared() const;
   Peers peers_of(int place);
@@ -30,6 +34,7 @@ class Year {
   Ledger& ledger_;
   std::unique_ptr<Window> window_;
   Hour end_ = kNever;
+  int rows_ = 0;
   std::vector<float> values_;
   std::span<const Peers> peers_;
 };

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <map>
-
-#include "pipeline/core/thinned.hpp"
 #include "pipeline/sensors/intake/row_screen.hpp"
 #include "pipeline/sensors/monitor.hpp"
+#include "pipeline/sensors/tag_plots.hpp"
 
 namespace millwatch::sensors {
 
-/// The thinned rows of a stream, within `input_history`, and what a model makes of them. It outlasts the models.
+/// The thinned rows of a stream, within `input_history`. It outlasts the models.
 class InputHistory {
  public:
   /// The tags must outlive it.
@@ -16,15 +14,14 @@ class InputHistory {
 
   /// The monitor, if there is one yet, tells the sentinels.
   void add(TimePoint time, const RowScreen::Screened& row, const Monitor* monitor);
-  /// The rows before this time keep the zero point, or the flat value, that the tag had in that model.
-  void note_rezero(TimePoint time, const std::string& tag, const Scaling& before, const v1::ModelStatus& model);
+  /// The rows before this time keep the zero point, or the flat value, that the tag had.
+  void note_rezero(TimePoint time, const std::string& tag, double before);
   /// A new model has no zero points.
   void forget_rezeros() { earlier_.clear(); }
 
-  /// Adds a series for each name that is a tag. Their bands rest on the other tags alone, by the model of this stage
-  /// or else of any. The view must have its model and its spells.
-  void describe(const std::vector<std::string>& names, const Period& period, const Monitor* monitor,
-                std::string_view stage, v1::View& view) const;
+  /// Of each name that is a tag, by the model of this stage or else of any.
+  TagPlots plots(const std::vector<std::string>& names, const Period& period, const Monitor* monitor,
+                 std::string_view stage) const;
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -32,19 +29,13 @@ class InputHistory {
   }
 
  private:
-  /// A column for each measurement, with gaps held as the monitor holds them.
-  Table scaled(const Thinned::Buckets& buckets, const Scaling& scaling, const v1::ModelStatus& model) const;
-  /// The tag's zero point or flat value at that time.
-  double as_of(TimePoint time, const std::string& tag, double present) const;
-
   Duration interval_;
   const TagIndex& tags_;
   std::size_t bytes_;
   std::size_t most_buckets_;
-  /// Column 0 is 1 in a suppressed row, and the tags' columns follow.
+  /// As TagPlots has them.
   Thinned rows_;
-  /// By tag, and by the time until which each held.
-  std::map<std::string, std::map<TimePoint, double>> earlier_;
+  std::map<std::string, EarlierZeros> earlier_;
   std::vector<double> row_;
 };
 

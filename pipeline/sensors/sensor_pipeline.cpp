@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "millwatch/v1/views.pb.h"
 #include "pipeline/alarms/limit_watch.hpp"
@@ -101,13 +102,12 @@ class SensorPipeline final : public Pipeline {
     const bool accept = action.verb() == v1::Action::ACCEPT;
     const std::string model = monitor_->model();
     const SpoolId training = monitor_->training();
-    const Scaling scaling = monitor_->scaling();
-    const v1::ModelStatus status = this->model();
+    const double zero = accept ? 0 : zero_of(action.target(), monitor_->scaling(), this->model());
     const InStage timed(services_.observer, "fit");
     std::string outcome = accept ? monitor_->accept(now(), action.target()) : monitor_->rezero(now(), action.target());
     history_.push(fmt::format("the {} of {} by {}", accept ? "acceptance" : "rezero", action.target(), action.who()),
                   model, training);
-    accept ? announce(now()) : inputs_.note_rezero(now(), action.target(), scaling, status);
+    accept ? announce(now()) : inputs_.note_rezero(now(), action.target(), zero);
     return outcome;
   }
 
@@ -124,9 +124,13 @@ class SensorPipeline final : public Pipeline {
     if (selection_) *status.mutable_selection() = *selection_;
     if (!monitor_) return status;
     monitor_->describe(status);
+    std::unordered_set<std::string_view> learned;
+    for (const v1::LearnedTag& tag : status.baseline().tags()) learned.insert(tag.name());
     std::set<std::string> unknown = tags_.newcomers();
-    for (const Tag& tag : tags_.tags()) unknown.insert(tag.name);
-    for (const v1::LearnedTag& tag : status.baseline().tags()) unknown.erase(tag.name());
+    std::erase_if(unknown, [&](const std::string& name) { return learned.contains(name); });
+    for (const Tag& tag : tags_.tags()) {
+      if (!learned.contains(tag.name)) unknown.insert(tag.name);
+    }
     for (const std::string& name : unknown) {
       if (config_.watches(name)) status.add_new_tags(name);
     }
@@ -134,10 +138,10 @@ class SensorPipeline final : public Pipeline {
     return status;
   }
 
-  void view(const v1::ViewRequest& request, const Period& period, v1::View& view) override {
+  Drawing view(const v1::ViewRequest& request, const Period& period, v1::View& view) override {
     *view.mutable_model() = model();
     view.set_window_seconds(to_seconds(config_.window() * config_.interval));
-    view_sensors(request, period, tags_, inputs_, monitor_.get(), view);
+    return view_sensors(request, period, tags_, inputs_, monitor_.get(), view);
   }
 
   Duration time_to_find(v1::Alarm::Kind kind) const override {

@@ -23,34 +23,41 @@ void trim_to(const std::vector<std::string>& names, v1::Baseline& baseline) {
     keep(*baseline.mutable_map()->mutable_planes(), [](const v1::OperatingMap::Plane& plane) { return plane.tag(); });
 }
 
+std::vector<std::string> sorted_names(const TagIndex& tags) {
+  std::vector<std::string> names(tags.tags().size());
+  std::ranges::transform(tags.tags(), names.begin(), &Tag::name);
+  std::ranges::sort(names);
+  return names;
+}
+
 }  // namespace
 
-void view_sensors(const v1::ViewRequest& request, const Period& period, const TagIndex& tags,
-                  const InputHistory& history, const Monitor* monitor, v1::View& view) {
-  std::vector<std::string> known(tags.tags().size());
-  std::ranges::transform(tags.tags(), known.begin(), &Tag::name);
-  std::ranges::sort(known);
-
+Drawing view_sensors(const v1::ViewRequest& request, const Period& period, const TagIndex& tags,
+                     const InputHistory& history, const Monitor* monitor, v1::View& view) {
   const v1::Alarm& alarm = request.alarm().alarm();
   std::vector<std::string> names;
   if (request.has_tag()) {
     if (tags.column_of(request.tag()) < 0) {
+      const std::vector<std::string> known = sorted_names(tags);
       throw InputError(
           fmt::format("there is no tag '{}'{}", printable(request.tag()),
                       known.empty() ? "" : "; the nearest is '" + nearest(printable(request.tag()), known) + "'"));
     }
     names.push_back(request.tag());
   } else if (!request.has_alarm()) {
+    const std::vector<std::string> known = sorted_names(tags);
     view.mutable_tag_names()->Assign(known.begin(), known.end());
   } else if (alarm.kind() != v1::Alarm::LIMIT) {
     for (const v1::Cause& cause : alarm.causes()) {
       if (names.size() < kMostShown && std::ranges::count(names, cause.name()) == 0) names.push_back(cause.name());
     }
   }
-  history.describe(names, period, monitor, alarm.kind() == v1::Alarm::FAULT ? "faults" : "drift", view);
-  if (monitor == nullptr) return;
-  trim_to(names, *view.mutable_model()->mutable_baseline());
-  if (!request.has_tag()) monitor->describe_states(period, view);
+  if (monitor != nullptr) {
+    trim_to(names, *view.mutable_model()->mutable_baseline());
+    if (!request.has_tag()) monitor->describe_states(period, view);
+  }
+  if (names.empty()) return {};
+  return history.plots(names, period, monitor, alarm.kind() == v1::Alarm::FAULT ? "faults" : "drift");
 }
 
 }  // namespace millwatch::sensors

@@ -78,6 +78,13 @@ def test_the_history_is_paged_filtered_and_exported_whole_and_in_order(millwatch
     assert get(daemon, "ranking", stream="campus", text="METER-14")["fleet"]["size"] == 11
 
 
+def test_a_mark_shows_in_the_history_at_once(daemon):
+    revision, before = get(daemon, "status")["alarm_revision"], get(daemon, "history")["events"]
+    assert call(daemon, "commands", order("MARK_TRUE"))[0] == 200
+    assert get(daemon, "status")["alarm_revision"] != revision
+    assert get(daemon, "history")["events"][1:] == before
+
+
 def test_alarms_that_were_raised_since_the_last_one_seen_are_not_acknowledged(millwatch, start_daemon):
     daemon = start_daemon({"streams": {"campus": METERS}})
     lose_meters(millwatch, daemon, meters=3, times=2)

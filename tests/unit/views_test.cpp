@@ -160,6 +160,41 @@ TEST_P(Views, AStepIsShownAtItsSizeAndTimeByEitherStageAndAfterARestart) {
   }
 }
 
+TEST_P(Views, ASketchIsOfItsMomentThoughTheStreamGoesOnAndEnds) {
+  const History history({.tags = 8}, 20);
+  v1::ViewRequest request;
+  request.set_tag(history.plant.names()[0]);
+  auto rig = std::make_unique<Rig>(kernels());
+  rig->push(slice(history.rows, 0, 22'000));
+  const v1::View at_once = rig->stream().view(request);
+  const Sketch sketch = rig->stream().sketch(request);
+  rig->feed(slice(history.rows, 22'000, 28'000));
+  rig.reset();
+  EXPECT_GT(at_once.tags().at(0).expected_size(), 100);
+  EXPECT_EQ(sketch().SerializeAsString(), at_once.SerializeAsString());
+}
+
+TEST_P(Views, AFleetThatIsLaidOutInStepsWhileReadingsComeHasTheSamePeers) {
+  Rig rig(demo::Campus::stream(), kernels());
+  Rig at_once(demo::Campus::stream(), kernels());
+  const demo::Campus campus({.buildings = 300});
+  std::vector<float> values;
+  for (int day = 0; day < 4; ++day) {
+    const v1::Header header = campus.message(24 * day, 24, values);
+    for (Rig* each : {&rig, &at_once}) each->push(Message{header, std::as_bytes(std::span(values))});
+    EXPECT_TRUE(rig.stream().prepare_views());
+  }
+  EXPECT_FALSE(rig.stream().prepare_views());
+  v1::ViewRequest request;
+  request.set_analytics(true);
+  for (const int building : {0, 100, 299}) {
+    request.set_meter(demo::Campus::name_of(building));
+    const v1::View view = rig.stream().view(request);
+    EXPECT_GT(view.fleet().meters().at(0).peers_size(), 0);
+    EXPECT_EQ(view.SerializeAsString(), at_once.stream().view(request).SerializeAsString());
+  }
+}
+
 TEST_P(Views, ATagThatIsInAlarmBendsNoOthersBand) {
   History history({.tags = 12}, 18);
   const std::vector<std::string>& names = history.plant.names();

@@ -32,6 +32,8 @@ class Window {
 
   /// Adds rows with no valid hour, until there are so many.
   virtual void grow(int rows) = 0;
+  /// It is about to grow to so many, in steps.
+  virtual void reserve(int /*rows*/) {}
   /// `values` has the same number of hours for each of the rows in turn. They go in from `slot` on, round the ring.
   virtual void write(std::span<const int> rows, int slot, std::span<const float> values) = 0;
 
