@@ -231,7 +231,9 @@ export function Plot(props: PlotProps): VNode {
   useEffect(() => {
     if (!box.current || width === 0) return;
     zoomed.current = false;
-    const whole = (_: uPlot, first: number, last: number): uPlot.Range.MinMax => {
+    const whole = (self: uPlot, first: number, widened: number): uPlot.Range.MinMax => {
+      // uPlot gives a single time an axis of years.
+      const last = !across && !zoomed.current && self.data[0].length === 1 ? first : widened;
       const { start, end } = latest.current;
       const range: [number, number] = zoomed.current ? [first, last] : [start ?? first, Math.max(end ?? last, last)];
       return range[0] < range[1] ? range : props.logarithmic ? [first / 2, 2 * last] : [first - 1, last + 1];
