@@ -80,7 +80,7 @@ def test_the_history_is_paged_filtered_and_exported_whole_and_in_order(millwatch
 
 def test_a_mark_shows_in_the_history_at_once(daemon):
     revision, before = get(daemon, "status")["alarm_revision"], get(daemon, "history")["events"]
-    assert call(daemon, "commands", order("MARK_TRUE"))[0] == 200
+    assert call(daemon, "commands", order("MARK_TRUE", number=1))[0] == 200
     assert get(daemon, "status")["alarm_revision"] != revision
     assert get(daemon, "history")["events"][1:] == before
 
