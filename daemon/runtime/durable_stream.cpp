@@ -145,7 +145,7 @@ void DurableStream::end_trouble(v1::Alarm::Kind kind, std::string message) {
 }
 
 void DurableStream::push(const Input& message, std::span<const std::byte> frame) {
-  if (config_.settings.flag(kJournal)) {
+  if (config_.settings.flag(kJournal) || message.message().has_link()) {
     store_.append(message, frame);
   } else {
     store_.append(without_data(message));

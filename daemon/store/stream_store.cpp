@@ -74,7 +74,7 @@ void StreamStore::scan_journal() {
 void StreamStore::note(const Input& input) {
   ++position_;
   const v1::Header& header = input.has_message() ? input.message() : input.unstored();
-  fed_ |= input.has_message() || input.has_unstored();
+  fed_ |= (input.has_message() || input.has_unstored()) && !header.has_link();
   if (header.sequence() == 0) return;
   Sender sender;
   sender.set_source(header.source());

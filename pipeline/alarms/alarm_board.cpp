@@ -29,6 +29,7 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
     case v1::Alarm::SILENT:
     case v1::Alarm::REGISTER:
     case v1::Alarm::LIMIT:
+    case v1::Alarm::SOURCE_LOST:
     case v1::Alarm::GPU_FAILED:
       return v1::Alarm::MEDIUM;
     default:

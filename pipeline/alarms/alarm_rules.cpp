@@ -60,7 +60,9 @@ bool is_own_trouble(v1::Alarm::Kind kind) {
   return kind == v1::Alarm::STORAGE_FAILED || kind == v1::Alarm::GPU_FAILED || kind == v1::Alarm::STREAM_FAILED;
 }
 
-bool runs_by_clock(v1::Alarm::Kind kind) { return is_own_trouble(kind) || kind == v1::Alarm::STREAM_SILENT; }
+bool runs_by_clock(v1::Alarm::Kind kind) {
+  return is_own_trouble(kind) || kind == v1::Alarm::STREAM_SILENT || kind == v1::Alarm::SOURCE_LOST;
+}
 
 template <class Value, class Parse>
 AlarmRules::ByName<Value> AlarmRules::read(const Settings& settings, const Setting& setting, Parse parse) {

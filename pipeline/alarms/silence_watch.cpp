@@ -14,6 +14,8 @@ const std::string kKey = "silent";
 
 }  // namespace
 
+std::string feed_incident(const std::string& source) { return source.empty() ? "feed" : "feed/" + printable(source); }
+
 SilenceWatch::SilenceWatch(const Settings& settings, const Pipeline& pipeline, const RowCounts& rows, AlarmBoard& board)
     : pipeline_(pipeline),
       rows_(rows),
@@ -36,9 +38,7 @@ void SilenceWatch::tick(const Tick& now) {
   if (message.empty() && heard) board_.clear(now.wall, kKey, "Data is arriving again");
   if (message.empty() || board_.active(kKey)) return;
   board_.raise(now.wall, kKey,
-               {.kind = v1::Alarm::STREAM_SILENT,
-                .message = message,
-                .incident = source_.empty() ? "feed" : "feed/" + printable(source_)});
+               {.kind = v1::Alarm::STREAM_SILENT, .message = message, .incident = feed_incident(source_)});
 }
 
 void SilenceWatch::restart(const Tick& now) {

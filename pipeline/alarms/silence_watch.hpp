@@ -12,6 +12,9 @@ inline constexpr Setting kSilentAfter{
     .most = "366d",
     .help = "Raise `STREAM_SILENT` after this long, by the clock, without usable data. 0s turns it off."};
 
+/// The incident of all that goes wrong with the feed of this name.
+std::string feed_incident(const std::string& source);
+
 /// Raises STREAM_SILENT. A feed whose rows are all dropped, or all have one time, leaves the plant as unwatched as
 /// a dead one.
 class SilenceWatch {

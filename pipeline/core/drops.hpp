@@ -27,11 +27,13 @@ enum class Reason {
   kOutOfOrder,
   kForbidden,
   kExpired,
+  kOtherWorker,
 };
 
-inline constexpr std::array<std::string_view, 14> kReasonNames{
-    "malformed", "oversized",     "wrong_width", "unknown_stream", "unknown_tag",  "too_many_tags", "queue_full",
-    "duplicate", "stream_failed", "late",        "future",         "out_of_order", "forbidden",     "expired"};
+inline constexpr std::array<std::string_view, 15> kReasonNames{
+    "malformed",     "oversized",    "wrong_width", "unknown_stream", "unknown_tag",
+    "too_many_tags", "queue_full",   "duplicate",   "stream_failed",  "late",
+    "future",        "out_of_order", "forbidden",   "expired",        "other_worker"};
 
 constexpr std::string_view name(Reason reason) { return kReasonNames.at(static_cast<std::size_t>(reason)); }
 

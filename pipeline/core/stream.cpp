@@ -50,7 +50,9 @@ void Stream::check_alarm_settings(const StreamKind& kind, const Settings& settin
 }
 
 void Stream::push(const Message& message) {
-  if (message.header.body_case() != v1::Header::BODY_NOT_SET) {
+  if (message.header.has_link()) {
+    sources_.hear(message);
+  } else if (message.header.body_case() != v1::Header::BODY_NOT_SET) {
     pipeline_->push(message);
     silence_.fed_by(message.header.source());
   }
@@ -60,6 +62,7 @@ void Stream::push(const Message& message) {
 
 void Stream::tick(const Tick& now) {
   silence_.tick(now);
+  if (sources_.tick(now)) ++clock_steps_;
   if (const auto wait = pipeline_->pause_after(); wait && silence_.quiet_for(now) >= *wait) {
     pipeline_->pause();
     ++clock_steps_;
@@ -86,6 +89,7 @@ std::string Stream::operate(const v1::Command& command, TimePoint now) {
 
 void Stream::start(const Tick& now) {
   silence_.restart(now);
+  sources_.restart(now);
   pipeline_->follow_settings();
   limits_.follow_settings(pipeline_->progress().judged.value_or(now.wall));
   follow_subjects(pipeline_->progress().judged.value_or(now.wall));
@@ -155,16 +159,16 @@ std::vector<v1::Event> Stream::take_events() {
 
 std::string Stream::save() {
   draw_excerpt();
-  return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, desk_.state(), desk_.latest(),
-              digest_, excerpts_, pipeline_->save());
+  return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
+              desk_.latest(), digest_, excerpts_, pipeline_->save());
 }
 
 void Stream::restore(const std::string& state) {
   v1::stored::Desk desk;
   Cursor latest;
   std::string pipeline;
-  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, desk, latest, digest_, excerpts_,
-         pipeline);
+  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk, latest, digest_,
+         excerpts_, pipeline);
   desk_.restore(desk, std::move(latest));
   pipeline_->restore(pipeline);
 }

@@ -3,6 +3,7 @@
 #include "pipeline/alarms/alarm_desk.hpp"
 #include "pipeline/alarms/limit_watch.hpp"
 #include "pipeline/alarms/silence_watch.hpp"
+#include "pipeline/alarms/source_watch.hpp"
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/excerpts.hpp"
 
@@ -73,6 +74,7 @@ class Stream {
   AlarmBoard board_{results_.events};
   LimitWatch limits_;
   SilenceWatch silence_;
+  SourceWatch sources_{board_};
   AlarmDesk desk_;
   Digest digest_;
   bool takes_excerpts_;
