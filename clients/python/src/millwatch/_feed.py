@@ -170,6 +170,15 @@ class Feed:
         start, names = self._stamps_and_names(time, None if name is None else [name], 1, "block")
         self._delivery.send(block_parts(waves, start, names, last, instrument, self.info.max_message_bytes))
 
+    def send_link(self, name: str, trouble: str = "") -> None:
+        """Says why a source of the data, such as a server, is lost. With no trouble, says that it is there.
+
+        Trouble raises SOURCE_LOST. Say it again each minute while it lasts, or the alarm lapses.
+        """
+        name, trouble = read_texts([name, trouble], "a link's name and trouble")
+        header = wire.Header(link=wire.Link(name=name, trouble=trouble))
+        self._delivery.send([Part(header, b"", f"the link to {name!r}")])
+
     def drain(self) -> None:
         """Returns when the daemon has processed and stored all that was sent."""
         self._delivery.drain()
