@@ -1,5 +1,7 @@
+#include <atomic>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "gpu/acoustic/kernels.hpp"
 #include "gpu/core/buffers.hpp"
@@ -31,27 +33,44 @@ class GpuKernels final : public Kernels {
   Stream stream_;
 };
 
-/// The first card that CUDA_VISIBLE_DEVICES allows.
+void use_card(int number) {
+  check(cudaSetDevice(number), "open the card");
+  // Streams may outnumber cores, so a thread that waits for the card must let the others run.
+  check(cudaSetDeviceFlags(cudaDeviceScheduleYield), "set how threads wait");
+}
+
+/// All usable cards that CUDA_VISIBLE_DEVICES allows. CUDA keeps a current card for each thread, and each stream has
+/// a thread, so the threads are dealt out among the cards in turn.
 class GpuBackend final : public Backend {
  public:
   GpuBackend() {
+    int count = 0;
+    check(cudaGetDeviceCount(&count), "find a card");
     cudaDeviceProp card{};
-    check(cudaGetDeviceProperties(&card, 0), "find a card");
-    name_ = card.name;
-    if (std::pair(card.major, card.minor) < std::pair(7, 5) || card.memoryPoolsSupported == 0) {
-      throw DeviceError(name_ + " lacks compute capability 7.5 or stream-ordered allocation");
+    for (int number = 0; number < count; ++number) {
+      check(cudaGetDeviceProperties(&card, number), "find a card");
+      if (std::pair(card.major, card.minor) < std::pair(7, 5) || card.memoryPoolsSupported == 0) continue;
+      names_ += (cards_.empty() ? "" : ", ") + std::string(card.name);
+      cards_.push_back(number);
     }
-    // Streams may outnumber cores, so a thread that waits for the card must let the others run.
-    check(cudaSetDeviceFlags(cudaDeviceScheduleYield), "set how threads wait");
-    check(cudaSetDevice(0), "open the card");
+    if (cards_.empty())
+      throw DeviceError(std::string(card.name) + " lacks compute capability 7.5 or stream-ordered allocation");
+    use_card(cards_[0]);
   }
 
   std::string kind() const override { return "gpu"; }
-  std::string description() const override { return name_; }
-  std::unique_ptr<Kernels> open() const override { return std::make_unique<GpuKernels>(); }
+  std::string description() const override { return names_; }
+
+  std::unique_ptr<Kernels> open() const override {
+    thread_local const std::size_t turn = turns_++;
+    use_card(cards_[turn % cards_.size()]);
+    return std::make_unique<GpuKernels>();
+  }
 
  private:
-  std::string name_;
+  std::vector<int> cards_;
+  std::string names_;
+  mutable std::atomic<std::size_t> turns_ = 0;
 };
 
 }  // namespace

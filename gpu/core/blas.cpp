@@ -2,6 +2,8 @@
 
 #include <cublasLt.h>
 
+#include <map>
+#include <mutex>
 #include <string>
 
 namespace millwatch::gpu {
@@ -11,14 +13,16 @@ void check_blas(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw DeviceError(std::string("cuBLAS: ") + cublasLtGetStatusString(status));
 }
 
-/// cuBLASLt takes the stream with each call, so hundreds of streams share one handle. The classic interface would
-/// need a handle, and its workspace, for each.
+/// cuBLASLt takes the stream with each call, so hundreds of streams share their card's handle. The classic interface
+/// would need a handle, and its workspace, for each.
 cublasLtHandle_t shared_handle() {
-  static cublasLtHandle_t handle = [] {
-    cublasLtHandle_t created = nullptr;
-    check_blas(cublasLtCreate(&created));
-    return created;
-  }();
+  static std::mutex mutex;
+  static std::map<int, cublasLtHandle_t> by_card;
+  int card = 0;
+  check(cudaGetDevice(&card), "find its card");
+  const std::lock_guard lock(mutex);
+  cublasLtHandle_t& handle = by_card[card];
+  if (handle == nullptr) check_blas(cublasLtCreate(&handle));
   return handle;
 }
 
