@@ -25,6 +25,7 @@ package: all
 
 build-tests:
 	@deploy/install-packages build test
+	@tests/peers/install $(BUILD)
 	@$(CONFIGURE) -DMILLWATCH_TESTS=ON
 	@cmake --build $(BUILD) -j $(JOBS)
 
@@ -50,6 +51,7 @@ SANITIZED = cmake -S . -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF -DMILLW
 
 test-sanitizers:
 	@deploy/install-packages build test
+	@tests/peers/install $(BUILD)-asan
 	@$(SANITIZED) -B $(BUILD)-asan -DMILLWATCH_SANITIZE=address,undefined
 	@cmake --build $(BUILD)-asan -j $(JOBS) --target millwatch-tests
 	@ctest --test-dir $(BUILD)-asan -j $(JOBS) --output-on-failure --no-tests=error
@@ -61,8 +63,8 @@ fuzz:
 	@deploy/install-packages build test fuzz
 	@CC=clang-19 CXX=clang++-19 cmake -S . -B $(BUILD)-fuzz -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=OFF \
 	  -DMILLWATCH_FUZZ=ON -DMILLWATCH_SANITIZE=address,undefined
-	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target image-fuzzer message-fuzzer model-fuzzer \
-	  recording-fuzzer settings-fuzzer table-fuzzer
+	@cmake --build $(BUILD)-fuzz -j $(JOBS) --target image-fuzzer lines-fuzzer message-fuzzer model-fuzzer \
+	  payload-fuzzer recording-fuzzer settings-fuzzer table-fuzzer
 	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS)
 
 bench: build-tests

@@ -5,7 +5,8 @@ target_compile_definitions(millwatch_daemon PUBLIC MILLWATCH_VERSION="${PROJECT_
 target_link_libraries(millwatch_daemon
   PUBLIC millwatch_pipeline cppzmq date::date-tz PkgConfig::httplib prometheus-cpp::core spdlog::spdlog
          OpenSSL::SSL SQLiteCpp Threads::Threads ZLIB::ZLIB
-  PRIVATE Boost::headers FastFloat::fast_float PkgConfig::sndfile PkgConfig::spng PkgConfig::systemd PkgConfig::turbojpeg PkgConfig::xxhash TIFF::TIFF
+  PRIVATE Boost::headers FastFloat::fast_float nlohmann_json::nlohmann_json PkgConfig::mosquitto PkgConfig::nats
+          PkgConfig::sndfile PkgConfig::spng PkgConfig::systemd PkgConfig::turbojpeg PkgConfig::xxhash TIFF::TIFF
           utf8cpp yaml-cpp ${CMAKE_DL_LIBS})
 precompile(millwatch_daemon <spdlog/spdlog.h>)
 

@@ -24,11 +24,11 @@ add_dependencies(millwatch-e2e-tests millwatch)
 include(GoogleTest)
 gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
-# Debian's own Python, which has its packages.
+# Debian's own Python, which has its packages, with what peers/install adds.
 file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
-  add_test(NAME python/${name} COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${script})
+  add_test(NAME python/${name} COMMAND ${PROJECT_BINARY_DIR}/peers/bin/python -m pytest -q -p no:cacheprovider ${script})
   set_tests_properties(python/${name} PROPERTIES ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT 900)
 endforeach()
 

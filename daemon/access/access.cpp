@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 #include <openssl/ssl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 
 #include "daemon/config/addresses.hpp"
+#include "daemon/config/cluster.hpp"
+#include "daemon/config/feeds.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
@@ -35,11 +36,6 @@ std::string read_token(const std::string& file) {
   throw InputError(
       fmt::format("{} {}; it must hold one line of {} to {} plain ASCII characters, as `openssl rand -hex 32` makes",
                   file, in.is_open() ? "has no usable token" : "cannot be read", kShortestToken, kLongestToken));
-}
-
-void expect_together(const Settings& settings, const Setting& one, const Setting& other) {
-  if (settings.has(one) && !settings.has(other))
-    throw settings.error(one, fmt::format("{} needs {} too", one.key, other.key));
 }
 
 void check_certificate(const Settings& settings) {
@@ -72,14 +68,44 @@ void check_exposure(const Config& config) {
     expect(top, *socket, top.has(kOwnKey), "access.key and list the clients' keys (see `millwatch keygen`)");
   }
   expect(top, kListenHttp, top.has(kTlsKey) && top.has(kTokenFile), "access.tls_certificate, tls_key and token_file");
+  const auto expect_tls = [](const Settings& settings, const Setting& url, const Server& server,
+                             std::string_view scheme) {
+    if (server.tls || !is_public(server.address())) return;
+    throw settings.error(
+        url, fmt::format("{} reaches beyond this machine, to {}; use {}://, or else set insecure: true", url.key,
+                         server.address(), scheme));
+  };
+  for (const Server& server : nats_servers(top)) expect_tls(top, kNats, server, "tls");
   for (const StreamConfig& stream : config.streams) {
+    if (stream.settings.has(kBroker)) expect_tls(stream.settings, kBroker, broker_of(stream.settings), "mqtts");
     for (const Setting* source : {&kSubscribe, &kPull}) {
       expect(stream.settings, *source, stream.settings.has(kSourceKey), "source_key and access.key");
     }
   }
 }
 
+void check_login(const Settings& settings, const Setting& password, const Setting& authority) {
+  read_password(settings, password);
+  if (!settings.has(authority)) return;
+  const std::unique_ptr<X509_STORE, decltype(&X509_STORE_free)> store(X509_STORE_new(), X509_STORE_free);
+  if (X509_STORE_load_file(store.get(), settings.text(authority).c_str()) != 1)
+    throw settings.error(authority,
+                         fmt::format("{} must be a readable PEM file of certificates", settings.text(authority)));
+}
+
 }  // namespace
+
+std::string read_password(const Settings& settings, const Setting& setting) {
+  if (!settings.has(setting)) return "";
+  std::ifstream in(settings.text(setting));
+  std::array<char, kLongestToken + 1> line{};
+  std::string password = in.getline(line.data(), line.size()) ? line.data() : "";
+  if (password.ends_with('\r')) password.pop_back();
+  if (!password.empty()) return password;
+  throw settings.error(
+      setting, fmt::format("{} {}; its first line must be the password, of up to {} bytes", settings.text(setting),
+                           in.is_open() ? "has no password" : "cannot be read", kLongestToken));
+}
 
 Access::Access(const Config& config) {
   const Settings& settings = config.settings;
@@ -93,8 +119,10 @@ Access::Access(const Config& config) {
                            file + " holds the token of access.token_file, which is only to watch; make another");
     operate_tokens[own] = printable(std::filesystem::path(file).stem().string());
   }
-  if (std::array<char, 256> name{}; gethostname(name.data(), name.size() - 1) == 0)
-    hosts.insert(lower_case(name.data()));
+  for (const std::string& file : settings.list(kFeedTokens))
+    feed_tokens.push_back(read_for(settings, kFeedTokens, file, read_token));
+  check_login(settings, kNatsPassword, kNatsAuthority);
+  hosts.insert(lower_case(host_name()));
   for (const std::string& host : settings.list(kHosts)) {
     if (host.find_first_of(":/* ") != std::string::npos)
       throw settings.error(kHosts, fmt::format("access.hosts has '{}'; use {}", printable(host), kHosts.takes));
@@ -112,6 +140,7 @@ Access::Access(const Config& config) {
     }
   }
   for (const StreamConfig& stream : config.streams) {
+    check_login(stream.settings, kMqttPassword, kMqttAuthority);
     ClientKeys& keys = sources[stream.name];
     if (!stream.settings.has(kSourceKey)) continue;
     if (secret_key.empty()) throw stream.settings.error(kSourceKey, "source_key needs access.key too");

@@ -27,8 +27,12 @@ struct Access {
   std::string token;
   /// With their files' names.
   std::map<std::string, std::string> operate_tokens;
+  std::vector<std::string> feed_tokens;
   /// The names that the console answers to without a token, in lower case.
   std::set<std::string> hosts{"localhost"};
 };
+
+/// From the file that the setting names, or "" if it names none. Throws InputError.
+std::string read_password(const Settings& settings, const Setting& setting);
 
 }  // namespace millwatch

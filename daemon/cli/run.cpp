@@ -5,6 +5,7 @@
 
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/terminal.hpp"
+#include "daemon/config/cluster.hpp"
 #include "daemon/runtime/daemon.hpp"
 #include "daemon/runtime/devices.hpp"
 #include "daemon/runtime/service_manager.hpp"
@@ -31,7 +32,7 @@ void run(const std::filesystem::path& config_file, const std::string& device, co
   Config config = load_config(config_file);
   spdlog::set_pattern("%Y-%m-%dT%T.%eZ %^%l%$: %v", spdlog::pattern_time_type::utc);
   spdlog::set_level(spdlog::level::from_str(config.settings.text(kLogLevel)));
-  if (!config.settings.has(kStateDir))
+  if (!config.settings.has(kStateDir) && !config.settings.has(kNats))
     spdlog::warn("state_dir is not set, so a restart will forget all models and alarms");
   if (config.settings.flag(kInsecure))
     spdlog::warn("insecure is set: whoever reaches an unprotected address may use it");
@@ -44,6 +45,7 @@ void run(const std::filesystem::path& config_file, const std::string& device, co
     v1::ReloadRequest reload;
     reload.set_who("SIGHUP");
     for (bool ready = false; !stop.requested(ready ? kPoll : Duration{});) {
+      daemon.expect_in_charge();
       if (ready && hangup.came()) {
         manager.reloading();
         const v1::ControlReply reply = daemon.reload(reload);

@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <optional>
@@ -71,6 +72,34 @@ std::vector<Url> alertmanager_urls(const Settings& settings) {
     urls.push_back({parts[1], parts[2]});
   }
   return urls;
+}
+
+Server server_at(const Settings& settings, const Setting& setting, const std::string& url, Scheme plain,
+                 Scheme secure) {
+  static const std::regex form(R"((\w+)://(?:([\w.-]+)|\[([\da-fA-F:]+)\])(?::(\d{1,5}))?/?)");
+  std::smatch parts;
+  if (url.size() <= kLongestUrl && std::regex_match(url, parts, form)) {
+    const std::string scheme = lower_case(parts[1].str());
+    const bool tls = scheme == secure.name;
+    const int port = parts[4].matched ? std::stoi(parts[4]) : (tls ? secure : plain).usual_port;
+    if ((tls || scheme == plain.name) && port > 0 && port <= UINT16_MAX)
+      return {parts[parts[2].matched ? 2 : 3], port, tls};
+  }
+  // A password must not reach the log.
+  if (url.find('@') != std::string::npos)
+    throw settings.error(setting, fmt::format("{} takes no login; set user and password_file beside it", setting.key));
+  throw settings.error(setting, fmt::format("{} has '{}'; use {}", setting.key, printable(url), setting.takes));
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+void expect_together(const Settings& settings, const Setting& one, const Setting& other) {
+  if (settings.has(one) && !settings.has(other))
+    throw settings.error(one, fmt::format("{} needs {} too", one.key, other.key));
 }
 
 bool is_public(const std::string& address) {

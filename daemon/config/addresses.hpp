@@ -28,6 +28,30 @@ struct Url {
 /// Throws InputError.
 std::vector<Url> alertmanager_urls(const Settings& settings);
 
+struct Server {
+  std::string address() const {
+    return (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" + std::to_string(port);
+  }
+
+  std::string host;
+  int port = 0;
+  bool tls = false;
+};
+
+struct Scheme {
+  std::string_view name;
+  int usual_port;
+};
+
+/// Of a URL that the setting gives. Throws InputError.
+Server server_at(const Settings& settings, const Setting& setting, const std::string& url, Scheme plain, Scheme secure);
+
+/// This machine's.
+std::string host_name();
+
+/// Throws InputError if one is set without the other.
+void expect_together(const Settings& settings, const Setting& one, const Setting& other);
+
 /// Whether other machines may reach this endpoint or HTTP address.
 bool is_public(const std::string& address);
 

@@ -8,6 +8,8 @@
 #include "daemon/config/acoustic.hpp"
 #include "daemon/config/addresses.hpp"
 #include "daemon/config/background.hpp"
+#include "daemon/config/cluster.hpp"
+#include "daemon/config/feeds.hpp"
 #include "daemon/config/meters.hpp"
 #include "daemon/config/periods.hpp"
 #include "daemon/config/selection.hpp"
@@ -32,7 +34,7 @@ Schema stream_schema(const StreamKind& kind) {
     std::ranges::copy(recording_schema(), std::back_inserter(reading));
   }
   Schema all;
-  for (const Schema& part : {common_stream_schema(), Stream::alarm_schema(), kind.schema(), reading}) {
+  for (const Schema& part : {common_stream_schema(), feed_schema(), Stream::alarm_schema(), kind.schema(), reading}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -62,7 +64,7 @@ StreamConfig read_stream(const YamlSource& source, const YamlEntry& stream) {
   StreamConfig config(stream.key, kind != entries.end() ? find_kind(kind->value.Scalar(), kind->where) : likeliest,
                       stream.where);
   for (const YamlEntry& entry : entries) {
-    if (has_key(daemon_schema(), entry.key)) {
+    if (has_key(daemon_schema(), entry.key) || entry.key == "cluster") {
       throw InputError(fmt::format("{}: {} belongs at the top level, not in a stream", entry.where, entry.key));
     }
     source.apply(entry, config.settings);
@@ -112,6 +114,7 @@ void StreamConfig::check() {
   for (const Setting* feed : {&kSubscribe, &kPull}) {
     if (settings.has(*feed)) check_endpoint(settings, *feed);
   }
+  check_feeds(settings, takes_readings());
   const auto check_file_setting = [&](const Setting& setting, const files::TableOptions& options) {
     try {
       if (settings.has(setting)) files::check_options(options);
@@ -161,6 +164,7 @@ const StreamConfig& Config::chosen_stream(const std::string& name) const {
 }
 
 std::string no_such_stream(const std::string& name, std::span<const std::string> streams) {
+  if (streams.empty()) return fmt::format("there is no stream '{}'", printable(name));
   return fmt::format("there is no stream '{}'; the nearest is '{}'", printable(name), nearest(name, streams));
 }
 
@@ -170,7 +174,8 @@ Config load_config(const std::filesystem::path& file) {
   for (const YamlEntry& entry : source.entries(source.root())) {
     if (entry.key == kStreams.key) {
       for (const YamlEntry& stream : source.entries(entry)) config.streams.push_back(read_stream(source, stream));
-    } else if (std::ranges::any_of(stream_kinds(),
+    } else if (entry.key == "mqtt" || entry.key == "influx" ||
+               std::ranges::any_of(stream_kinds(),
                                    [&](const auto& kind) { return has_key(stream_schema(kind), entry.key); })) {
       throw InputError(
           fmt::format("{}: {} belongs in a stream; indent it below the stream's name", entry.where, entry.key));
@@ -186,6 +191,7 @@ Config load_config(const std::filesystem::path& file) {
     check_endpoint(config.settings, *socket);
   http_address(config.settings);
   alertmanager_urls(config.settings);
+  resolve_cluster(config);
   return config;
 }
 
@@ -199,9 +205,15 @@ const StreamKind& find_kind(const std::string& name, const std::string& where) {
       fmt::format("{}: there is no kind of stream '{}'; use {}", where, printable(name), fmt::join(names, " or ")));
 }
 
+Schema top_level_schema() {
+  Schema schema = daemon_schema();
+  std::ranges::copy(cluster_schema(), std::back_inserter(schema));
+  return schema;
+}
+
 Schema common_stream_schema() {
-  return {&kKind,    &kBaselineFile, &kQueue,           &kSubscribe,    &kPull,      &kSourceKey,
-          &kJournal, &kJournalLimit, &kCheckpointEvery, &kHistoryLimit, &kHistoryAge};
+  return {&kKind,    &kBaselineFile, &kQueue,           &kSubscribe,    &kPull,       &kSourceKey,
+          &kJournal, &kJournalLimit, &kCheckpointEvery, &kHistoryLimit, &kHistoryAge, &kOwner};
 }
 
 }  // namespace millwatch

@@ -22,6 +22,7 @@ struct StreamConfig {
   bool is_camera() const { return kind->name == "images"; }
   bool is_acoustic() const { return kind->name == "acoustic"; }
   bool is_meters() const { return kind->name == "meters"; }
+  bool takes_readings() const { return kind->name == "sensors" || is_meters(); }
   /// The keys that are not set alike in both.
   std::vector<std::string> differences(const StreamConfig& other) const {
     return kind == other.kind ? settings.differences(other.settings) : std::vector<std::string>{"kind"};
@@ -35,6 +36,8 @@ struct StreamConfig {
   Settings settings;
 };
 
+Schema top_level_schema();
+
 struct Config {
   /// Throws InputError, naming the nearest, if there is none.
   const StreamConfig& stream(const std::string& name) const;
@@ -42,7 +45,7 @@ struct Config {
   const StreamConfig& chosen_stream(const std::string& name) const;
 
   std::filesystem::path file;
-  Settings settings{daemon_schema()};
+  Settings settings{top_level_schema()};
   std::vector<StreamConfig> streams;
 };
 
@@ -54,7 +57,7 @@ std::string no_such_stream(const std::string& name, std::span<const std::string>
 /// `where` starts the message if there is no such kind.
 const StreamKind& find_kind(const std::string& name, const std::string& where);
 
-/// The settings of every kind of stream, but for those on alarms and on reading files.
+/// The settings of every kind of stream, but for those on alarms, on other protocols and on reading files.
 Schema common_stream_schema();
 
 /// Markdown tables of all settings.

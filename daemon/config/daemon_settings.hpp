@@ -68,6 +68,8 @@ inline constexpr Setting kTokenFile{
     .help = "Holds the bearer token that HTTP requests need. It gives the right to watch."};
 inline constexpr Setting kOperateTokens{
     .key = "access.operate_tokens", .type = Setting::kPaths, .help = "Files with tokens that may also handle alarms."};
+inline constexpr Setting kFeedTokens{
+    .key = "access.feed_tokens", .type = Setting::kPaths, .help = "Files with tokens that may write line protocol."};
 inline constexpr Setting kHosts{
     .key = "access.hosts",
     .type = Setting::kList,
@@ -198,12 +200,13 @@ inline constexpr Setting kStart{.key = "start",
 
 inline Schema recording_schema() { return {&kChannels, &kSampleRate, &kSplit, &kStart}; }
 
+/// Without those of a cluster.
 inline Schema daemon_schema() {
   return {&kStateDir,      &kDevice,     &kLogLevel,      &kListenIngest, &kListenEvents,
           &kListenControl, &kListenHttp, &kMaxMessage,    &kAlertmanager, &kAlertmanagerRepeat,
           &kOwnKey,        &kFeedKeys,   &kWatchKeys,     &kOperateKeys,  &kTlsCertificate,
-          &kTlsKey,        &kTokenFile,  &kOperateTokens, &kHosts,        &kInsecure,
-          &kStreams};
+          &kTlsKey,        &kTokenFile,  &kOperateTokens, &kFeedTokens,   &kHosts,
+          &kInsecure,      &kStreams};
 }
 
 inline Schema file_schema() {

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "daemon/config/cluster.hpp"
 #include "daemon/config/config.hpp"
+#include "daemon/config/feeds.hpp"
 #include "pipeline/core/stream.hpp"
 
 namespace millwatch {
@@ -19,7 +21,8 @@ std::string table(std::string_view title, const Schema& schema) {
 }  // namespace
 
 std::string settings_reference() {
-  std::string text = table("The daemon", daemon_schema()) + table("Every stream", common_stream_schema()) +
+  std::string text = table("The daemon", daemon_schema()) + table("A cluster", cluster_schema()) +
+                     table("Every stream", common_stream_schema()) + table("MQTT and line protocol", feed_schema()) +
                      table("Every stream's alarms", Stream::alarm_schema());
   for (const StreamKind& kind : stream_kinds()) text += table(fmt::format("Streams of {}", kind.name), kind.schema());
   return text + table("Reading tables", file_schema()) + table("Reading meters' tables", meter_file_schema()) +

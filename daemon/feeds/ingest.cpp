@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "daemon/feeds/sockets.hpp"
 #include "daemon/publish/event_text.hpp"
 
@@ -23,7 +25,8 @@ zmq::socket_t open_inlet(zmq::context_t& context, zmq::socket_type type, std::si
 }
 
 bool asks_for_retry(const Refused& refused) {
-  return refused.reason() == Reason::kQueueFull || refused.reason() == Reason::kOutOfOrder;
+  return refused.reason() == Reason::kQueueFull || refused.reason() == Reason::kOutOfOrder ||
+         refused.reason() == Reason::kOtherWorker;
 }
 
 }  // namespace
@@ -173,12 +176,7 @@ v1::Header Ingest::identify(Origin& origin, std::span<zmq::message_t> frames) {
   origin.sequence = header.has_probe() ? 0 : header.sequence();
   if (origin.lane == nullptr) {
     const auto lane = lanes_.find(header.stream());
-    if (lane == lanes_.end()) {
-      std::vector<std::string> names;
-      names.reserve(lanes_.size());
-      for (const auto& entry : lanes_) names.push_back(entry.first);
-      throw Refused(Reason::kUnknownStream, no_such_stream(header.stream(), names));
-    }
+    if (lane == lanes_.end()) throw not_here(header.stream(), origin);
     origin.lane = lane->second;
   }
   if (header.source().size() > kLongestSource || (origin.sequence != 0 && origin.run == 0)) {
@@ -189,6 +187,19 @@ v1::Header Ingest::identify(Origin& origin, std::span<zmq::message_t> frames) {
   if (origin.sequence != 0 || header.has_probe())
     origin.account = origin.lane->senders.account(header.source(), origin.run);
   return header;
+}
+
+Refused Ingest::not_here(const std::string& stream, Origin& origin) const try {
+  if (const auto owner = finder_ ? finder_(stream) : std::nullopt) {
+    origin.owner = *owner;
+    return {Reason::kOtherWorker,
+            fmt::format("another worker has {}; {}", stream,
+                        owner->empty() ? "it has not answered yet, so ask again" : "send to " + *owner)};
+  }
+  const auto names = std::views::keys(lanes_);
+  throw InputError(no_such_stream(stream, std::vector(names.begin(), names.end())));
+} catch (const InputError& error) {
+  return {Reason::kUnknownStream, error.what()};
 }
 
 void Ingest::enqueue(const Origin& origin, Delivery delivery) {
@@ -261,7 +272,8 @@ void Ingest::answer(const Origin& origin, v1::Reply reply, const std::optional<R
   reply.set_missed(origin.account->missed);
   reply.set_queued(origin.account->taken);
   if (refusal) {
-    log_.warn(reply.stream(), name(refusal->reason()), refusal->what());
+    reply.set_owner(origin.owner);
+    if (refusal->reason() != Reason::kOtherWorker) log_.warn(reply.stream(), name(refusal->reason()), refusal->what());
     v1::Refusal& out = *reply.mutable_refusal();
     out.set_sequence(origin.sequence);
     out.set_reason(std::string(name(refusal->reason())));

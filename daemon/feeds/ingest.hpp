@@ -14,6 +14,11 @@ class Ingest {
   Ingest(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run);
 
   const std::string& endpoint() const { return endpoint_; }
+  /// Of a stream that another worker of the cluster has: that one's endpoint, or "" if it is not known yet. It throws
+  /// InputError if there is no such stream.
+  using Finder = std::function<std::optional<std::string>(const std::string& stream)>;
+  /// Before serve().
+  void send_on(Finder finder) { finder_ = std::move(finder); }
   /// These streams from now on, with their present settings. Those that it had before keep their senders.
   void serve(const std::vector<std::shared_ptr<StreamWorker>>& workers);
   /// Stops reading, lets the workers finish, and answers for what they did.
@@ -46,6 +51,7 @@ class Ingest {
     std::uint64_t sequence = 0;
     std::uint64_t resends_from = 0;
     std::shared_ptr<SenderAccount> account = std::make_shared<SenderAccount>();
+    std::string owner;
   };
   struct Receipt {
     Origin origin;
@@ -60,6 +66,7 @@ class Ingest {
   void admit(Origin origin, std::span<zmq::message_t> frames);
   static void expect_in_turn(const Origin& origin);
   v1::Header identify(Origin& origin, std::span<zmq::message_t> frames);
+  Refused not_here(const std::string& stream, Origin& origin) const;
   void enqueue(const Origin& origin, Delivery delivery);
   void take_number(const Origin& origin);
   void refuse(const Origin& origin, const Refused& refused);
@@ -74,6 +81,7 @@ class Ingest {
   zmq::socket_t router_;
   std::string endpoint_;
   std::map<std::string, std::shared_ptr<Lane>> lanes_;
+  Finder finder_;
   Mailbox<Receipt> receipts_;
   DropLog log_;
   mutable std::mutex strays_mutex_;

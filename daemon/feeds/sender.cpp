@@ -16,23 +16,39 @@ constexpr std::chrono::milliseconds kReplyWait{1000};
 constexpr std::chrono::seconds kFirstPatience{10};
 constexpr std::chrono::seconds kRemarkAfter{5};
 constexpr std::chrono::milliseconds kRetryPause{20};
+constexpr std::chrono::milliseconds kRedirectPause{200};
+/// The stream may have moved, if the worker that had it is silent for this long.
+constexpr std::chrono::seconds kAskAnewAfter{3};
 /// Well under ZeroMQ's queue length, beyond which the daemon's replies would be dropped.
 constexpr std::size_t kMostInFlight = 256;
 
 }  // namespace
 
 Sender::Sender(std::string endpoint, std::string stream, Options options)
-    : endpoint_(std::move(endpoint)),
+    : first_endpoint_(std::move(endpoint)),
       stream_(std::move(stream)),
       options_(std::move(options)),
       run_(new_run_id()),
-      socket_(open_socket(context_, zmq::socket_type::dealer)),
       heard_at_(uptime()) {
-  socket_.set(zmq::sockopt::sndhwm, 0);  // the credit is the limit
-  options_.keys.apply(socket_);
-  connect(socket_, endpoint_);
+  connect_to(first_endpoint_);
   probe();
   while (probing_) await_reply();
+}
+
+void Sender::connect_to(const std::string& endpoint) {
+  socket_ = open_socket(context_, zmq::socket_type::dealer);
+  socket_.set(zmq::sockopt::sndhwm, 0);  // the credit is the limit
+  options_.keys.apply(socket_);
+  connect(socket_, endpoint_ = endpoint);
+  connected_at_ = uptime();
+}
+
+void Sender::follow(const std::string& owner) {
+  expect_patience();
+  // While the workers disagree, they must not keep a sender busy between them.
+  if (owner.empty() || endpoint_ != first_endpoint_) std::this_thread::sleep_for(kRedirectPause);
+  connect_to(owner.empty() ? first_endpoint_ : owner);
+  probe();
 }
 
 void Sender::send(v1::Header header, std::span<const std::byte> frame) {
@@ -89,6 +105,7 @@ void Sender::await_reply() {
   if (!parse(receive(socket_).at(0), reply) || reply.daemon_run() == 0) {
     throw std::runtime_error(fmt::format("{} is not the ingest socket of a millwatch daemon", endpoint_));
   }
+  if (reply.refusal().reason() == name(Reason::kOtherWorker)) return follow(reply.owner());
   heard_at_ = uptime();
   handle(reply);
 }
@@ -97,12 +114,18 @@ bool Sender::journalled() const {
   return info_.kind().empty() || StreamConfig::from_info(stream_, info_, endpoint_).settings.flag(kJournal);
 }
 
-void Sender::handle_silence() {
+void Sender::expect_patience() const {
   const Duration patience = options_.patience.value_or(daemon_run_ == 0 ? kFirstPatience : Duration::max());
   if (uptime() - heard_at_ >= patience) {
     throw std::runtime_error(fmt::format("no answer from {} for {}; is `millwatch run` listening there? {}", endpoint_,
                                          format_duration(patience), options_.keys.hint()));
   }
+}
+
+void Sender::handle_silence() {
+  expect_patience();
+  if (endpoint_ != first_endpoint_ && uptime() - std::max(heard_at_, connected_at_) > kAskAnewAfter)
+    connect_to(first_endpoint_);
   if (!pending_.empty() && uptime() - acknowledged_at_ > kRemarkAfter && !std::exchange(waiting_, true)) {
     spdlog::warn("the daemon {}; keeping the data until it does",
                  uptime() - heard_at_ > 2 * kReplyWait ? "does not answer"

@@ -13,7 +13,8 @@
 namespace millwatch {
 
 /// Feeds one stream of a daemon: numbers the messages, keeps within the credit, and resends each until it is
-/// acknowledged, through restarts of the daemon too. Throws InputError if a message is refused for good.
+/// acknowledged, through restarts of the daemon too. In a cluster, it finds the stream's worker from any. Throws
+/// InputError if a message is refused for good.
 class Sender {
  public:
   struct Options {
@@ -42,6 +43,9 @@ class Sender {
     std::size_t bytes;
   };
 
+  void connect_to(const std::string& endpoint);
+  void follow(const std::string& owner);
+  void expect_patience() const;
   void address(v1::Header& header) const;
   void transmit();
   void probe();
@@ -50,6 +54,8 @@ class Sender {
   void handle_silence();
   void handle(const v1::Reply& reply);
 
+  /// The one that was given, and the one in use.
+  std::string first_endpoint_;
   std::string endpoint_;
   std::string stream_;
   Options options_;
@@ -59,6 +65,7 @@ class Sender {
   v1::StreamInfo info_;
   std::uint64_t daemon_run_ = 0;
   Duration heard_at_;
+  Duration connected_at_{};
   Duration acknowledged_at_{};
   /// It has said that it waits.
   bool waiting_ = false;

@@ -1,6 +1,6 @@
 #include "daemon/publish/control_client.hpp"
 
-#include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include "daemon/feeds/sockets.hpp"
 #include "pipeline/core/event_log.hpp"
@@ -47,6 +47,7 @@ v1::Status ControlClient::status() {
                                          endpoint_, format_duration(patience_), keys_.hint()));
   }
   run_ = unless_error(*reply).status().heartbeat().run();
+  for (const std::string& trouble : reply->status().troubles()) spdlog::warn("{}", trouble);
   return reply->status();
 }
 
@@ -79,6 +80,7 @@ std::vector<v1::Event> ControlClient::history(const std::vector<std::string>& pr
   std::vector<v1::Event> events;
   for (bool more = true; more;) {
     const v1::ControlReply reply = ask(request);
+    if (!reply.history().troubles().empty()) throw std::runtime_error(reply.history().troubles(0));
     for (const v1::Event& event : reply.history().events()) {
       (*request.mutable_history()->mutable_after())[topic_of(event)] = event.sequence();
       events.push_back(event);

@@ -125,8 +125,14 @@ std::string render_metrics(const Snapshot& snapshot) {
   out.add("build_info", "The version of millwatch.", {{"version", MILLWATCH_VERSION}}, 1);
   out.add("device_info", "The processor that runs the kernels.",
           {{"device", snapshot.device}, {"model", snapshot.device_description}}, 1);
-  add_messages(out, "", snapshot.strays,
-               {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream, Reason::kForbidden});
+  add_messages(
+      out, "", snapshot.strays,
+      {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream, Reason::kForbidden, Reason::kOtherWorker});
+  for (const auto& [key, count] : snapshot.feed_problems) {
+    const auto& [stream, feed, reason] = key;
+    out.add("feed_problems_total", "What was wrong with MQTT and line protocol, by reason.",
+            {{"stream", stream}, {"feed", std::string(feed)}, {"reason", std::string(reason)}}, count);
+  }
   out.add("reload_failed", "1 if the last reload was refused.", {}, snapshot.reload_failed);
   for (const auto& [url, trouble] : snapshot.alertmanagers) {
     out.add("alertmanager_up", "1 unless the last push failed.", {{"url", url}}, trouble.empty());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/feeds/feed_log.hpp"
 #include "daemon/publish/publisher.hpp"
 #include "daemon/runtime/stream_status.hpp"
 
@@ -17,6 +18,8 @@ struct Snapshot {
   /// By URL: why the last push failed, or "".
   std::map<std::string, std::string> alertmanagers;
   bool reload_failed = false;
+  FeedCounts feed_problems;
+  std::vector<std::string> feed_troubles;
 };
 
 /// In Prometheus' text format (docs/metrics.md). No label comes from arriving data.

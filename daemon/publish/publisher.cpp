@@ -15,8 +15,6 @@ namespace {
 constexpr std::chrono::milliseconds kHeartbeatPeriod{500};
 constexpr std::int64_t kLargestSubscription = 1024;
 constexpr int kMostBinds = 100;
-constexpr int kEventsPerPage = 10000;
-constexpr int kLeastPerTopic = 64;
 /// So many of a stream's last trends are read at the start, to fill the gauges before its next hop.
 constexpr int kRecalledTrends = 1000;
 
@@ -42,7 +40,9 @@ Publisher::Publisher(zmq::context_t& context, const Settings& settings, const Ga
     // The last one goes out after the stop, so that a console can tell whether it has everything.
     while (!stop.stop_requested()) {
       never.wait_for(lock, stop, kHeartbeatPeriod, [] { return false; });
-      send(socket_, {"heartbeat"}, heartbeat());
+      v1::Heartbeat all = others_;
+      all.MergeFrom(own_heartbeat());
+      send(socket_, {"heartbeat"}, all);
     }
   });
 }
@@ -151,7 +151,17 @@ void Publisher::set_unstored(const std::string& stream, std::optional<v1::Event>
   unstored_[stream] = std::make_shared<v1::Event>(std::move(*alarm));
 }
 
+void Publisher::set_others(v1::Heartbeat others) {
+  const std::lock_guard lock(mutex_);
+  others_ = std::move(others);
+}
+
 v1::Heartbeat Publisher::heartbeat() const {
+  const std::lock_guard lock(mutex_);
+  return own_heartbeat();
+}
+
+v1::Heartbeat Publisher::own_heartbeat() const {
   v1::Heartbeat heartbeat = heartbeat_;
   set_time(*heartbeat.mutable_time(), wall_time());
   for (const auto& [stream, event] : unstored_) *heartbeat.add_unstored() = *event;
@@ -178,7 +188,7 @@ v1::Status Publisher::status() const {
   v1::Status status;
   status.set_events_endpoint(endpoint_);
   std::unique_lock lock(mutex_);
-  *status.mutable_heartbeat() = heartbeat();
+  *status.mutable_heartbeat() = own_heartbeat();
   const std::vector<SharedEvent> alarms = current_alarms();
   lock.unlock();
   for (const SharedEvent& event : alarms) *status.add_alarms() = *event;
@@ -233,51 +243,23 @@ Cursor Publisher::latest() const {
   return {heartbeat_.latest().begin(), heartbeat_.latest().end()};
 }
 
-std::vector<store::StoredEvent> Publisher::stored(const std::string& topic, std::uint64_t after, int most) const {
-  const std::lock_guard reading(reading_);
-  std::unique_lock lock(mutex_);
-  const auto found = databases_.find(stream_of(topic));
-  if (found == databases_.end()) return {};
-  const store::Database& database = *found->second;
-  lock.unlock();
-  return database.events_after(topic, after, most);
+std::uint64_t Publisher::latest_of(const std::string& topic) const {
+  const std::lock_guard lock(mutex_);
+  return heartbeat_.latest().contains(topic) ? heartbeat_.latest().at(topic) : 0;
 }
 
-v1::History Publisher::history(const v1::HistoryRequest& request) const {
-  struct Lag {
-    std::string topic;
-    const store::Database* database;
-    std::uint64_t seen;
-    std::uint64_t latest;
-  };
-  const std::lock_guard reading(reading_);
-  std::vector<Lag> lags;
-  {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [topic, latest] : heartbeat_.latest()) {
-      const std::uint64_t seen = request.after().contains(topic) ? request.after().at(topic) : 0;
-      const auto fits = [&](const std::string& prefix) { return topic.starts_with(prefix); };
-      if (seen >= latest || (!request.prefixes().empty() && std::ranges::none_of(request.prefixes(), fits))) continue;
-      lags.push_back({topic, databases_.at(stream_of(topic)), seen, latest});
-    }
-  }
-  // The page ends where the first topic's share runs out, so that the topics stay in step.
+std::vector<store::StoredEvent> Publisher::stored_in(const std::vector<Stretch>& stretches) const {
   std::vector<store::StoredEvent> events;
-  TimePoint end = TimePoint::max();
-  for (const auto& [topic, database, seen, latest] : lags) {
-    const auto share = std::max(kLeastPerTopic, kEventsPerPage / static_cast<int>(lags.size()));
-    auto some = database->events_after(topic, seen, share);
-    std::erase_if(some, [&](const auto& stored) { return stored.event.sequence() > latest; });
-    if (!some.empty() && some.back().event.sequence() < latest) end = std::min(end, some.back().recorded);
-    std::ranges::move(some, std::back_inserter(events));
+  for (const auto& [topic, after, most] : stretches) {
+    const std::lock_guard reading(reading_);
+    std::unique_lock lock(mutex_);
+    const auto found = databases_.find(stream_of(topic));
+    if (found == databases_.end()) continue;
+    const store::Database& database = *found->second;
+    lock.unlock();
+    std::ranges::move(database.events_after(topic, after, most), std::back_inserter(events));
   }
-  std::ranges::sort(events, {}, &store::StoredEvent::recorded);
-  v1::History history;
-  history.set_more(end != TimePoint::max());
-  for (store::StoredEvent& stored : events) {
-    if (stored.recorded <= end) *history.add_events() = std::move(stored.event);
-  }
-  return history;
+  return events;
 }
 
 }  // namespace millwatch

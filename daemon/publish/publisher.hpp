@@ -6,8 +6,8 @@
 #include <tuple>
 
 #include "daemon/access/gate.hpp"
+#include "daemon/publish/records.hpp"
 #include "daemon/store/database.hpp"
-#include "millwatch/v1/control.pb.h"
 
 namespace millwatch {
 
@@ -19,7 +19,7 @@ using AlarmCounts = std::map<std::tuple<std::string, v1::Alarm::Kind, v1::Alarm:
 
 /// The way out: the PUB socket with its heartbeat, and what the events so far add up to. It never waits for a
 /// console. Every method may be called from any thread.
-class Publisher {
+class Publisher final : public Records {
  public:
   Publisher(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run);
 
@@ -39,31 +39,32 @@ class Publisher {
   /// The one alarm of a stream that could not be, while it stands. It has no number, so each heartbeat repeats it.
   void set_unstored(const std::string& stream, std::optional<v1::Event> alarm);
 
+  /// In a cluster: the other workers' part of the heartbeats that go out.
+  void set_others(v1::Heartbeat others);
+
+  v1::Heartbeat heartbeat() const;
   /// The heartbeat and the alarms, as of one moment.
   v1::Status status() const;
-  /// The last event of each current alarm.
-  std::vector<v1::Event> alarms() const;
   AlarmCounts alarm_counts() const;
-  /// Grows whenever those change, or anything else enters the history that operators read.
-  std::uint64_t alarm_revision() const;
   LastTrends trends() const;
   /// Of one without a subject.
   std::optional<double> last_value(const std::string& stream, const std::string& trend) const;
   std::optional<TimePoint> first_trend(const std::string& stream) const;
-  /// With those that have been removed, but can still be caught up on.
-  std::vector<std::string> streams() const;
-  Cursor latest() const;
-  /// Up to `most` of a topic's events after this one. None if there is no such stream.
-  std::vector<store::StoredEvent> stored(const std::string& topic, std::uint64_t after, int most) const;
-  /// One page.
-  v1::History history(const v1::HistoryRequest& request) const;
+  std::uint64_t latest_of(const std::string& topic) const;
+
+  std::vector<v1::Event> alarms() const override;
+  std::uint64_t alarm_revision() const override;
+  std::vector<std::string> streams() const override;
+  Cursor latest() const override;
+  std::vector<store::StoredEvent> stored_in(const std::vector<Stretch>& stretches) const override;
 
  private:
   using SharedEvent = std::shared_ptr<const v1::Event>;
 
   zmq::socket_t new_socket() const;
+  /// These three, with the lock held.
   void note(const v1::Event& event);
-  v1::Heartbeat heartbeat() const;
+  v1::Heartbeat own_heartbeat() const;
   /// By id. They are shared, so that the lock need not be held while very many are copied.
   std::vector<SharedEvent> current_alarms() const;
 
@@ -75,6 +76,7 @@ class Publisher {
   zmq::socket_t socket_;
   std::string endpoint_;
   v1::Heartbeat heartbeat_;
+  v1::Heartbeat others_;
   /// By stream.
   std::map<std::string, const store::Database*> databases_;
   std::map<std::string, SharedEvent> unstored_;

@@ -2,7 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
-#include "daemon/config/addresses.hpp"
+#include "daemon/cluster/member.hpp"
+#include "daemon/cluster/replica.hpp"
+#include "daemon/config/cluster.hpp"
+#include "daemon/feeds/influx/inlet.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "daemon/runtime/reload.hpp"
 #include "millwatch/v1/views.pb.h"
@@ -33,6 +36,8 @@ std::vector<std::string> names_of(const std::vector<std::shared_ptr<StreamWorker
 Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::string>& may_discard)
     : backend_(backend),
       run_(new_run_id()),
+      nats_(config.settings.has(kNats) ? std::make_unique<cluster::Nats>(config.settings) : nullptr),
+      vault_(nats_ ? std::make_unique<cluster::Vault>(*nats_, config.settings) : nullptr),
       config_(std::move(config)),
       state_dir_(config_.settings.text(kStateDir)),
       context_(1, kMostSockets),
@@ -40,10 +45,21 @@ Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::str
       publisher_(context_, config_.settings, gate_, run_),
       ingest_(context_, config_.settings, gate_, run_),
       control_(context_, config_.settings, gate_),
-      http_(config_.settings, gate_, *this) {
+      member_(nats_ ? std::make_unique<cluster::Member>(config_, *nats_, publisher_, static_cast<web::Plant&>(*this))
+                    : nullptr),
+      http_(config_.settings, gate_, front()) {
+  if (member_) {
+    spdlog::info("worker {} of {}, with {} of the {} streams", member_->peers().index(), member_->peers().count(),
+                 own_streams(config_).size(), config_.streams.size());
+    state_dir_.use_mirrors(
+        [this](const std::string& stream) { return std::make_unique<cluster::Replica>(*vault_, stream); },
+        "cluster-" + config_.settings.text(kClusterName));
+    ingest_.send_on([this](const std::string& stream) { return member_->peers().ingest_of(stream); });
+  }
   check_streams(config_, may_discard, "run CONFIG");
   take_on(config_, *gate_.access(), "the start of millwatch");
-  control_.start([this](const v1::ControlRequest& request, const Answer& answer) { serve(request, answer); });
+  if (member_) member_->start(ingest_endpoint());
+  control_.start([this](const v1::ControlRequest& request, const Answer& answer) { front().serve(request, answer); });
   http_.start();
   const char* scheme = config_.settings.has(kTlsKey) ? "https" : "http";
   spdlog::info("listening: ingest {}, events {}, control {}, {}://{}/metrics", ingest_endpoint(), events_endpoint(),
@@ -53,8 +69,17 @@ Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::str
 
 Daemon::~Daemon() {
   control_.stop();
+  if (vault_) vault_->wind_down();
   if (reloading_.valid()) reloading_.wait();
+  feeds_.serve({});
   ingest_.stop();
+  if (member_) member_->stop();
+}
+
+web::Plant& Daemon::front() { return member_ ? static_cast<web::Plant&>(*member_) : *this; }
+
+void Daemon::expect_in_charge() const {
+  if (vault_) vault_->expect_in_charge();
 }
 
 Daemon::Workers Daemon::workers() const {
@@ -73,7 +98,16 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
                            std::string_view command) {
   for (const std::string& name : may_discard) config.stream(name);
   const Workers running = workers();
-  for (const StreamConfig& stream : config.streams) {
+  const std::vector<StreamConfig> streams = own_streams(config);
+  std::vector<std::string> added;
+  for (const StreamConfig& stream : streams) {
+    if (find(running, stream.name)) continue;
+    // Its folder may have been removed or replaced since it was last open.
+    publisher_.drop_stream(added.emplace_back(stream.name));
+    state_dir_.close(stream.name);
+  }
+  state_dir_.open(added);
+  for (const StreamConfig& stream : streams) {
     bool needs_baseline = true;
     bool new_calibration = true;
     if (const auto worker = find(running, stream.name)) {
@@ -87,9 +121,6 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
       new_calibration = old.settings.text(kCalibration) != stream.settings.text(kCalibration);
       needs_baseline = status.progress.learned < 1 || shape != stream.kind->shape(stream.settings);
     } else {
-      // Its folder may have been removed or replaced since it was last open.
-      publisher_.drop_stream(stream.name);
-      state_dir_.close(stream.name);
       const store::StreamStore& store = state_dir_.of(stream.name);
       if (store.fed()) expect_model_kept(stream, store.database().checkpoint().shape(), may_discard, command);
     }
@@ -104,10 +135,11 @@ void Daemon::check_streams(const Config& config, const std::vector<std::string>&
 /// Says what has changed.
 std::string Daemon::take_on(Config config, Access access, const std::string& who) {
   const Workers before = workers();
+  const std::vector<StreamConfig> streams = own_streams(config);
   std::vector<std::string> removed = before.empty() ? state_dir_.streams() : names_of(before);
-  for (const StreamConfig& stream : config.streams) std::erase(removed, stream.name);
+  for (const StreamConfig& stream : streams) std::erase(removed, stream.name);
   // Alertmanagers are to hear of every alarm that ends from here on.
-  for (const StreamConfig& stream : config.streams) {
+  for (const StreamConfig& stream : streams) {
     if (!find(before, stream.name)) publisher_.add_stream(stream.name, state_dir_.of(stream.name).database());
   }
   if (before.empty())
@@ -119,7 +151,7 @@ std::string Daemon::take_on(Config config, Access access, const std::string& who
   Workers after;
   std::vector<std::string> changes;
   std::vector<std::future<std::string>> warnings;
-  for (const StreamConfig& stream : config.streams) {
+  for (const StreamConfig& stream : streams) {
     std::shared_ptr<StreamWorker> worker = find(before, stream.name);
     if (!worker) {
       worker = std::make_shared<StreamWorker>(stream, StreamWorker::Backends{backend_, *cpu_},
@@ -135,7 +167,9 @@ std::string Daemon::take_on(Config config, Access access, const std::string& who
   }
   for (const auto& taken : warnings) taken.wait();
   if (gate_.replace(std::move(access))) publisher_.hang_up();
+  if (member_) member_->peers().follow(config);
   ingest_.serve(after);
+  feeds_.serve(after);
   {
     const std::lock_guard lock(mutex_);
     workers_ = after;
@@ -218,7 +252,7 @@ void Daemon::serve(const v1::ControlRequest& request, const Answer& answer) {
     case v1::ControlRequest::kMeters:
       return worker_of(request.meters().stream())->describe_meters(request.meters(), answer);
     case v1::ControlRequest::kCommand:
-      return operate(request.command(), answer);
+      return worker_of(request.command().stream())->operate(request.command(), answer);
     case v1::ControlRequest::kReload:
       if (reloading_.valid() && reloading_.wait_for(std::chrono::milliseconds{100}) != std::future_status::ready) {
         return answer(error_reply("another reload is under way; try again later", true));
@@ -258,8 +292,12 @@ std::future<Sketch> Daemon::view(const std::string& stream, const v1::ViewReques
   return worker_of(stream)->view(request);
 }
 
-void Daemon::operate(const v1::Command& command, const Answer& answer) {
-  worker_of(command.stream())->operate(command, answer);
+v1::Overview Daemon::overview(const web::AlarmList& alarms) const { return overview_of(vitals(), alarms, publisher_); }
+
+v1::cluster::Written Daemon::write(const v1::cluster::Write& request) {
+  if (const auto inlet = feeds_.inlet_of(request.stream())) return inlet->write(request);
+  if (worker_of(request.stream())->config().takes_readings()) throw std::runtime_error("millwatch is stopping");
+  throw InputError(request.stream() + " takes no line protocol; that is for streams of sensors and meters");
 }
 
 bool Daemon::is_alive() const {
@@ -283,7 +321,9 @@ Snapshot Daemon::vitals() const {
   Snapshot snapshot{.device = backend_.kind(),
                     .device_description = backend_.description(),
                     .strays = ingest_.strays(),
-                    .time = wall_time()};
+                    .time = wall_time(),
+                    .feed_problems = feeds_.log().counts(),
+                    .feed_troubles = feeds_.log().recent()};
   const std::lock_guard lock(mutex_);
   for (const auto& worker : workers_) snapshot.streams.push_back(worker->status());
   for (const auto& pusher : pushers_) snapshot.alertmanagers[pusher->url()] = pusher->trouble();

@@ -221,7 +221,7 @@ void DurableStream::collect() { std::ranges::move(engine_->stream().take_events(
 bool DurableStream::checkpoint_due() const {
   const Settings& settings = config_.settings;
   if (store_.journal_bytes() == 0) return false;
-  if (std::cmp_greater_equal(store_.journal_bytes(), settings.integer(kJournalLimit)) ||
+  if (store_.wants_checkpoint() || std::cmp_greater_equal(store_.journal_bytes(), settings.integer(kJournalLimit)) ||
       uptime() - checkpoint_at_ >= settings.duration(kCheckpointEvery)) {
     return true;
   }

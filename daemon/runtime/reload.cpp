@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "daemon/config/cluster.hpp"
+
 namespace millwatch {
 
 void expect_model_kept(const StreamConfig& stream, const std::string& shape, std::span<const std::string> may_discard,
@@ -18,11 +20,23 @@ void expect_model_kept(const StreamConfig& stream, const std::string& shape, std
 }
 
 void expect_reloadable(const Config& running, const Config& next) {
-  for (const Setting* fixed : {&kStateDir, &kDevice, &kListenIngest, &kListenEvents, &kListenControl, &kListenHttp,
-                               &kMaxMessage, &kOwnKey, &kTlsCertificate, &kTlsKey}) {
-    if (running.settings.text(*fixed) == next.settings.text(*fixed)) continue;
-    throw next.settings.error(*fixed,
-                              fmt::format("{} can change only with a restart; restart, or change it back", fixed->key));
+  const auto refusal = [](const Settings& settings, const Setting& fixed) {
+    return settings.error(fixed,
+                          fmt::format("{} can change only with a restart; restart, or change it back", fixed.key));
+  };
+  Schema all = cluster_schema();
+  all.insert(all.end(), {&kStateDir, &kDevice, &kListenIngest, &kListenEvents, &kListenControl, &kListenHttp,
+                         &kMaxMessage, &kOwnKey, &kTlsCertificate, &kTlsKey});
+  for (const Setting* fixed : all) {
+    const bool same = fixed->type == Setting::kList ? running.settings.list(*fixed) == next.settings.list(*fixed)
+                                                    : running.settings.text(*fixed) == next.settings.text(*fixed);
+    if (!same) throw refusal(next.settings, *fixed);
+  }
+  if (!next.settings.has(kNats)) return;
+  for (const StreamConfig& stream : next.streams) {
+    const auto old = std::ranges::find(running.streams, stream.name, &StreamConfig::name);
+    if (old != running.streams.end() && owner_of(*old, running.settings) != owner_of(stream, next.settings))
+      throw refusal(stream.settings, kOwner);
   }
 }
 

@@ -182,11 +182,16 @@ void StreamWorker::run(const std::stop_token& stop) {
     const std::lock_guard lock(mutex_);
     cpu_clock_ = clock;
   }
+  store_.on_stall([this](const std::string& why) { note_stall(why); });
   for (bool working = true; working;) {
     try {
       working = step(stop);
     } catch (const DeviceError& error) {
       leave_gpu(error.what());
+    } catch (const store::Dismissed&) {
+      stream_.abandon();
+      working = false;
+      if (!status_.started) start_.set_exception(std::current_exception());
     } catch (const store::StorageError& error) {
       wait_for_room(as_utf8(error.what()), stop);
       working = !stop.stop_requested();
@@ -196,6 +201,7 @@ void StreamWorker::run(const std::stop_token& stop) {
       if (!working) start_.set_exception(std::current_exception());
     }
   }
+  store_.on_stall({});
   {
     const std::lock_guard lock(mutex_);
     ended_ = true;
@@ -205,6 +211,7 @@ void StreamWorker::run(const std::stop_token& stop) {
 
 /// False when it has stopped.
 bool StreamWorker::step(const std::stop_token& stop) {
+  if (std::exchange(has_stalled_, false)) stream_.close();
   if (!stream_.is_open() && !given_up_) {
     open(stop);
     if (!stream_.is_open()) return false;
@@ -362,18 +369,25 @@ void StreamWorker::wait_for_room(const std::string& why, const std::stop_token& 
   // A retry replays the journal, so one that fails again and again must leave time for the other streams.
   const Duration pause = std::max<Duration>(kLeastRetryPause, 2 * open_cost_);
   stream_.abandon();
-  const std::string message = "No data is being taken or judged until there is room again, as millwatch " + why;
-  if (status_.storage_failure.empty()) {
-    stream_.report_trouble(v1::Alarm::STORAGE_FAILED, message);
-    publish_unstored(v1::Alarm::STORAGE_FAILED, message);
-    const std::lock_guard lock(mutex_);
-    status_.storage_failure = why;
-    note_start();
-  }
+  note_storage_failure(why, "No data is being taken or judged until there is room again, as millwatch " + why);
   for (const Duration until = uptime() + pause; !stop.stop_requested() && (uptime() < until || !store_.has_room());) {
     refuse_orders("nothing can be done or stored now, as millwatch " + why);
     std::this_thread::sleep_for(kTickPeriod);
   }
+}
+
+void StreamWorker::note_storage_failure(const std::string& why, const std::string& message) {
+  if (!status_.storage_failure.empty()) return;
+  stream_.report_trouble(v1::Alarm::STORAGE_FAILED, message);
+  publish_unstored(v1::Alarm::STORAGE_FAILED, message);
+  const std::lock_guard lock(mutex_);
+  status_.storage_failure = why;
+  note_start();
+}
+
+void StreamWorker::note_stall(const std::string& why) {
+  has_stalled_ = true;
+  if (!why.empty()) note_storage_failure(why, "No data is being taken or judged, as millwatch " + why);
 }
 
 /// It is opened again as of the last commit, so that its alarms can still be handled. The messages that it refuses

@@ -99,6 +99,8 @@ class StreamWorker {
   void settle(std::vector<Outcome> outcomes);
   void leave_gpu(const std::string& why);
   void wait_for_room(const std::string& why, const std::stop_token& stop);
+  void note_storage_failure(const std::string& why, const std::string& message);
+  void note_stall(const std::string& why);
   void fail(const std::string& why);
   void publish_unstored(v1::Alarm::Kind kind, const std::string& message);
   void refuse_orders(const std::string& why);
@@ -117,6 +119,8 @@ class StreamWorker {
   /// It has failed, and cannot even be opened to say so.
   bool given_up_ = false;
   bool preparing_views_ = true;
+  /// A commit has had to wait, and its alarm is not stored yet.
+  bool has_stalled_ = false;
   Duration opened_at_{};
   Duration open_cost_{};
   std::promise<void> start_;

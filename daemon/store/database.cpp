@@ -148,16 +148,16 @@ void Database::commit(Change change) {
   const std::lock_guard lock(mutex_);
   EventTable events = *events_;
   guarded(file_, [&] {
-    const bool synced = !change.events.empty() || change.desk || change.checkpoint;
-    database_->exec(synced ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
+    const bool told = !change.events.empty() || change.desk || change.checkpoint;
+    database_->exec(fmt::format("PRAGMA synchronous = {}", !change.synced ? "OFF" : told ? "FULL" : "NORMAL"));
     SQLite::Transaction transaction(*database_);
     put(*database_, "head", change.head);
-    events.add(change.events, wall_time());
+    events.add(change.events, change.time);
     if (change.desk) put(*database_, "desk", *change.desk);
     if (change.checkpoint) {
       put_chunks(*change.checkpoint, change.state);
       put(*database_, "checkpoint", *change.checkpoint);
-      events.trim(change.limits, wall_time());
+      events.trim(change.limits, change.time);
       database_->exec("PRAGMA incremental_vacuum");
     }
     transaction.commit();

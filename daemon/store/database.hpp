@@ -24,6 +24,8 @@ class Database {
     std::string_view state;
     /// They are applied with each checkpoint.
     HistoryLimits limits;
+    TimePoint time;
+    bool synced = true;
   };
 
   /// Makes the file if there is none. Else it checks all of it, and throws, with nothing changed, if it is damaged
@@ -38,7 +40,7 @@ class Database {
   std::string state() const;
   std::vector<StoredEvent> events_after(const std::string& topic, std::uint64_t sequence, int most) const;
 
-  /// All or nothing; synced, unless only the head has changed. Throws StorageError.
+  /// All or nothing; synced if it says so, unless only the head has changed. Throws StorageError.
   void commit(Change change);
   /// Moves what is committed out of the write-ahead log, whose end SQLite would drop in silence if it were damaged.
   /// False if there is no room for that.

@@ -17,6 +17,11 @@ class StorageError : public std::runtime_error {
       : StorageError(file, std::generic_category().message(error)) {}
 };
 
+/// This worker of a cluster may not, or cannot, go on. Nothing more may be acknowledged or published.
+class Dismissed : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// A file does not hold what was written to it.
 class Damaged : public std::runtime_error {
  public:

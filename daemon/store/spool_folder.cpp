@@ -53,11 +53,11 @@ void SpoolFolder::drop_all() {
   for (auto& [id, spool] : spools_) spool.dropped = true;
 }
 
-SpoolFolder::Lengths SpoolFolder::seal() {
+SpoolFolder::Lengths SpoolFolder::seal(bool synced) {
   Lengths lengths;
   for (auto& [id, spool] : spools_) {
     if (spool.dropped) continue;
-    spool.file.sync();
+    if (synced) spool.file.sync();
     lengths[id] = blocks(id);
   }
   return lengths;

@@ -25,8 +25,8 @@ class SpoolFolder final : public Spools {
   void drop(SpoolId id) override { spools_.at(id).dropped = true; }
 
   void drop_all();
-  /// Syncs those that are in use, for a checkpoint.
-  Lengths seal();
+  /// Those that are in use, for a checkpoint.
+  Lengths seal(bool synced = true);
   /// Deletes the files of all others.
   void sweep();
   /// Back to the last checkpoint.

@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <atomic>
 #include <cstdlib>
+#include <future>
 
 #include "daemon/store/errors.hpp"
+#include "daemon/store/mirror.hpp"
 
 namespace millwatch::store {
 
@@ -17,7 +20,7 @@ StateDir::StateDir(const std::filesystem::path& path) : path_(path), temporary_(
   }
   make_folder(path_);
   // On the folder itself: there is no file to delete by mistake, and the lock ends with the process.
-  lock_ = Descriptor(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (lock_.is_open() && flock(lock_.get(), LOCK_EX | LOCK_NB) == 0) return;
   if (errno != EWOULDBLOCK) throw StorageError(path_, errno);
   throw std::runtime_error(fmt::format(
@@ -31,6 +34,7 @@ StateDir::~StateDir() {
 
 std::vector<std::string> StateDir::streams() const {
   std::vector<std::string> names;
+  if (mirrors_) return names;
   for (const auto& folder : std::filesystem::directory_iterator(path_ / "streams")) {
     if (std::error_code none; std::filesystem::exists(folder.path() / "state.db", none))
       names.push_back(folder.path().filename());
@@ -38,8 +42,38 @@ std::vector<std::string> StateDir::streams() const {
   return names;
 }
 
+void StateDir::use_mirrors(Mirrors mirrors, const std::string& subfolder) {
+  mirrors_ = std::move(mirrors);
+  make_folder(copies_ = path_ / subfolder);
+}
+
+std::unique_ptr<StreamStore> StateDir::make_store(const std::string& stream) const {
+  const std::filesystem::path own = path_ / "streams" / stream;
+  if (!mirrors_) return std::make_unique<StreamStore>(own);
+  std::unique_ptr<Mirror> mirror = mirrors_(stream);
+  if (!mirror->fetch(copies_ / stream) && exists(own)) {
+    remove_all(copies_ / stream);
+    copy(own, copies_ / stream);
+  }
+  return std::make_unique<StreamStore>(copies_ / stream, std::move(mirror));
+}
+
+void StateDir::open(const std::vector<std::string>& streams) {
+  // They mostly wait for their mirrors.
+  const std::size_t threads = mirrors_ ? 16 : 1;
+  std::vector<std::unique_ptr<StreamStore>> stores(streams.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = 0; (i = next++) < streams.size();) stores[i] = make_store(streams[i]);
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() < std::min(threads, streams.size())) helpers.push_back(std::async(std::launch::async, work));
+  for (std::future<void>& helper : helpers) helper.get();
+  for (std::size_t i = 0; i < streams.size(); ++i) stores_[streams[i]] = std::move(stores[i]);
+}
+
 StreamStore& StateDir::of(const std::string& stream) {
-  if (!stores_.contains(stream)) stores_.emplace(stream, std::make_unique<StreamStore>(path_ / "streams" / stream));
+  if (!stores_.contains(stream)) stores_.emplace(stream, make_store(stream));
   return *stores_.at(stream);
 }
 

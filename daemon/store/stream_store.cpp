@@ -4,6 +4,7 @@
 
 #include "daemon/files/temp_file.hpp"
 #include "daemon/store/errors.hpp"
+#include "daemon/store/mirror.hpp"
 
 namespace millwatch::store {
 namespace {
@@ -32,18 +33,27 @@ void remember(std::vector<Sender>& senders, const Sender& sender) {
 
 }  // namespace
 
-StreamStore::StreamStore(const std::filesystem::path& folder)
+StreamStore::StreamStore(const std::filesystem::path& folder) : StreamStore(folder, nullptr) {}
+
+StreamStore::StreamStore(const std::filesystem::path& folder, std::unique_ptr<Mirror> mirror)
     : folder_(folder),
       database_(prepare_database(folder)),
       spools_(folder, spools_of(database_.checkpoint())),
       journal_(folder / "journal"),
       position_(database_.checkpoint().position()),
       senders_(database_.checkpoint().senders().begin(), database_.checkpoint().senders().end()),
-      fed_(database_.checkpoint().fed()) {
+      fed_(database_.checkpoint().fed()),
+      synced_(!mirror) {
   scan_journal();
   // A killed daemon may have left inputs in the page cache, and these are acknowledged from now on.
-  journal_.sync();
+  if (synced_) journal_.sync();
+  if (mirror) mirror->catch_up(*this);
+  mirror_ = std::move(mirror);
 }
+
+StreamStore::~StreamStore() = default;
+
+bool StreamStore::wants_checkpoint() const { return mirror_ && mirror_->wants_checkpoint(); }
 
 /// It ends at the first record that is not sound. Beyond the committed position, that is a write that a crash cut
 /// short.
@@ -87,17 +97,19 @@ void StreamStore::append(const Input& input, std::span<const std::byte> frame) {
   journal_.append(position_ + 1, input.SerializeAsString(),
                   {reinterpret_cast<const char*>(frame.data()), frame.size()});
   note(input);
+  if (mirror_) mirror_->note(input, frame);
 }
 
 void StreamStore::commit(const Commit& commit) {
-  Database::Change change{.events = commit.events, .desk = commit.desk, .limits = commit.limits};
+  Database::Change change{
+      .events = commit.events, .desk = commit.desk, .limits = commit.limits, .time = commit.time, .synced = synced_};
   change.head.set_position(position_);
   change.head.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
   if (commit.state) {
     std::vector<Sender> senders = senders_;
     for (const Sender& sender : uncommitted_senders_) remember(senders, sender);
-    const SpoolFolder::Lengths spools = spools_.seal();
+    const SpoolFolder::Lengths spools = spools_.seal(synced_);
     v1::stored::Checkpoint& checkpoint = change.checkpoint.emplace();
     checkpoint.set_position(position_);
     checkpoint.set_store(database_.checkpoint().store());
@@ -108,13 +120,14 @@ void StreamStore::commit(const Commit& commit) {
     change.state = *commit.state;
   }
   if (commit.durable || commit.state || commit.desk || !commit.events.empty()) {
-    journal_.sync();
+    if (synced_) journal_.sync();
     database_.commit(std::move(change));
   }
   for (const Sender& sender : std::exchange(uncommitted_senders_, {})) remember(senders_, sender);
   if (commit.state) tidy_after_checkpoint();
   committed_end_ = journal_.end();
   committed_position_ = position_;
+  if (mirror_) mirror_->copy(commit, folder_, stall_listener_);
 }
 
 /// The commit stands, so nothing here may throw. What cannot go now goes with the next checkpoint.
@@ -129,6 +142,7 @@ void StreamStore::tidy_after_checkpoint() {
 void StreamStore::rewind() {
   position_ = committed_position_;
   uncommitted_senders_.clear();
+  if (mirror_) mirror_->forget();
   journal_.end_at(committed_end_);
   journal_.try_trim();
   spools_.rewind(spools_of(database_.checkpoint()));

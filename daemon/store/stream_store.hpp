@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "daemon/runtime/clock.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/spool_folder.hpp"
 
@@ -10,6 +11,10 @@ namespace millwatch::store {
 
 /// So many senders of a stream are remembered.
 inline constexpr std::size_t kMostSenders = 1024;
+
+class Mirror;
+/// Is told why a commit has to wait, and "" when it goes on.
+using StallListener = std::function<void(const std::string& why)>;
 
 /// All that one stream keeps, in one folder (docs/durability.md).
 ///
@@ -28,13 +33,17 @@ class StreamStore {
     std::optional<std::string> state;
     std::string shape;
     HistoryLimits limits;
+    TimePoint time = wall_time();
   };
   using Visitor =
       std::function<void(std::uint64_t position, const v1::stored::Input&, std::span<const std::byte> frame)>;
 
   /// Makes the folder if there is none. Else it checks every file, and throws, with nothing changed, if one will not
   /// do.
+  /// With a mirror, which has been fetched, nothing is synced here.
+  StreamStore(const std::filesystem::path& folder, std::unique_ptr<Mirror> mirror);
   explicit StreamStore(const std::filesystem::path& folder);
+  ~StreamStore();
 
   const std::filesystem::path& folder() const { return folder_; }
   const Database& database() const { return database_; }
@@ -44,7 +53,10 @@ class StreamStore {
   /// Whether it has ever had anything to learn from.
   bool fed() const { return fed_; }
 
-  /// These two throw StorageError. Call rewind() then.
+  void on_stall(StallListener listener) { stall_listener_ = std::move(listener); }
+  bool wants_checkpoint() const;
+
+  /// These two throw StorageError. Call rewind() then. With a mirror, commit() may also throw Dismissed.
   void append(const v1::stored::Input& input, std::span<const std::byte> frame = {});
   void commit(const Commit& commit);
   bool has_uncommitted() const { return position_ != committed_position_; }
@@ -75,6 +87,9 @@ class StreamStore {
   std::vector<v1::stored::Sender> senders_;
   std::vector<v1::stored::Sender> uncommitted_senders_;
   bool fed_ = false;
+  const bool synced_;
+  std::unique_ptr<Mirror> mirror_;
+  StallListener stall_listener_;
 };
 
 }  // namespace millwatch::store

@@ -46,9 +46,9 @@ bool AlarmFilter::takes(const v1::Event& event) const {
          holds(action.why()) || holds(action.message()) || std::ranges::any_of(alarm.causes(), holds, &v1::Cause::name);
 }
 
-HistoryWalk::HistoryWalk(const Publisher& publisher, AlarmFilter filter, TimePoint before)
-    : publisher_(publisher), filter_(std::move(filter)) {
-  for (const auto& [name, latest] : publisher.latest()) {
+HistoryWalk::HistoryWalk(const Records& records, AlarmFilter filter, TimePoint before)
+    : records_(records), filter_(std::move(filter)) {
+  for (const auto& [name, latest] : records.latest()) {
     if (name.starts_with("trend/") || name.starts_with("result/")) continue;
     if (!filter_.stream.empty() && stream_of(name) != filter_.stream) continue;
     Topic topic{name, before == TimePoint::max() ? latest + 1 : first_from(name, latest, before)};
@@ -62,7 +62,7 @@ std::uint64_t HistoryWalk::first_from(const std::string& topic, std::uint64_t la
   const auto numbers = std::views::iota(std::uint64_t{1}, latest + 1);
   return 1 + (std::ranges::partition_point(numbers,
                                            [&](std::uint64_t sequence) {
-                                             const auto found = publisher_.stored(topic, sequence - 1, 1);
+                                             const auto found = records_.stored(topic, sequence - 1, 1);
                                              return !found.empty() && found[0].recorded < time;
                                            }) -
               numbers.begin());
@@ -70,7 +70,7 @@ std::uint64_t HistoryWalk::first_from(const std::string& topic, std::uint64_t la
 
 void HistoryWalk::refill(Topic& topic) const {
   const std::uint64_t count = std::min<std::uint64_t>(topic.chunk, topic.next - 1);
-  topic.read = publisher_.stored(topic.name, topic.next - 1 - count, static_cast<int>(count));
+  topic.read = records_.stored(topic.name, topic.next - 1 - count, static_cast<int>(count));
   // Where the oldest have been trimmed, later ones come in their place.
   std::erase_if(topic.read, [&](const store::StoredEvent& stored) { return stored.event.sequence() >= topic.next; });
   topic.next -= count;
@@ -99,12 +99,12 @@ v1::AlarmPage HistoryWalk::page(int count) {
   return page;
 }
 
-v1::Event last_news(const Publisher& publisher, const v1::Event& event) {
+v1::Event last_news(const Records& records, const v1::Event& event) {
   constexpr std::uint64_t kFurthest = 64 * kLargestChunk;
   if (is_news_of_alarm(event)) return event;
   for (std::uint64_t end = event.sequence() - 1; end > 0 && event.sequence() - end < kFurthest;) {
     const auto count = static_cast<int>(std::min<std::uint64_t>(end, kLargestChunk));
-    const auto chunk = publisher.stored(topic_of(event), end -= count, count);
+    const auto chunk = records.stored(topic_of(event), end -= count, count);
     for (const auto& [recorded, earlier] : std::views::reverse(chunk)) {
       if (earlier.sequence() < event.sequence() && earlier.alarm().number() == event.alarm().number() &&
           is_news_of_alarm(earlier))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/publish/publisher.hpp"
+#include "daemon/publish/records.hpp"
 #include "millwatch/v1/views.pb.h"
 
 namespace millwatch::web {
@@ -22,7 +22,7 @@ struct AlarmFilter {
 class HistoryWalk {
  public:
   /// From just before this time of recording.
-  HistoryWalk(const Publisher& publisher, AlarmFilter filter, TimePoint before);
+  HistoryWalk(const Records& records, AlarmFilter filter, TimePoint before);
 
   /// Up to about `count` events. It may have fewer, or none, if finding them takes long; `next` tells.
   v1::AlarmPage page(int count);
@@ -40,14 +40,14 @@ class HistoryWalk {
   std::uint64_t first_from(const std::string& topic, std::uint64_t latest, TimePoint time) const;
   void refill(Topic& topic) const;
 
-  const Publisher& publisher_;
+  const Records& records_;
   AlarmFilter filter_;
   /// Those that have more.
   std::vector<Topic> topics_;
 };
 
 /// The stored event itself if it raises or changes its alarm, and else the last that did, unless that is far back.
-v1::Event last_news(const Publisher& publisher, const v1::Event& event);
+v1::Event last_news(const Records& records, const v1::Event& event);
 
 inline constexpr std::string_view kCsvHeader =
     "time_utc,stream,id,number,kind,priority,transition,state,raised_utc,began_utc,incident,subject,causes,message,"

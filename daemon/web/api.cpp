@@ -66,7 +66,7 @@ void Api::answer(const httplib::Request& request, const Caller& caller, httplib:
                        : route == "status" ? status(caller)
                        : route == "alarms" ? alarms(query)
                        : route == "history"
-                           ? views_.get(fmt::format("{} {}", plant_.publisher().alarm_revision(), request.target),
+                           ? views_.get(fmt::format("{} {}", plant_.records().alarm_revision(), request.target),
                                         [&] { return history(query); })
                            : views_.get(request.target, [&] { return view(route, query); }),
                        kJson);
@@ -75,17 +75,17 @@ void Api::answer(const httplib::Request& request, const Caller& caller, httplib:
 std::shared_ptr<const Api::Current> Api::current() {
   constexpr int kRestPerWork = 10;
   const std::lock_guard lock(mutex_);
-  const std::uint64_t revision = plant_.publisher().alarm_revision();
+  const std::uint64_t revision = plant_.records().alarm_revision();
   const Duration start = uptime();
   if (current_ && (current_->revision == revision || start < rest_until_)) return current_;
-  current_ = std::make_shared<Current>(Current{revision, AlarmList(plant_.publisher().alarms())});
+  current_ = std::make_shared<Current>(Current{revision, AlarmList(plant_.records().alarms())});
   if (current_->alarms.events.size() > kMostCount) rest_until_ = uptime() + kRestPerWork * (uptime() - start);
   return current_;
 }
 
 std::string Api::status(const Caller& caller) {
   const auto now = current();
-  v1::Overview overview = overview_of(plant_.vitals(), now->alarms, plant_.publisher());
+  v1::Overview overview = plant_.overview(now->alarms);
   overview.set_alarm_revision(fmt::format("{:x}-{}", run_, now->revision));
   overview.set_may_operate(caller.may_operate);
   return to_json(overview);
@@ -93,7 +93,7 @@ std::string Api::status(const Caller& caller) {
 
 AlarmFilter Api::filter_of(const Query& query) const {
   AlarmFilter filter = query.filter();
-  const std::vector<std::string> streams = plant_.publisher().streams();
+  const std::vector<std::string> streams = plant_.records().streams();
   if (!filter.stream.empty() && std::ranges::count(streams, filter.stream) == 0)
     throw InputError(no_such_stream(filter.stream, streams));
   return filter;
@@ -116,28 +116,31 @@ std::string Api::alarms(const Query& query) {
 std::string Api::history(const Query& query) const {
   const auto before = static_cast<std::int64_t>(query.number("before", INT64_MAX, INT64_MAX));
   const auto count = static_cast<int>(query.number("count", kUsualCount, kMostCount));
-  return to_json(HistoryWalk(plant_.publisher(), filter_of(query), from_ns(before)).page(std::max(count, 1)));
+  return to_json(HistoryWalk(plant_.records(), filter_of(query), from_ns(before)).page(std::max(count, 1)));
 }
 
 void Api::export_history(const Query& query, httplib::Response& response) const {
-  const auto walk = std::make_shared<HistoryWalk>(plant_.publisher(), filter_of(query), TimePoint::max());
+  const Records& records = plant_.records();
+  if (const auto troubles = records.troubles(); !troubles.empty()) throw HttpError(503, troubles[0]);
+  const auto walk = std::make_shared<HistoryWalk>(records, filter_of(query), TimePoint::max());
   response.set_header("Content-Disposition", "attachment; filename=\"alarms.csv\"");
-  response.set_chunked_content_provider("text/csv; charset=utf-8", [walk](std::size_t offset, httplib::DataSink& sink) {
-    // Excel takes UTF-8 only with its mark.
-    std::string rows = offset == 0 ? fmt::format("\xEF\xBB\xBF{}\r\n", kCsvHeader) : "";
-    try {
-      v1::AlarmPage page;
-      do {
-        page = walk->page(kMostCount);
-        for (const v1::Event& event : page.events()) rows += csv_row(event) + "\r\n";
-      } while (rows.empty() && !page.next().empty());
-      if (!rows.empty() && !sink.write(rows.data(), rows.size())) return false;
-      if (page.next().empty()) sink.done();
-      return true;
-    } catch (const std::runtime_error&) {
-      return false;  // the download fails, and so cannot pass for a whole one
-    }
-  });
+  response.set_chunked_content_provider(
+      "text/csv; charset=utf-8", [walk, &records](std::size_t offset, httplib::DataSink& sink) {
+        // Excel takes UTF-8 only with its mark.
+        std::string rows = offset == 0 ? fmt::format("\xEF\xBB\xBF{}\r\n", kCsvHeader) : "";
+        try {
+          v1::AlarmPage page;
+          do {
+            page = walk->page(kMostCount);
+            for (const v1::Event& event : page.events()) rows += csv_row(event) + "\r\n";
+          } while (rows.empty() && !page.next().empty());
+          if (!records.troubles().empty() || (!rows.empty() && !sink.write(rows.data(), rows.size()))) return false;
+          if (page.next().empty()) sink.done();
+          return true;
+        } catch (const std::runtime_error&) {
+          return false;  // the download fails, and so cannot pass for a whole one
+        }
+      });
 }
 
 v1::Event Api::alarm_of(const Query& query) {
@@ -151,9 +154,10 @@ v1::Event Api::alarm_of(const Query& query) {
     }
   } else {
     const std::string topic = (query.number("shadow", 0, 1) == 1 ? "shadow/" : "alarm/") + stream;
-    const auto found = plant_.publisher().stored(topic, sequence - 1, 1);
-    if (!found.empty() && found[0].event.sequence() == sequence) return last_news(plant_.publisher(), found[0].event);
+    const auto found = plant_.records().stored(topic, sequence - 1, 1);
+    if (!found.empty() && found[0].event.sequence() == sequence) return last_news(plant_.records(), found[0].event);
   }
+  if (const auto troubles = plant_.records().troubles(); !troubles.empty()) throw HttpError(503, troubles[0]);
   throw HttpError(404, fmt::format("the history of {} has no alarm event {}, or no longer", stream, sequence));
 }
 
@@ -197,7 +201,9 @@ std::string Api::command(const httplib::Request& request, const Caller& caller) 
 
   const auto answer = std::make_shared<std::promise<v1::ControlReply>>();
   std::future<v1::ControlReply> answered = answer->get_future();
-  plant_.operate(command, [answer](v1::ControlReply reply) { answer->set_value(std::move(reply)); });
+  v1::ControlRequest order;
+  *order.mutable_command() = command;
+  plant_.serve(order, [answer](v1::ControlReply reply) { answer->set_value(std::move(reply)); });
   if (answered.wait_for(kPatience) != std::future_status::ready)
     throw HttpError(504, command.stream() + " is busy, and will carry the command out when it can");
   const v1::ControlReply reply = answered.get();

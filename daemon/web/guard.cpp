@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <httplib.h>
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
 
 #include "daemon/web/plant.hpp"
 #include "pipeline/core/text.hpp"
@@ -10,11 +11,31 @@
 namespace millwatch::web {
 namespace {
 
+bool is_same(std::string_view given, const std::string& token) {
+  return !token.empty() && given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
+}
+
+/// Empty if it is of another scheme.
+std::string credentials(const std::string& authorization, std::string_view scheme) {
+  return lower_case(authorization).starts_with(scheme) ? authorization.substr(scheme.size()) : "";
+}
+
 bool bears(const std::string& authorization, const std::string& token) {
-  constexpr std::string_view kScheme = "bearer ";
-  return !token.empty() && authorization.size() == kScheme.size() + token.size() &&
-         lower_case(authorization).starts_with(kScheme) &&
-         CRYPTO_memcmp(&authorization[kScheme.size()], token.data(), token.size()) == 0;
+  return is_same(credentials(authorization, "bearer "), token);
+}
+
+/// InfluxDB's clients have a token, or a password in one of two places.
+std::string secret_of(const httplib::Request& request) {
+  const std::string authorization = request.get_header_value("Authorization");
+  if (authorization.empty()) return request.get_param_value("p");
+  std::string secret = credentials(authorization, "token ") + credentials(authorization, "bearer ");
+  if (!secret.empty()) return secret;
+  const std::string basic = credentials(authorization, "basic ");
+  std::string login(basic.size() + 1, '\0');
+  EVP_DecodeBlock(reinterpret_cast<unsigned char*>(login.data()), reinterpret_cast<const unsigned char*>(basic.data()),
+                  static_cast<int>(basic.size()));
+  const std::string_view text = login.c_str();
+  return std::string(text.substr(text.find(':') + 1));
 }
 
 /// Another site can point a name of its own at this machine, and so pass for the console. It cannot do that with an
@@ -56,6 +77,17 @@ void expect_own_site(const httplib::Request& request, const Access& access) {
   const bool own = site.empty() ? origin.empty() || origin == "http://" + host || origin == "https://" + host
                                 : site == "same-origin" || site == "none";
   if (!own) throw HttpError(403, "pages of other sites may not use this API");
+}
+
+void expect_feeder(const httplib::Request& request, const Access& access) {
+  if (access.feed_tokens.empty() && access.token.empty() && access.secret_key.empty())
+    return expect_own_site(request, access);
+  const std::string secret = secret_of(request);
+  if (std::ranges::none_of(access.feed_tokens, [&](const std::string& token) { return is_same(secret, token); })) {
+    throw HttpError(401,
+                    fmt::format("{} has {} token; send one of access.feed_tokens, as in 'Authorization: Token TOKEN'",
+                                request.remote_addr, secret.empty() ? "no" : "a wrong"));
+  }
 }
 
 }  // namespace millwatch::web

@@ -23,4 +23,7 @@ struct Caller {
 /// Throws HttpError if a browser may have sent the request for a page of another site.
 void expect_own_site(const httplib::Request& request, const Access& access);
 
+/// Throws HttpError unless the request may write data.
+void expect_feeder(const httplib::Request& request, const Access& access);
+
 }  // namespace millwatch::web

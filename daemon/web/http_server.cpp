@@ -9,15 +9,18 @@
 #include "daemon/publish/event_text.hpp"
 #include "daemon/web/api.hpp"
 #include "daemon/web/page.hpp"
+#include "daemon/web/write_route.hpp"
 
 namespace millwatch::web {
 namespace {
 
 constexpr const char* kPlainText = "text/plain; charset=utf-8";
 /// Each open connection holds one. Consoles that wait for a busy stream must leave some for /metrics.
-constexpr int kThreads = 128;
+constexpr int kThreads = 152;
 constexpr int kMostInApi = 96;
-constexpr std::size_t kLargestBody = 1 << 20;
+constexpr int kMostWriting = 24;
+constexpr std::size_t kLargestCommand = 1 << 20;
+constexpr const char* kCommandTooLarge = "a command may take up to 1 MiB";
 constexpr const char* kNeedsToken = "send the token of access.token_file, as in 'Authorization: Bearer TOKEN'";
 
 void report_health(const Snapshot& snapshot, bool must_have_started, httplib::Response& response) {
@@ -60,6 +63,11 @@ void ask_for_less(httplib::Request& request) {
   request.ranges.clear();
 }
 
+void hide_encoding(httplib::Request& request) {
+  request.set_header(kEncodingHeader, request.get_header_value("Content-Encoding"));
+  request.headers.erase("Content-Encoding");
+}
+
 void refuse(httplib::Response& response, int status, std::string_view why) {
   v1::Outcome outcome;
   outcome.set_error(as_utf8(why));
@@ -71,12 +79,16 @@ void refuse(httplib::Response& response, int status, std::string_view why) {
 }  // namespace
 
 HttpServer::HttpServer(const Settings& settings, const Gate& gate, Plant& plant)
-    : gate_(gate), plant_(plant), api_(std::make_unique<Api>(plant)), server_(make_server(settings)) {
+    : gate_(gate),
+      plant_(plant),
+      api_(std::make_unique<Api>(plant)),
+      server_(make_server(settings)),
+      max_message_(settings.integer(kMaxMessage)) {
   using Handling = httplib::Server::HandlerResponse;
   server_->new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
   // An open connection would hold a thread, and the daemon's end.
   server_->set_keep_alive_max_count(1).set_keep_alive_timeout(2).set_read_timeout(2).set_tcp_nodelay(true);
-  server_->set_payload_max_length(kLargestBody);
+  server_->set_payload_max_length(std::max(max_message_, kLargestCommand));
   server_->set_default_headers({{"Cache-Control", "no-store"},
                                 {"Content-Security-Policy", "frame-ancestors 'none'"},
                                 {"Cross-Origin-Resource-Policy", "same-origin"},
@@ -85,6 +97,10 @@ HttpServer::HttpServer(const Settings& settings, const Gate& gate, Plant& plant)
   const std::string commands = std::string(kApiRoot) + "commands";
   server_->set_pre_routing_handler([this, commands](const httplib::Request& request, httplib::Response& response) {
     ask_for_less(const_cast<httplib::Request&>(request));
+    if (request.method == "POST" && is_write_route(request.path) && !request.is_multipart_form_data()) {
+      hide_encoding(const_cast<httplib::Request&>(request));
+      return Handling::Unhandled;
+    }
     if (request.method != "POST" || request.path != commands) {
       serve(request, response);
     } else if (!has_bounded_body(request)) {
@@ -95,8 +111,11 @@ HttpServer::HttpServer(const Settings& settings, const Gate& gate, Plant& plant)
     return Handling::Handled;
   });
   server_->Post(commands, [this](const auto& request, auto& response) { serve_api(request, response); });
+  server_->Post("/write|/api/v2/write",
+                [this](const httplib::Request& request, httplib::Response& response,
+                       const httplib::ContentReader& reader) { take_write(request, reader, response); });
   server_->set_error_handler([](const httplib::Request&, httplib::Response& response) {
-    if (response.status == 413) refuse(response, 413, "a command may take up to 1 MiB");
+    if (response.status == 413 && response.body.empty()) refuse(response, 413, kCommandTooLarge);
   });
   bind(settings);
 }
@@ -132,11 +151,14 @@ void HttpServer::start() {
 
 void HttpServer::serve(const httplib::Request& request, httplib::Response& response) {
   const std::string& path = request.path;
+  if (is_write_route(path)) return refuse(response, 405, "POST the lines as the body, with curl's --data-binary");
   if (path.starts_with("/api/")) return serve_api(request, response);
   const bool reads = request.method == "GET" || request.method == "HEAD";
   if (reads && path == "/") {
     // It holds nothing of the plant, and asks for the token itself.
     response.set_content(console_page().data(), console_page().size(), "text/html; charset=utf-8");
+  } else if (reads && path == "/ping") {
+    response.status = 204;  // InfluxDB's clients ask this first
   } else if (!Caller(request, *gate_.access()).may_scrape) {
     response.status = 401;
     response.set_header("WWW-Authenticate", "Bearer");
@@ -147,13 +169,37 @@ void HttpServer::serve(const httplib::Request& request, httplib::Response& respo
     report_health(plant_.vitals(), path == "/readyz", response);
   } else {
     response.status = 404;
-    response.set_content("there are /, /metrics, /healthz, /readyz and the routes under /api/v1\n", kPlainText);
+    response.set_content(
+        "there are /, /metrics, /healthz, /readyz, /write, /api/v2/write and the routes under /api/v1\n", kPlainText);
   }
+}
+
+void HttpServer::take_write(const httplib::Request& request, const httplib::ContentReader& reader,
+                            httplib::Response& response) {
+  const bool crowded = ++writing_ > kMostWriting;
+  BOOST_SCOPE_EXIT_ALL(this) { --writing_; };
+  bool has_read = false;
+  const auto read_body = [&] {
+    if (crowded) throw HttpError(503, "too many writes are waiting; send it again later");
+    has_read = true;
+    std::string body;
+    if (reader([&](const char* data, std::size_t size) { return body.append(data, size).size() <= max_message_; }))
+      return body;
+    if (body.size() > max_message_ || response.status == 413) throw too_large(max_message_);
+    throw HttpError(503, "the body has not come whole; send it again");
+  };
+  serve_write(request, read_body, max_message_, *gate_.access(), plant_, response);
+  // A client that is cut off while it sends never sees the answer.
+  const int status = response.status;
+  if (std::size_t skipped = 0; !has_read)
+    reader([&](const char*, std::size_t size) { return (skipped += size) <= max_message_; });
+  response.status = status;
 }
 
 void HttpServer::serve_api(const httplib::Request& request, httplib::Response& response) try {
   const bool crowded = ++in_api_ > kMostInApi;
   BOOST_SCOPE_EXIT_ALL(this) { --in_api_; };
+  if (request.body.size() > kLargestCommand) throw HttpError(413, kCommandTooLarge);
   const auto access = gate_.access();
   expect_own_site(request, *access);
   const Caller caller(request, *access);

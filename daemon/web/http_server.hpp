@@ -7,6 +7,7 @@
 #include "daemon/web/plant.hpp"
 
 namespace httplib {
+class ContentReader;
 class Server;
 struct Request;
 struct Response;
@@ -16,7 +17,7 @@ namespace millwatch::web {
 
 class Api;
 
-/// Serves the console, its API, /metrics, /healthz and /readyz.
+/// Serves the console, its API, /metrics, /healthz, /readyz and the routes for line protocol.
 class HttpServer {
  public:
   /// Binds the address. The plant is not used before start().
@@ -30,13 +31,16 @@ class HttpServer {
  private:
   void bind(const Settings& settings);
   void serve(const httplib::Request& request, httplib::Response& response);
+  void take_write(const httplib::Request& request, const httplib::ContentReader& reader, httplib::Response& response);
   void serve_api(const httplib::Request& request, httplib::Response& response);
 
   const Gate& gate_;
   Plant& plant_;
   std::unique_ptr<Api> api_;
   std::unique_ptr<httplib::Server> server_;
+  std::size_t max_message_;
   std::string address_;
+  std::atomic<int> writing_ = 0;
   std::atomic<int> in_api_ = 0;
   std::jthread thread_;
 };

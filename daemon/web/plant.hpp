@@ -6,9 +6,20 @@
 #include "daemon/publish/metrics.hpp"
 #include "pipeline/core/stream.hpp"
 
-namespace millwatch::web {
+namespace millwatch {
+namespace v1 {
+class Overview;
+namespace cluster {
+class Write;
+class Written;
+}  // namespace cluster
+}  // namespace v1
 
-/// The daemon, as HTTP sees it. Every method is called from many threads.
+namespace web {
+
+struct AlarmList;
+
+/// The daemon or its cluster, as consoles see it. Every method is called from many threads.
 class Plant {
  public:
   virtual ~Plant() = default;
@@ -16,10 +27,14 @@ class Plant {
   virtual Snapshot snapshot() const = 0;
   /// The same without the alarms and trends, of which there may be very many.
   virtual Snapshot vitals() const = 0;
-  virtual const Publisher& publisher() const = 0;
-  /// These two throw InputError if there is no such stream.
+  virtual FeedLog& feed_log() = 0;
+  virtual const Records& records() const = 0;
+  virtual v1::Status status() const = 0;
+  virtual v1::Overview overview(const AlarmList& alarms) const = 0;
+  /// These three throw InputError if there is no such stream.
   virtual std::future<Sketch> view(const std::string& stream, const v1::ViewRequest& request) = 0;
-  virtual void operate(const v1::Command& command, const Answer& answer) = 0;
+  virtual void serve(const v1::ControlRequest& request, const Answer& answer) = 0;
+  virtual v1::cluster::Written write(const v1::cluster::Write& request) = 0;
 };
 
 /// Ends a request with this status and message.
@@ -29,4 +44,9 @@ struct HttpError : std::runtime_error {
   int status;
 };
 
-}  // namespace millwatch::web
+inline HttpError too_large(std::size_t most_bytes) {
+  return {413, fmt::format("the body may take up to {}", format_bytes(static_cast<std::int64_t>(most_bytes)))};
+}
+
+}  // namespace web
+}  // namespace millwatch

@@ -215,6 +215,19 @@ tests:
           - {labels: '{alertname="MillwatchMessagesRefused",stream="mill"}', value: 1}
           - {labels: '{alertname="MillwatchMessagesRefused"}', value: 1}
 
+  - name: a feed's lasting problem is told, but not a lost broker, which has an alarm of its own
+    interval: 1m
+    input_series:
+      - {series: 'up{job="millwatch",instance="a"}', values: 1x60}
+      - {series: 'millwatch_feed_problems_total{job="millwatch",instance="a",stream="kiln",reason="unreachable"}', values: 0+1x60}
+      - {series: 'millwatch_feed_problems_total{job="millwatch",instance="a",stream="mill",reason="clash"}', values: 0+1x60}
+    promql_expr_test:
+      - {expr: *firing, eval_time: 14m, exp_samples: []}
+      - expr: *firing
+        eval_time: 35m
+        exp_samples:
+          - {labels: '{alertname="MillwatchFeedProblems",stream="mill"}', value: 1}
+
   - name: one gap is quiet, and lasting loss is not
     interval: 1m
     input_series:

@@ -109,13 +109,21 @@ groups:
       # that one bad message is not enough. A stream that gets nothing usable has STREAM_SILENT.
       - alert: MillwatchMessagesRefused
         expr: >-
-          increase(millwatch_messages_dropped_total{reason!~"duplicate|queue_full|out_of_order|stream_failed"}[15m]) > 0
+          increase(millwatch_messages_dropped_total{reason!~"duplicate|queue_full|out_of_order|other_worker|stream_failed"}[15m]) > 0
           unless on (job, instance, stream) millwatch_alarms_active{kind="STREAM_SILENT"} > 0
         for: 30m
         labels: {priority: low, incident: "millwatch/{{ $labels.instance }}"}
         annotations:
           summary: 'Messages for {{ or $labels.stream "no known stream" }} keep being refused as {{ $labels.reason }}'
           guidance: The log says what would work.
+
+      - alert: MillwatchFeedProblems
+        expr: increase(millwatch_feed_problems_total{reason!="unreachable"}[15m]) > 0
+        for: 30m
+        labels: {priority: low, incident: "millwatch/{{ $labels.instance }}"}
+        annotations:
+          summary: "The {{ $labels.feed }} feed keeps losing data: {{ $labels.reason }}"
+          guidance: The daemon's log says what would work.
 
       - alert: MillwatchMessagesLost
         expr: increase(millwatch_messages_missed_total[15m]) > 0

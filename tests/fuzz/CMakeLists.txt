@@ -1,4 +1,4 @@
-foreach(name image message model recording settings table)
+foreach(name image lines message model payload recording settings table)
   add_executable(${name}-fuzzer ${name}_fuzzer.cpp)
   target_link_libraries(${name}-fuzzer PRIVATE millwatch_daemon)
   target_link_options(${name}-fuzzer PRIVATE -fsanitize=fuzzer)

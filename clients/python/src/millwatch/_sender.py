@@ -19,6 +19,9 @@ REPLY_WAIT = 1.0
 FIRST_PATIENCE = 10.0
 REMARK_AFTER = 5.0
 RETRY_PAUSE = 0.02
+REDIRECT_PAUSE = 0.2
+# In a cluster, the stream may have moved if the worker that had it is silent for this long.
+ASK_ANEW_AFTER = 3.0
 # Well under ZeroMQ's queue length, beyond which the daemon's replies would be dropped.
 MOST_IN_FLIGHT = 256
 # These are about the sender or the stream, so no later message would fare better.
@@ -49,6 +52,7 @@ class Sender:
         self._heard_at = self._acknowledged_at = time.monotonic()
         self._said_waiting = False
         self.count_anew()
+        self._first_endpoint, self._connected_at = endpoint, time.monotonic()
         self._socket = connect(zmq.DEALER, endpoint, keys)
         try:
             self._probe()
@@ -116,16 +120,33 @@ class Sender:
         self._probing = True
         self._post(self._address(Header(probe=Probe(id=self._probes))).SerializeToString())
 
-    def _await_reply(self) -> None:
-        if frames := receive(self._socket, REPLY_WAIT):
-            return self._handle(frames[0])
-        now = time.monotonic()
+    def _connect_to(self, endpoint: str) -> None:
+        self._socket.close()
+        self._socket = connect(zmq.DEALER, endpoint, self._keys)
+        self._endpoint, self._connected_at = endpoint, time.monotonic()
+
+    def _follow(self, owner: str) -> None:
+        self._expect_patience()
+        if not owner or self._endpoint != self._first_endpoint:
+            time.sleep(REDIRECT_PAUSE)  # while the workers disagree, they must not keep a sender busy between them
+        self._connect_to(owner or self._first_endpoint)
+        self._probe()
+
+    def _expect_patience(self) -> None:
         patience = self._patience if self._patience is not None else math.inf if self._daemon_run else FIRST_PATIENCE
-        if now - self._heard_at >= patience:
+        if time.monotonic() - self._heard_at >= patience:
             raise NoAnswer(
                 f"no answer from {self._endpoint} for {patience:g} s; is `millwatch run` listening there? "
                 + self._keys.hint
             )
+
+    def _await_reply(self) -> None:
+        if frames := receive(self._socket, REPLY_WAIT):
+            return self._handle(frames[0])
+        self._expect_patience()
+        now = time.monotonic()
+        if self._endpoint != self._first_endpoint and now - max(self._heard_at, self._connected_at) > ASK_ANEW_AFTER:
+            self._connect_to(self._first_endpoint)
         if self.pending and now - self._acknowledged_at > REMARK_AFTER and not self._said_waiting:
             self._said_waiting = True
             away = now - self._heard_at > 2 * REPLY_WAIT
@@ -140,8 +161,10 @@ class Sender:
             reply = Reply()
         if reply.daemon_run == 0:
             raise Error(f"{self._endpoint} is not the ingest socket of a millwatch daemon")
-        self._heard_at = time.monotonic()
         refusal = reply.refusal
+        if refusal.reason == "other_worker":
+            return self._follow(reply.owner)
+        self._heard_at = time.monotonic()
         if refusal.reason in FINAL_REASONS or (refusal.reason and not refusal.sequence):
             raise Refused(refusal.message, refusal.reason)
         if reply.run != self._run:

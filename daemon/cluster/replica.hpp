@@ -1,0 +1,57 @@
+#pragma once
+
+#include "daemon/cluster/parts.hpp"
+#include "daemon/cluster/vault.hpp"
+#include "daemon/store/mirror.hpp"
+
+namespace millwatch::cluster {
+
+/// One stream's store in JetStream: the files of its last checkpoint in chunks, their manifest, and an entry for each
+/// commit since. An entry has the inputs together with their events, so that neither is ever there without the other.
+class Replica final : public store::Mirror {
+ public:
+  /// The vault must outlive it.
+  Replica(Vault& vault, const std::string& stream) : vault_(vault), shelf_(vault.shelf_of(stream)) {}
+  ~Replica() override { vault_.release(shelf_); }
+
+  bool fetch(const std::filesystem::path& folder) override;
+  void catch_up(store::StreamStore& store) override;
+  void note(const v1::stored::Input& input, std::span<const std::byte> frame) override;
+  void forget() override;
+  void copy(const store::StreamStore::Commit& commit, const std::filesystem::path& folder,
+            const store::StallListener& listener) override;
+  bool wants_checkpoint() const override;
+
+ private:
+  /// A file as it was last copied.
+  struct Copied {
+    std::filesystem::file_time_type changed;
+    std::uintmax_t size;
+    wire::Manifest::File file;
+  };
+
+  NatsMessage await(const std::string& filter, std::uint64_t from);
+  std::optional<wire::Manifest> read_log();
+  void read_chunks(const wire::Manifest& manifest, const std::filesystem::path& folder);
+  /// Returns the sequence number of its first part, once it is known to count.
+  std::uint64_t write(const wire::Entry& entry, const store::StallListener& listener);
+  void write_checkpoint(const std::filesystem::path& folder, const store::StallListener& listener);
+  wire::Manifest::File write_chunks(const std::filesystem::path& file, const store::StallListener& listener);
+  void tidy(const wire::Manifest& manifest, std::uint64_t sequence);
+
+  Vault& vault_;
+  const Shelf shelf_;
+  Vault::Claim claim_;
+  std::uint64_t written_ = 0;
+  std::uint64_t since_checkpoint_ = 0;
+  bool old_claims_purged_ = false;
+  std::vector<wire::Commit> fetched_;
+  wire::Commit next_;
+  /// The sequence numbers of the chunks that JetStream has, by key.
+  std::map<std::string, std::uint64_t> chunks_;
+  /// Of those that no manifest needs.
+  std::vector<std::uint64_t> garbage_;
+  std::map<std::string, Copied> spools_;
+};
+
+}  // namespace millwatch::cluster

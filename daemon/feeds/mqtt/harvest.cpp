@@ -1,0 +1,87 @@
+#include "daemon/feeds/mqtt/harvest.hpp"
+
+#include "daemon/config/feeds.hpp"
+#include "daemon/feeds/deliveries.hpp"
+#include "daemon/publish/event_text.hpp"
+#include "pipeline/core/text.hpp"
+#include "pipeline/sensors/sensor_settings.hpp"
+
+namespace millwatch::mqtt {
+namespace {
+
+constexpr std::size_t kMostSamples = 50'000;
+constexpr std::size_t kMostLost = 4096;
+constexpr std::size_t kLongestText = 200;
+
+}  // namespace
+
+Harvest::Harvest(const StreamConfig& stream, FeedLog& log)
+    : stream_(stream.name),
+      log_(log),
+      pattern_(stream.settings.text(kMqttTag)),
+      owners_(kMqttTag, ownership_span(stream)) {
+  if (stream.kind->name == "sensors") held_.emplace(stream.settings.duration(sensors::kInterval));
+  log.expect(stream_, kFeedName);
+}
+
+std::string Harvest::tag_of(const Publication& from, std::string_view field, std::string_view usual) const {
+  if (pattern_.empty()) return std::string(usual);
+  const std::vector<std::string_view> levels = levels_of(from.topic);
+  return pattern_.fill([&](const std::string& key) -> std::optional<std::string_view> {
+    if (key == "field") return field;
+    if (key == "topic") return from.topic;
+    if (key.size() > 1 && !from.topic.starts_with(kSparkplugRoot)) return std::nullopt;
+    const std::size_t level = key == "group" ? 2 : key == "node" ? 4 : key == "device" ? 5 : key[0] - '0';
+    if (level <= levels.size()) return levels[level - 1];
+    return key == "device" ? std::optional<std::string_view>("") : std::nullopt;
+  });
+}
+
+void Harvest::take(const Sample& sample, const Origin& origin, bool stands, const Tick& now) {
+  if (sample.time < kEarliestTime || sample.time >= kLatestTime) throw BadData("a time is not from 1900 to 2150");
+  owners_.claim(sample.tag, origin, sample.time);
+  if (held_) held_->advance(sample.time, now, open_);
+  open_.add(sample);
+  if (held_ && stands) held_->hold(sample, origin.name, open_);
+  if (open_.values.size() >= kMostSamples) close_message();
+}
+
+void Harvest::forget(const std::string& origin) {
+  if (held_) held_->forget(origin);
+}
+
+void Harvest::report(const std::string& source, const std::string& trouble) {
+  const std::string name = as_utf8(printable(source, kLongestText));
+  if (trouble.empty()) {
+    lost_.erase(name);
+  } else if (lost_.size() >= kMostLost || !lost_.try_emplace(name, as_utf8(trouble)).second) {
+    return;
+  }
+  send_link(name, as_utf8(trouble));
+}
+
+void Harvest::attempt(const Publication& from, const std::function<void()>& work) try {
+  work();
+} catch (const BadData& problem) {
+  note(BadData(fmt::format("{}: {}", printable(from.topic), problem.what()), problem.problem()));
+}
+
+void Harvest::tick(const Tick& now) {
+  if (held_) held_->advance(now, open_);
+  close_message();
+  if (now.uptime - reported_at_ < std::chrono::minutes{1}) return;
+  reported_at_ = now.uptime;
+  for (const auto& [source, trouble] : lost_) send_link(source, trouble);
+}
+
+void Harvest::close_message() {
+  if (!open_.values.empty()) messages.push_back(std::exchange(open_, {}));
+}
+
+void Harvest::send_link(const std::string& source, const std::string& trouble) {
+  v1::Link& link = *messages.emplace_back().header.mutable_link();
+  link.set_name(source);
+  link.set_trouble(trouble);
+}
+
+}  // namespace millwatch::mqtt

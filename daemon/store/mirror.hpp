@@ -1,0 +1,27 @@
+#pragma once
+
+#include "daemon/store/stream_store.hpp"
+
+namespace millwatch::store {
+
+/// Where a stream's store really is, when its folder is only a working copy.
+class Mirror {
+ public:
+  virtual ~Mirror() = default;
+
+  /// Takes the stream over, and puts its last checkpoint in place of the folder. False, with the folder untouched,
+  /// if there is none.
+  virtual bool fetch(const std::filesystem::path& folder) = 0;
+  /// Gives the store of that folder the commits since.
+  virtual void catch_up(StreamStore& store) = 0;
+
+  virtual void note(const v1::stored::Input& input, std::span<const std::byte> frame) = 0;
+  /// The inputs since the last commit.
+  virtual void forget() = 0;
+  /// Of a commit that the folder has. It waits for as long as it takes, or else throws Dismissed.
+  virtual void copy(const StreamStore::Commit& commit, const std::filesystem::path& folder,
+                    const StallListener& listener) = 0;
+  virtual bool wants_checkpoint() const = 0;
+};
+
+}  // namespace millwatch::store

@@ -1,0 +1,210 @@
+"""Workers on real NATS servers."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+import yaml
+from cluster_rig import ROWS, Cluster, Plant, Servers, go_through_mishaps, history_of, streams_of, wipe
+from feed_rig import make_certificate, write_points
+from plant import STREAM, call, get, order, raise_fault, readings
+from rig import CHECKOUT, PATIENCE, program, run, wait_until
+
+PINNED = {"mill": {**STREAM, "worker": 1}, "kiln": {**STREAM, "worker": 0}}
+
+
+@pytest.fixture
+def server(tmp_path):
+    with Servers(tmp_path, 1) as servers:
+        yield servers
+
+
+@pytest.fixture
+def pair(server, tmp_path):
+    with Cluster(tmp_path, server, PINNED) as cluster:
+        cluster.resize(2)
+        wait_until(
+            lambda: all(not get(worker, "status")["troubles"] for worker in cluster.workers), "the workers to meet"
+        )
+        yield cluster
+
+
+def test_300_streams_get_over_each_mishap_with_the_history_of_a_single_daemon(millwatch, start_daemon, tmp_path):
+    single = start_daemon({"streams": streams_of(300)})
+    with Plant(millwatch, single.ingest, 300) as plant:
+        plant.send(ROWS)
+    expected = history_of(single)
+    single.kill()
+    assert len({event["stream"] for event in expected}) == 300
+
+    with Servers(tmp_path) as servers, Cluster(tmp_path, servers, streams_of(300)) as cluster:
+        cluster.resize(3)
+        with Plant(millwatch, cluster.workers[0].ingest, 300) as plant:
+            for name, seconds in go_through_mishaps(plant, cluster, servers):
+                print(f"{name}: {seconds:.1f} s")
+                assert (
+                    sum(worker.metric("millwatch_rows_processed_total") for worker in cluster.workers)
+                    == 300 * plant.sent
+                )
+
+            plant.send()
+            first, cluster.workers[2] = cluster.workers[2], cluster.make(2, 4)
+            cluster.workers[2].start()
+            assert first.process.wait(PATIENCE) == 1 and "has been taken over" in first.log
+            plant.send(ROWS - plant.sent)
+        assert sum(worker.metric("millwatch_rows_processed_total") for worker in cluster.workers) == 300 * ROWS
+        assert history_of(cluster.workers[3]) == expected
+
+
+def test_two_workers_with_one_number_do_not_double_an_alarm(millwatch, server, tmp_path):
+    with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
+        first, second = cluster.make(0, 1).start(), cluster.make(0, 1)
+        with millwatch.Feed("mill", first.ingest, patience=PATIENCE) as feed:
+            feed.send_rows(readings()[:3000])
+        with pytest.raises(millwatch.NoAnswer), millwatch.Feed("mill", first.ingest, patience=3) as feed:
+            # The first gets the alarm's rows before it can notice the second.
+            first.pause()
+            second.start()
+            feed.send_rows(readings()[3000:])
+            first.resume()
+        with millwatch.Feed("mill", second.ingest) as feed:
+            feed.send_rows(readings()[3000:])
+        assert first.process.wait(PATIENCE) == 1
+        assert (first.log.count("FAULT raised"), second.log.count("FAULT raised")) == (0, 1)
+        second.kill()
+        wipe(second)
+        assert len(history_of(second.start())) == 1
+
+
+def test_any_worker_shows_and_operates_all_alarms_and_takes_all_data(millwatch, pair):
+    near, owner = pair.workers
+    with subprocess.Popen(
+        [program(), "watch", "--from", near.control, "--since", "0", "--json"], stdout=subprocess.PIPE
+    ) as watch:
+        raise_fault(millwatch, near)
+        event = next(event for event in map(json.loads, watch.stdout) if "alarm" in event)
+        watch.terminate()
+    assert (
+        near.json_lines("alarms", "list") == [event] == get(near, "alarms")["events"] == get(near, "history")["events"]
+    )
+    assert get(near, "why", stream="mill", sequence=1)["tags"][0]["name"] == "FT-201"
+    assert "FT-201" in near.command("baseline", "show", "mill")
+    assert call(near, "commands", order("SHELVE"))[0] == 409 and call(near, "tag", stream="mill", name="x")[0] == 404
+    assert call(near, "commands", order("ACK"))[0] == 200
+    assert [get(worker, "alarms")["events"][0]["alarm"]["state"] for worker in pair.workers] == ["ACKNOWLEDGED"] * 2
+    assert [(s["name"], s["health"]) for s in get(near, "status")["streams"]] == [
+        ("kiln", "WAITING"),
+        ("mill", "MONITORING"),
+    ]
+    assert [worker.metric("millwatch_alarms_active") for worker in pair.workers] == [0, 1]
+
+    readings()[:100].to_csv(near.folder / "rows.csv", index_label="time")
+    run(program(), "send", "kiln", near.folder / "rows.csv", "--to", owner.ingest)
+    write_points(owner, "kiln", [{"measurement": "m", "fields": {"TT-0": 1}, "time": "1740794400"}], "s")
+    assert near.metric("millwatch_rows_received_total", stream="kiln") == 101
+
+    owner.kill()
+    assert "Worker 1 is out of reach" in wait_until(lambda: get(near, "status")["troubles"])[0]
+    assert get(near, "status")["streams"][1]["health"] == "STOPPED" and get(near, "alarms")["matching"] == 1
+    assert [call(near, "commands", order("ACK"))[0], call(near, "history.csv")[0]] == [503, 503]
+    with pytest.raises(AssertionError, match="out of reach"):
+        near.command("alarms", "history")
+    wipe(owner)
+    owner.start()
+    wait_until(lambda: not get(near, "status")["troubles"])
+    assert [event["alarm"]["state"] for event in history_of(near)] == ["UNACKNOWLEDGED", "ACKNOWLEDGED"]
+
+
+def test_a_cameras_frames_stay_out_of_jetstream_and_its_events_do_not(millwatch, server, tmp_path):
+    frames = np.random.default_rng(1).integers(90, 110, (60, 480, 640), np.uint8)
+    with Cluster(tmp_path, server, {"probe": {"kind": "images", "method": "classic"}}) as cluster:
+        worker = cluster.make(0, 1).start()
+        with millwatch.Feed("probe", worker.ingest) as feed:
+            for frame in frames:
+                feed.send_image(frame, None)
+        assert server.state(0)["bytes"] < frames.nbytes / 10
+        worker.kill()
+        wipe(worker)
+        with subprocess.Popen(
+            [program(), "watch", "--from", worker.start().control, "--since", "0", "--json"], stdout=subprocess.PIPE
+        ) as watch:
+            numbers = (event["sequence"] for event in map(json.loads, watch.stdout) if "frame" in event)
+            assert [next(numbers) for _ in frames] == [str(i + 1) for i in range(len(frames))]
+            watch.terminate()
+
+
+def test_a_single_daemons_store_is_taken_in_and_jetstream_does_not_grow_with_checkpoints(
+    millwatch, server, start_daemon
+):
+    daemon = start_daemon({"streams": {"mill": {**STREAM, "journal_limit": "1KiB"}}})
+    raise_fault(millwatch, daemon)
+    before = history_of(daemon)
+    daemon.settings["cluster"] = {"nats": server.urls, "replicas": 1}
+    daemon.restart()
+    rows = readings(rows=4500)[3630:]
+    with millwatch.Feed("mill", daemon.ingest) as feed:
+        for start in range(0, len(rows), 30):
+            feed.send_rows(rows[start : start + 30])
+            feed.drain()
+    daemon.kill()
+    size = sum(file.stat().st_size for file in (daemon.folder / "state/cluster-millwatch/mill").iterdir())
+    assert server.state(0)["bytes"] < 1.2 * size
+    wipe(daemon)
+    assert history_of(daemon.start())[: len(before)] == before
+    assert daemon.metric("millwatch_rows_processed_total") == 4500
+
+
+def test_without_jetstream_nothing_is_acknowledged_and_an_alarm_says_so(millwatch, server, pair):
+    owner = pair.workers[1]
+    with millwatch.Feed("mill", owner.ingest) as feed:
+        server.kill(0)
+        feed.send_rows(readings())
+        wait_until(lambda: owner.metric("millwatch_alarms_active", kind="STORAGE_FAILED"), "the alarm")
+        assert owner.metric("millwatch_messages_processed_total") == 0 and "FAULT raised" not in owner.log
+        server.start(0)
+    wait_until(lambda: owner.metric("millwatch_stream_up"), "the end of the alarm")
+    steps = [(event["alarm"]["kind"], event["alarm"]["transition"]) for event in history_of(owner)]
+    assert steps == [("FAULT", "RAISED"), ("STORAGE_FAILED", "RAISED"), ("STORAGE_FAILED", "CLEARED")]
+    assert owner.metric("millwatch_rows_received_total") == len(readings())
+
+
+def test_nats_takes_tls_and_a_password(tmp_path):
+    certificate, key = make_certificate(tmp_path, host="DNS:localhost")
+    extra = (
+        f"tls {{cert_file: '{certificate}', key_file: '{key}'}}\nauthorization {{user: mill, password: 'two words'}}"
+    )
+    (tmp_path / "right").write_text("two words\n")
+    (tmp_path / "wrong").write_text("guess\n")
+    with Servers(tmp_path, 1, extra) as server:
+        login = {
+            "nats": f"tls://localhost:{server.ports[0]}",
+            "user": "mill",
+            "password_file": "../right",
+            "ca_file": str(certificate),
+        }
+        with Cluster(tmp_path, server, PINNED, **login) as cluster:
+            cluster.make(1, 2).start().stop()
+            for change, words in [
+                ({"password_file": "../wrong"}, "uthoriz"),
+                ({"ca_file": str(make_certificate(tmp_path, "other")[0])}, "SSL"),
+            ]:
+                worker = cluster.make(1, 2)
+                worker.settings["cluster"].update(change)
+                with pytest.raises(AssertionError, match="ended with 1"):
+                    worker.start()
+                assert "cannot join NATS" in worker.log and words in worker.log
+
+
+def test_the_statefulset_fits_its_settings():
+    parts = {
+        (part["kind"], part["metadata"]["name"]): part
+        for part in yaml.safe_load_all((CHECKOUT / "deploy/kubernetes/millwatch.yaml").read_text())
+    }
+    settings = yaml.safe_load(parts["ConfigMap", "millwatch"]["data"]["millwatch.yaml"])
+    workers = parts["StatefulSet", "millwatch"]["spec"]
+    assert settings["cluster"]["workers"] == workers["replicas"]
+    assert f"millwatch-{{worker}}.{workers['serviceName']}" in settings["cluster"]["advertise"]
+    assert parts["Service", workers["serviceName"]]["spec"]["clusterIP"] == "None"
+    ports = {port["name"]: str(port["containerPort"]) for port in workers["template"]["spec"]["containers"][0]["ports"]}
+    assert ports == {name: address.rsplit(":", 1)[1] for name, address in settings["listen"].items()}
