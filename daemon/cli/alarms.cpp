@@ -86,15 +86,7 @@ TimePoint end_of_shelve(const OperatorOptions& options, const v1::Status& status
   return read_time(config.settings, "--until", options.until);
 }
 
-}  // namespace
-
-void list_alarms(const OperatorOptions& options) {
-  const std::vector<v1::Event> alarms = current_alarms(options.remote.control().status(), options.stream);
-  if (options.json) {
-    for (const v1::Event& event : alarms) print_line(to_json(event));
-    return;
-  }
-  if (alarms.empty()) print_line("There are no alarms.");
+void print_by_incident(const std::vector<v1::Event>& alarms) {
   std::map<std::string, std::vector<const Alarm*>> incidents;
   for (const v1::Event& event : alarms) incidents[event.alarm().incident()].push_back(&event.alarm());
   for (const v1::Event& event : alarms) {
@@ -103,6 +95,20 @@ void list_alarms(const OperatorOptions& options) {
       print_line(fmt::format("{}: one incident of {} alarms", event.alarm().incident(), members.size()));
     for (const Alarm* alarm : members) print_alarm(*alarm, members.size() > 1 ? "  " : "");
   }
+}
+
+}  // namespace
+
+void list_alarms(const OperatorOptions& options) {
+  const v1::Status status = options.remote.control().status();
+  const std::vector<v1::Event> alarms = current_alarms(status, options.stream);
+  if (options.json) {
+    for (const v1::Event& event : alarms) print_line(to_json(event));
+  } else {
+    print_by_incident(alarms);
+  }
+  if (!status.troubles().empty()) throw std::runtime_error("this list may lack alarms, as a worker is out of reach");
+  if (alarms.empty() && !options.json) print_line("There are no alarms.");
 }
 
 void alarm_history(const OperatorOptions& options) {

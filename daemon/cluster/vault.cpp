@@ -19,6 +19,7 @@ constexpr std::uint32_t kVersion = 1;
 constexpr Duration kRetryPause = 200ms;
 /// Longer than JetStream takes to elect a leader.
 constexpr Duration kStallAfter = 20s;
+constexpr Duration kRemarkAfter = 3s;
 constexpr Duration kStartPatience = 60s;
 constexpr Duration kStopPatience = 15s;
 
@@ -54,9 +55,11 @@ void Vault::persist(const std::function<void()>& work, const store::StallListene
       work();
       break;
     } catch (const NatsError& error) {
-      const std::string why =
-          fmt::format("cannot use JetStream ({}); it needs most of its {} servers, and room on their disks",
-                      error.what(), replicas_);
+      const std::string why = fmt::format(
+          "cannot use JetStream ({}); it must be on, with most of its servers running and room on their disks",
+          error.what());
+      if (!listener && uptime() - start > kRemarkAfter && !remarked_.exchange(true))
+        spdlog::warn("millwatch {}; trying on", why);
       if (uptime() > give_up_at_.load()) dismiss("millwatch " + why);
       if (!listener && uptime() - start > kStartPatience) throw store::Dismissed("millwatch " + why);
       if (listener && uptime() - start > kStallAfter && !std::exchange(stalled, true)) listener(why);

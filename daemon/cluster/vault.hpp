@@ -72,6 +72,7 @@ class Vault {
   const int replicas_;
   std::array<Shard, kShards> shards_;
   std::atomic<Duration> give_up_at_ = Duration::max();
+  std::atomic<bool> remarked_ = false;
   mutable std::mutex mutex_;
   /// By stream.
   std::map<std::string, Claim> claims_;

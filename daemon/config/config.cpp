@@ -191,6 +191,7 @@ Config load_config(const std::filesystem::path& file) {
     check_endpoint(config.settings, *socket);
   http_address(config.settings);
   alertmanager_urls(config.settings);
+  check_client_ids(config.streams);
   resolve_cluster(config);
   return config;
 }

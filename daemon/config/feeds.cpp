@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <mosquitto.h>
 
+#include "daemon/config/config.hpp"
 #include "daemon/feeds/tag_names.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 void check_pattern(const Settings& settings, const Setting& setting) try {
   const TagPattern pattern(settings.text(setting));
   if (&setting != &kMqttTag) return;
-  const std::vector<std::string> known{"field", "topic", "group", "node", "device"};
+  const std::vector<std::string> known{"field", "topic", "id", "group", "node", "device"};
   for (const std::string& key : pattern.keys()) {
     if (std::ranges::count(known, key) == 0 && (key.size() != 1 || key < "1" || key > "9"))
       throw InputError(fmt::format("there is no {{{}}}; the nearest is {{{}}}", printable(key), nearest(key, known)));
@@ -68,6 +69,17 @@ void check_feeds(const Settings& settings, bool takes_readings) {
   if (settings.list(kTopics).empty() && !settings.has(kAlarmTopic))
     throw settings.error(kBroker, "mqtt.broker needs mqtt.topics or mqtt.alarm_topic; put a topic with # in quotes");
   check_topics(settings);
+}
+
+void check_client_ids(const std::vector<StreamConfig>& streams) {
+  std::map<std::pair<std::string, std::string>, std::string> users;
+  for (const auto& [name, kind, settings] : streams) {
+    if (!settings.has(kClientId)) continue;
+    const auto [first, is_new] = users.try_emplace({broker_of(settings).address(), settings.text(kClientId)}, name);
+    if (!is_new)
+      throw settings.error(kClientId,
+                           fmt::format("{} has this mqtt.client_id too; give each stream its own", first->second));
+  }
 }
 
 }  // namespace millwatch

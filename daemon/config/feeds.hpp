@@ -4,6 +4,8 @@
 
 namespace millwatch {
 
+struct StreamConfig;
+
 inline constexpr Setting kBroker{.key = "mqtt.broker",
                                  .takes = "mqtt://HOST or, for TLS, mqtts://HOST, each with or without :PORT",
                                  .help = "The broker of this stream."};
@@ -11,11 +13,11 @@ inline constexpr Setting kTopics{.key = "mqtt.topics",
                                  .type = Setting::kList,
                                  .takes = "a topic filter or a list of them, as in 'spBv1.0/plant/#'",
                                  .help = "Where plain values, JSON or Sparkplug B come. For sensors and meters."};
-inline constexpr Setting kMqttTag{
-    .key = "mqtt.tag",
-    .derived = "the topic, the JSON key, or the device and the metric",
-    .help =
-        "Names the tags, from `{field}`, `{topic}`, its levels `{1}` to `{9}`, `{group}`, `{node}` and `{device}`."};
+inline constexpr Setting kMqttTag{.key = "mqtt.tag",
+                                  .derived = "the topic, the JSON key, or the device and the metric",
+                                  .help =
+                                      "Names the tags, from `{field}`, `{topic}`, its levels `{1}` to `{9}`, `{id}`, "
+                                      "`{group}`, `{node}` and `{device}`."};
 inline constexpr Setting kOnChange{
     .key = "mqtt.on_change",
     .type = Setting::kFlag,
@@ -48,6 +50,7 @@ inline constexpr std::string_view kSparkplugRoot = "spBv1.0/";
 
 /// Throws InputError.
 void check_feeds(const Settings& settings, bool takes_readings);
+void check_client_ids(const std::vector<StreamConfig>& streams);
 Server broker_of(const Settings& settings);
 
 }  // namespace millwatch

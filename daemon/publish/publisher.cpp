@@ -243,6 +243,11 @@ Cursor Publisher::latest() const {
   return {heartbeat_.latest().begin(), heartbeat_.latest().end()};
 }
 
+std::shared_ptr<const v1::Event> Publisher::unstored_of(const std::string& stream) const {
+  const std::lock_guard lock(mutex_);
+  return unstored_.contains(stream) ? unstored_.at(stream) : nullptr;
+}
+
 std::uint64_t Publisher::latest_of(const std::string& topic) const {
   const std::lock_guard lock(mutex_);
   return heartbeat_.latest().contains(topic) ? heartbeat_.latest().at(topic) : 0;

@@ -50,6 +50,8 @@ class Publisher final : public Records {
   /// Of one without a subject.
   std::optional<double> last_value(const std::string& stream, const std::string& trend) const;
   std::optional<TimePoint> first_trend(const std::string& stream) const;
+  /// Null if it has none.
+  std::shared_ptr<const v1::Event> unstored_of(const std::string& stream) const;
   std::uint64_t latest_of(const std::string& topic) const;
 
   std::vector<v1::Event> alarms() const override;

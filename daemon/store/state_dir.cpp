@@ -1,6 +1,7 @@
 #include "daemon/store/state_dir.hpp"
 
 #include <fcntl.h>
+#include <spdlog/spdlog.h>
 #include <sys/file.h>
 
 #include <atomic>
@@ -50,12 +51,28 @@ void StateDir::use_mirrors(Mirrors mirrors, const std::string& subfolder) {
 std::unique_ptr<StreamStore> StateDir::make_store(const std::string& stream) const {
   const std::filesystem::path own = path_ / "streams" / stream;
   if (!mirrors_) return std::make_unique<StreamStore>(own);
+  const std::filesystem::path working = copies_ / stream;
   std::unique_ptr<Mirror> mirror = mirrors_(stream);
-  if (!mirror->fetch(copies_ / stream) && exists(own)) {
-    remove_all(copies_ / stream);
-    copy(own, copies_ / stream);
+  const bool fetched = mirror->fetch(working);
+  if (!fetched && exists(own)) {
+    spdlog::info("{}: the cluster takes it over from {}", stream, own.string());
+    remove_all(working);
+    copy(own, working);
+  } else if (!fetched && exists(working)) {
+    spdlog::warn("{}: JetStream has nothing of it; going on from {}", stream, working.string());
   }
-  return std::make_unique<StreamStore>(copies_ / stream, std::move(mirror));
+  auto store = std::make_unique<StreamStore>(working, std::move(mirror));
+  if (!exists(own)) return store;
+  if (const Database single(own / "state.db"); single.checkpoint().store() != store->database().checkpoint().store() ||
+                                               single.head().position() > store->database().head().position()) {
+    throw std::runtime_error(fmt::format(
+        "{} has data that JetStream's {} lacks. To use it, purge the stream there; or else move the folder away",
+        own.string(), stream));
+  }
+  // Or it would come back in place of a newer working copy.
+  make_folder(path_ / "imported");
+  rename(own, path_ / "imported" / fmt::format("{}-{}", stream, to_ns(wall_time())));
+  return store;
 }
 
 void StateDir::open(const std::vector<std::string>& streams) {

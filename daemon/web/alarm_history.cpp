@@ -96,6 +96,7 @@ v1::AlarmPage HistoryWalk::page(int count) {
     if (topic.read.empty()) refill(topic);
     topic.read.empty() ? topics_.pop_back() : static_cast<void>(std::ranges::push_heap(topics_, {}, newest_of));
   }
+  for (const std::string& trouble : records_.troubles()) page.add_troubles(trouble);
   return page;
 }
 

@@ -110,6 +110,7 @@ std::string Api::alarms(const Query& query) {
     if (page.matching() >= skip && page.matching() < skip + count) *page.add_events() = event;
     page.set_matching(page.matching() + 1);
   }
+  for (const std::string& trouble : plant_.records().troubles()) page.add_troubles(trouble);
   return to_json(page);
 }
 

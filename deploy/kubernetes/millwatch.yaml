@@ -18,6 +18,8 @@ data:
       tls_certificate: /run/millwatch/tls.crt
       tls_key: /run/millwatch/tls.key
       token_file: /run/millwatch/watch.token
+      operate_tokens: [/run/millwatch/shift.token]
+      feed_tokens: [/run/millwatch/telegraf.token]
     cluster:
       nats: [tls://nats-0.nats-headless, tls://nats-1.nats-headless, tls://nats-2.nats-headless]
       user: millwatch

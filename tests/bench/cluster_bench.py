@@ -152,7 +152,7 @@ def main():
         if "mishaps" in options.parts:
             time_mishaps(folder)
         if "scaling" in options.parts:
-            time_load(folder, (0, 1, 4), 6, options.tags, 3600, 0, options.seconds)
+            time_load(folder, (0, 1, 4), 12, options.tags, 3600, 0, options.seconds)
         if "fleet" in options.parts:
             time_load(folder, (4,), 125, options.tags, 1, 1, options.seconds)
 

@@ -1,6 +1,7 @@
 """Workers on real NATS servers."""
 
 import json
+import shutil
 import subprocess
 
 import numpy as np
@@ -108,8 +109,10 @@ def test_any_worker_shows_and_operates_all_alarms_and_takes_all_data(millwatch, 
     assert "Worker 1 is out of reach" in wait_until(lambda: get(near, "status")["troubles"])[0]
     assert get(near, "status")["streams"][1]["health"] == "STOPPED" and get(near, "alarms")["matching"] == 1
     assert [call(near, "commands", order("ACK"))[0], call(near, "history.csv")[0]] == [503, 503]
-    with pytest.raises(AssertionError, match="out of reach"):
-        near.command("alarms", "history")
+    assert get(near, "alarms")["troubles"] == get(near, "status")["troubles"]
+    for listing in ("list", "history"):
+        with pytest.raises(AssertionError, match="out of reach"):
+            near.command("alarms", listing)
     wipe(owner)
     owner.start()
     wait_until(lambda: not get(near, "status")["troubles"])
@@ -153,6 +156,27 @@ def test_a_single_daemons_store_is_taken_in_and_jetstream_does_not_grow_with_che
     wipe(daemon)
     assert history_of(daemon.start())[: len(before)] == before
     assert daemon.metric("millwatch_rows_processed_total") == 4500
+
+
+def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(millwatch, server, start_daemon):
+    daemon = start_daemon({"streams": {"mill": STREAM}})
+    cluster, state = {"nats": server.urls, "replicas": 1}, daemon.folder / "state"
+    daemon.settings["cluster"] = cluster
+    raise_fault(millwatch, daemon.restart())
+    daemon.stop()
+    server.kill(0)
+    shutil.rmtree(server.folder / "nats-0")
+    server.start(0)
+    assert len(history_of(daemon.start())) == 1 and "JetStream has nothing of it" in daemon.log
+
+    daemon.stop()
+    (state / "cluster-millwatch/mill").rename(state / "streams/mill")
+    del daemon.settings["cluster"]
+    daemon.start().command("alarms", "ack", "mill/fault/FT-201")
+    daemon.settings["cluster"] = cluster
+    with pytest.raises(AssertionError, match="ended with 1"):
+        daemon.restart()
+    assert "has data that JetStream's mill lacks" in daemon.log and (state / "streams/mill").exists()
 
 
 def test_without_jetstream_nothing_is_acknowledged_and_an_alarm_says_so(millwatch, server, pair):

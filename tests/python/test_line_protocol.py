@@ -107,6 +107,11 @@ def test_a_bad_line_is_named_and_the_others_are_kept(daemon):
     assert "set influx.tag" in get(daemon, "status")["troubles"][0]
 
 
+def test_a_stray_quote_costs_only_its_own_line(daemon):
+    assert "1 line dropped" in post(daemon, f'm a="open {S}\nm b=1 {S}\nm c=1,note="text" {S}\n')[1]
+    assert tags_of(daemon) == ["b", "c"]
+
+
 def test_what_will_not_do_is_told_why(daemon):
     packed = gzip.compress(f"m a=12345 {S}".encode())
     for body, path, headers, status, words in [

@@ -20,7 +20,7 @@ from feed_rig import (
     tags_of,
     values_of,
 )
-from plant import STREAM, get, raise_fault, readings
+from plant import METERS, STEP, STREAM, get, raise_fault, readings
 from rig import program, wait_until
 
 T0 = pd.Timestamp("2025-03-01 12:00", tz="UTC")
@@ -80,6 +80,40 @@ def test_json_as_gateways_send_it_gives_the_same_values(millwatch, broker, liste
     assert daemon.metric("millwatch_feed_problems_total") == 0
 
 
+def test_json_keeps_sensors_apart_and_a_bad_status_is_no_value(millwatch, broker, listen):
+    daemon = listen(topics="plant/#")
+    source_time = "2025-03-01T12:00:00Z"
+    payloads = [
+        {"time": S, "values": [{"id": 1, "value": 10}, {"id": 2, "value": 90}]},
+        {"time": S, "sensor": "TT-1", "value": 3},
+        {"time": S, "name": "pump1", "temp": 4},
+        {"time": S, "name": "pump2", "temp": 5},
+        {"time": S, "readings": [{"flow": 6}, {"flow": 7}]},
+        {"ua": {"Value": 8, "SourceTimestamp": source_time}},
+        {"failed": {"Value": 0, "StatusCode": {"Symbol": "BadSensorFailure"}, "SourceTimestamp": source_time}},
+        {"time": S, "tag": "doubted", "value": 0, "q": False},
+    ]
+    broker.client().publish(*(("plant/all", payload) for payload in payloads))
+    await_rows(daemon, 8)
+    flush(millwatch, daemon)
+    expected = {"1": 10, "2": 90, "TT-1": 3, "temp": 4, "readings.flow": 6, "ua": 8}
+    assert {tag: values_of(daemon, tag) for tag in tags_of(daemon)} == {
+        **{tag: {S: value} for tag, value in expected.items()},
+        **{"failed": {}, "doubted": {}},
+    }
+    assert problems(daemon, "clash") == 2
+
+
+def test_a_held_value_keeps_its_tag_and_ends_with_one_that_cannot_be_read(millwatch, broker, listen):
+    daemon = listen(topics="plant/#", on_change=True)
+    steps = [("a", 0, {"p": 1, "q1": 1}), ("b", 20, {"p": 9}), ("a", 20, {"q1": "sensor fault"}), ("a", 23, {"p": 2})]
+    broker.client().publish(*((f"plant/{topic}", {"time": S + 60 * at, **values}) for topic, at, values in steps))
+    await_rows(daemon, 25)
+    flush(millwatch, daemon)
+    assert (list(values_of(daemon, "p").values()), problems(daemon, "clash")) == ([1] * 23 + [2], 1)
+    assert max(values_of(daemon, "q1")) < S + 60 * 21
+
+
 def test_plain_values_are_of_their_arrival_and_a_retained_one_proves_nothing(millwatch, broker, listen):
     broker.client().publish(("plant/old/flow", "1"), retain=True)
     daemon = listen(topics="plant/+/flow", tag="{2}.{field}")
@@ -125,6 +159,14 @@ def test_what_cannot_be_read_is_counted_and_explained_and_costs_nothing_else(bro
     await_rows(daemon, 2)
     assert tags_of(daemon) == ["flow", "sound"]
     assert [problems(daemon, reason) for reason in ("malformed", "oversized", "clash")] == [11, 1, 1]
+
+
+def test_a_meter_with_a_wrong_unit_costs_no_other_its_reading(broker, listen):
+    daemon = listen(METERS, topics="meters/+", tag="{field}")
+    units = {"hall": "kWh", "mains": "V", "shed": "Wh"}
+    broker.client().publish(*((f"meters/{name}", {"time": S, "value": 2, "unit": units[name]}) for name in units))
+    await_rows(daemon, 2)
+    assert "the unit of mains is 'V'" in get(daemon, "status")["troubles"][0]
 
 
 def test_sparkplug_has_types_quality_units_templates_and_devices(millwatch, broker, listen):
@@ -211,6 +253,9 @@ def test_an_alias_holds_only_from_a_birth_to_a_gap_and_the_node_is_asked_again(b
 
     send("NDEATH", None, metric("bdSeq", 2, "UInt64"))
     assert list(wait_until(lambda: lost(daemon))) == ["plant/edge"]
+    asked = len(client.heard)
+    daemon.restart()
+    wait_until(lambda: len(client.heard) > asked, "a request to the node that was dead")
     send("NBIRTH", 0, metric("bdSeq", 3, "UInt64"))
     wait_until(lambda: not lost(daemon))
 
@@ -245,7 +290,7 @@ def test_a_plain_value_on_change_stands_by_the_clock_while_its_source_lives(brok
     assert set(values_of(daemon, "plant/valve").values()) == {40}
     client.publish(("plant/status", "offline"), retain=True)
     assert "offline" in wait_until(lambda: lost(daemon))["plant/status"]
-    client.publish(("plant/status", "online"), ("plant/other", "1"))
+    client.publish(("plant/status", {"state": "online"}), ("plant/other", "1"))
     wait_until(lambda: not lost(daemon))
     ended = pd.Timestamp.now("UTC").timestamp()
     await_rows(daemon, daemon.metric("millwatch_rows_received_total") + 60)
@@ -289,6 +334,12 @@ def test_with_a_client_id_the_broker_keeps_what_comes_while_the_daemon_is_away(b
     broker.client().publish(*(("plant/row", {"time": S + 60 * i, "flow": i}) for i in range(100)))
     await_rows(daemon.start(), 100)
 
+    daemon.settings["streams"]["mill"]["mqtt"]["topics"] = "other/#"
+    await_broker(daemon.restart(), times=3)
+    broker.client().publish(("plant/row", {"time": S + 6000, "old": 1}), ("other/row", {"time": S + 6000, "new": 1}))
+    await_rows(daemon, 101)
+    assert tags_of(daemon) == ["flow", "new"]
+
 
 def test_alarms_go_back_in_order_also_those_from_while_the_broker_was_away(millwatch, broker, listen):
     daemon = listen(alarm_topic="alarms/mill")
@@ -305,6 +356,17 @@ def test_alarms_go_back_in_order_also_those_from_while_the_broker_was_away(millw
     daemon.restart()
     wait_until(lambda: len(client.heard) == 3)
     assert client.heard[2] == client.heard[1]
+
+    # The clearing comes while the broker is away, and is not sent before the daemon's end.
+    broker.kill()
+    with millwatch.Feed("mill", daemon.ingest) as feed:
+        feed.send_rows(readings(rows=4500)[3630:] - [STEP, 0, 0, 0, 0, 0])
+    daemon.stop()
+    client = broker.start().client("alarms/#")
+    history = daemon.start().json_lines("alarms", "history")
+    last = [event for event in history if event["alarm"]["kind"] == "FAULT"][-1]
+    assert last["alarm"]["state"] == "NORMAL"
+    wait_until(lambda: last in [json.loads(payload) for _, payload in client.heard])
 
 
 @pytest.mark.parametrize(

@@ -363,3 +363,10 @@ def test_a_recording_that_starts_late_takes_the_time_back(hold):
     assert hold(10**6, states=[("a", 50, 1)]) == []
     assert hold(10**6 + 10) == [("a", 10**6 + 5, 1)]
     assert hold(10**6 + 11, [("b", 100, 2)]) == [("a", 95, 1), ("b", 100, 2)]
+
+
+def test_a_first_change_from_a_slow_clock_does_not_stop_the_rows(hold):
+    hold(1000, states=[("a", 50, 1)])
+    hold(1010)
+    hold(1011, [("b", 700, 2)])
+    assert hold(1020) == [("a", 1015, 1), ("b", 1015, 2)]

@@ -22,7 +22,7 @@ class Holding : public testing::Test {
  protected:
   void take(const std::string& tag, Duration time, double value) {
     held_.advance(TimePoint{time}, now_, out_);
-    held_.hold({tag, TimePoint{time}, value}, "group/" + tag, out_);
+    held_.hold({tag, TimePoint{time}, value}, "group/" + tag, now_, out_);
   }
 
   /// As "a@2=5", with the row.
@@ -57,15 +57,33 @@ TEST_F(Holding, FillsTheRowsThatHavePassedAndPutsThemRightAfterALateSample) {
   EXPECT_THAT(repeated(), ElementsAre("c@5=0"));
 }
 
-TEST_F(Holding, GoesOnByTheClockButNotBeyondItNorByAWrongOne) {
+TEST_F(Holding, GoesOnByTheClockAndNotByOneThatIsAhead) {
   take("a", 7min, 5);
   take("wrong", 20h, 1);
   EXPECT_THAT(repeated(), IsEmpty());
-  held_.advance({now_.wall, 1h}, out_);
-  EXPECT_THAT(repeated(), ElementsAre("a@8=5", "a@9=5"));
+  held_.advance({now_.wall, 2min}, out_);
+  EXPECT_THAT(repeated(), ElementsAre("a@8=5", "wrong@7=1", "wrong@8=1"));
   now_.wall += 100h;
   take("b", 90h, 1);
   EXPECT_THAT(repeated(), IsEmpty());
+}
+
+TEST_F(Holding, FollowsALoneClockThatIsAheadUntilARightOneSpeaks) {
+  take("ahead", 40min, 5);
+  now_ = {now_.wall + 2min, 2min};
+  held_.advance(now_, out_);
+  EXPECT_THAT(repeated(), ElementsAre("ahead@41=5"));
+  take("right", 12min, 1);
+  take("right", 13min, 1);
+  EXPECT_THAT(repeated(), ElementsAre("ahead@12=5"));
+}
+
+TEST_F(Holding, TheLastPayloadStandsThoughItsTimeIsOlder) {
+  take("a", 10min, 5);
+  now_.uptime += 1s;
+  take("a", 1min, 6);
+  held_.advance({now_.wall, 2min}, out_);
+  EXPECT_THAT(repeated(), testing::Contains("a@11=6"));
 }
 
 TEST(LineProtocol, ReadsBackWhateverIsWrittenByItsRules) {
@@ -117,8 +135,8 @@ TEST(LostSource, IsOneAlarmThatOutlastsARestartAndLapsesOnceNoFeedSpeaksOfIt) {
     v1::Header header;
     header.mutable_link()->set_name(name);
     header.mutable_link()->set_trouble(trouble);
-    rig.push(Message{header, {}, TimePoint{time}});
-    rig.stream().tick({TimePoint{time}, time});
+    rig.push(Message{header, {}, demo::Plant::kStart + time});
+    rig.tick(time);
   };
   Rig first(*kernels, {"silent_after=0s"});
   say(first, "plc", "", 0s);

@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 
 /// A body with more is something else.
 constexpr std::uint64_t kMostBadLines = 10'000;
+constexpr std::ptrdiff_t kLongestText = 64 << 10;
 constexpr const char* kForm = "write MEASUREMENT[,TAG=TEXT] FIELD=NUMBER[,FIELD=NUMBER] [TIME]";
 
 struct Point {
@@ -181,6 +182,7 @@ Lines read_lines(std::string_view body, std::optional<Duration> precision, TimeP
                  TagOwners& owners) {
   Lines lines;
   for (Scanner scanner(body); scanner.find_point();) {
+    const Scanner before = scanner;
     const char* start = scanner.place();
     try {
       const Point point = scanner.point();
@@ -195,6 +197,8 @@ Lines read_lines(std::string_view body, std::optional<Duration> precision, TimeP
                                 lines.problem->problem());
         break;
       }
+      // A stray quote must not take the next lines along.
+      if (scanner.place() - start < kLongestText) scanner = before;
       scanner.skip_line();
     }
   }

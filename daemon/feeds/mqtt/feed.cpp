@@ -1,5 +1,6 @@
 #include "daemon/feeds/mqtt/feed.hpp"
 
+#include <mosquitto.h>
 #include <spdlog/spdlog.h>
 
 #include "daemon/config/feeds.hpp"
@@ -19,6 +20,20 @@ constexpr auto kRetryPause = 500ms;
 constexpr auto kRefusalPause = 5s;
 constexpr std::size_t kLargestPayload = 4 << 20;
 
+bool is_covered(const std::string& topic, const std::vector<std::string>& filters) {
+  return std::ranges::any_of(filters, [&](const std::string& filter) {
+    // A shared subscription is "$share/GROUP/FILTER".
+    const std::size_t start = filter.starts_with("$share/") ? filter.find('/', 7) + 1 : 0;
+    bool matches = false;
+    mosquitto_topic_matches_sub(&filter[start], topic.c_str(), &matches);
+    return matches;
+  });
+}
+
+bool is_alarm_event(std::string_view payload) {
+  return payload.starts_with(R"({"stream":")") && payload.find(R"("alarm":{"id":)") != std::string_view::npos;
+}
+
 }  // namespace
 
 Feed::Feed(std::shared_ptr<StreamWorker> worker, const Publisher& publisher, FeedLog& log)
@@ -33,7 +48,26 @@ Feed::Feed(std::shared_ptr<StreamWorker> worker, const Publisher& publisher, Fee
   // First, so that the broker tells whether the source lives before it gives the retained values.
   if (settings.has(kStatusTopic)) filters_.insert(filters_.begin(), settings.text(kStatusTopic));
   if (settings.has(kAlarmTopic)) alarms_.emplace(config_.name, settings.text(kAlarmTopic), publisher);
+  resume_losses(publisher);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+/// A node that was dead before this start stays so until its birth.
+void Feed::resume_losses(const Publisher& publisher) {
+  if (std::ranges::none_of(
+          filters_, [](const std::string& filter) { return filter[0] == '#' || filter.starts_with(kSparkplugRoot); }))
+    return;
+  for (const v1::Event& event : publisher.alarms()) {
+    const v1::Alarm& alarm = event.alarm();
+    const std::vector<std::string_view> levels = levels_of(alarm.subject());
+    if (event.stream() != config_.name || alarm.kind() != v1::Alarm::SOURCE_LOST || !alarm.active() ||
+        levels.size() < 2 || alarm.incident() != feed_incident(std::string(kFeedName)) || levels[1].empty() ||
+        alarm.subject() == filters_[0] ||
+        !is_covered(fmt::format("{}{}/NDEATH/{}", kSparkplugRoot, levels[0], levels[1]), filters_))
+      continue;
+    sparkplug_.expect(levels[0], levels[1]);
+    harvest_.report(alarm.subject(), "it has had no birth since");
+  }
 }
 
 void Feed::run(const std::stop_token& stop) {
@@ -79,22 +113,24 @@ void Feed::converse(const std::stop_token& stop) {
 
 void Feed::hear(const Publication& publication) {
   const Settings& settings = config_.settings;
-  if (publication.topic == settings.text(kAlarmTopic)) return;
+  // A session that the broker has kept may have the subscriptions of earlier settings.
+  if (is_alarm_event(publication.payload) || !is_covered(std::string(publication.topic), filters_)) return;
   if (publication.payload.size() > kLargestPayload)
     throw BadData(fmt::format("a payload may take up to {}", format_bytes(kLargestPayload)), FeedProblem::kOversized);
   if (publication.topic == settings.text(kStatusTopic)) return hear_status(publication);
   if (publication.topic.starts_with(kSparkplugRoot)) return sparkplug_.read(publication);
-  text_.read(publication, settings.flag(kOnChange) && online_);
+  text_.read(publication, settings.flag(kOnChange) && (online_ || !publication.retained));
 }
 
 void Feed::hear_status(const Publication& publication) {
-  const std::string word = lower_case(trim(publication.payload));
+  std::string word = lower_case(publication.payload);
+  std::erase_if(word, [](unsigned char letter) { return std::isalnum(letter) == 0; });  // it may be JSON
   const auto among = [&](auto... words) { return ((word == words) || ...); };
   if (word.empty()) return;
-  online_ = among("online", "connected", "true", "1");
+  online_ = among("online", "connected", "true", "1", "stateonline", "statusonline", "onlinetrue", "connectedtrue");
   if (!online_) harvest_.forget("");
   harvest_.report(std::string(publication.topic),
-                  online_ ? "" : fmt::format("it says '{}', and not 'online'", printable(word)));
+                  online_ ? "" : fmt::format("it says '{}', and not 'online'", printable(publication.payload)));
 }
 
 bool Feed::hand_over() {

@@ -14,6 +14,7 @@ class Feed {
   Feed(std::shared_ptr<StreamWorker> worker, const Publisher& publisher, FeedLog& log);
 
  private:
+  void resume_losses(const Publisher& publisher);
   void run(const std::stop_token& stop);
   void converse(const std::stop_token& stop);
   void hear(const Publication& publication);

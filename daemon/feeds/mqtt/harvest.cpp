@@ -24,11 +24,13 @@ Harvest::Harvest(const StreamConfig& stream, FeedLog& log)
   log.expect(stream_, kFeedName);
 }
 
-std::string Harvest::tag_of(const Publication& from, std::string_view field, std::string_view usual) const {
+std::string Harvest::tag_of(const Publication& from, std::string_view field, std::string_view usual,
+                            std::string_view id) const {
   if (pattern_.empty()) return std::string(usual);
   const std::vector<std::string_view> levels = levels_of(from.topic);
   return pattern_.fill([&](const std::string& key) -> std::optional<std::string_view> {
     if (key == "field") return field;
+    if (key == "id") return id;
     if (key == "topic") return from.topic;
     if (key.size() > 1 && !from.topic.starts_with(kSparkplugRoot)) return std::nullopt;
     const std::size_t level = key == "group" ? 2 : key == "node" ? 4 : key == "device" ? 5 : key[0] - '0';
@@ -39,11 +41,21 @@ std::string Harvest::tag_of(const Publication& from, std::string_view field, std
 
 void Harvest::take(const Sample& sample, const Origin& origin, bool stands, const Tick& now) {
   if (sample.time < kEarliestTime || sample.time >= kLatestTime) throw BadData("a time is not from 1900 to 2150");
+  // A tag that does not change is still its origin's.
+  if (const std::string* holder = held_ ? held_->origin_of(sample.tag) : nullptr;
+      holder != nullptr && *holder != origin.name)
+    owners_.claim(sample.tag, Origin(*holder), sample.time);
   owners_.claim(sample.tag, origin, sample.time);
+  // A stream of meters refuses a whole message for one unit that it does not know.
+  if (!held_ && std::exchange(open_unit_, sample.unit) != sample.unit) close_message();
   if (held_) held_->advance(sample.time, now, open_);
   open_.add(sample);
-  if (held_ && stands) held_->hold(sample, origin.name, open_);
+  if (held_ && stands) held_->hold(sample, origin.name, now, open_);
   if (open_.values.size() >= kMostSamples) close_message();
+}
+
+void Harvest::release(const std::string& tag) {
+  if (held_) held_->release(tag);
 }
 
 void Harvest::forget(const std::string& origin) {

@@ -26,11 +26,16 @@ class Harvest {
   Harvest(const StreamConfig& stream, FeedLog& log);
 
   /// By `mqtt.tag`, or else `usual`. Throws BadData.
-  std::string tag_of(const Publication& from, std::string_view field, std::string_view usual) const;
+  std::string tag_of(const Publication& from, std::string_view field, std::string_view usual,
+                     std::string_view id = "") const;
+  /// Whether `mqtt.tag` is set, and leaves the id out.
+  bool ignores_ids() const { return !pattern_.empty() && std::ranges::count(pattern_.keys(), "id") == 0; }
   /// A meter's readings are never repeated.
   bool can_hold() const { return held_.has_value(); }
   /// One that `stands` is repeated until its tag has another. Throws BadData.
   void take(const Sample& sample, const Origin& origin, bool stands, const Tick& now);
+  /// Its value is no longer known.
+  void release(const std::string& tag);
   void forget(const std::string& origin);
   /// A source is lost or, with no trouble, there.
   void report(const std::string& source, const std::string& trouble);
@@ -57,6 +62,7 @@ class Harvest {
   TagOwners owners_;
   std::optional<HeldValues> held_;
   Samples open_;
+  std::string open_unit_;
   std::map<std::string, std::string> lost_;
   Duration reported_at_{};
   std::uint64_t problems_ = 0;

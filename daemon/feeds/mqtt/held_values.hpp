@@ -18,8 +18,13 @@ class HeldValues {
   /// Of any sample, before it is added. It fills the rows before it.
   void advance(TimePoint time, const Tick& now, Samples& out);
   void advance(const Tick& now, Samples& out);
-  /// One that is not good ends the holding.
-  void hold(const Sample& sample, const std::string& origin, Samples& out);
+  /// The last to arrive stands, whatever its time. One that is not good ends the holding.
+  void hold(const Sample& sample, const std::string& origin, const Tick& now, Samples& out);
+  void release(const std::string& tag) { held_.erase(tag); }
+  /// Null unless the tag is held.
+  const std::string* origin_of(const std::string& tag) const {
+    return held_.contains(tag) ? &held_.at(tag).origin : nullptr;
+  }
   /// Those of this origin and of all below it, as in "group/node/device". With "", all.
   void forget(const std::string& origin);
 
@@ -27,6 +32,7 @@ class HeldValues {
   struct Held {
     Sample sample;
     std::string origin;
+    Duration arrival;
     /// The last row that has a value of it.
     std::int64_t row;
   };

@@ -85,7 +85,7 @@ SparkplugHost::SparkplugHost(const std::vector<std::string>& filters, Harvest& h
   for (const std::string& filter : filters) {
     const std::vector<std::string_view> levels = levels_of(filter);
     if (filter.starts_with(kSparkplugRoot) && levels.size() == 5 && levels[1] != "+" && levels[3] != "+")
-      nodes_[fmt::format("{}/{}", levels[1], levels[3])];
+      expect(levels[1], levels[3]);
   }
 }
 

@@ -17,6 +17,7 @@ class SparkplugHost {
   /// The harvest must outlive it. Nodes that the filters name are asked before they have said anything.
   SparkplugHost(const std::vector<std::string>& filters, Harvest& harvest);
 
+  void expect(std::string_view group, std::string_view node) { nodes_[fmt::format("{}/{}", group, node)]; }
   /// Throws BadData.
   void read(const Publication& publication);
   /// Anything may have been missed.

@@ -1,6 +1,7 @@
 #include "daemon/feeds/mqtt/text_payloads.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "daemon/files/numbers.hpp"
 #include "daemon/files/quality.hpp"
@@ -18,6 +19,8 @@ using Words = std::initializer_list<std::string_view>;
 
 constexpr int kDeepest = 8;
 constexpr std::size_t kLongestUnit = 32;
+/// One more than a tag may have, so that a longer one is refused and not cut.
+constexpr std::size_t kLongestPath = 257;
 
 bool is_among(const std::string& text, Words words) { return std::ranges::count(words, lower_case(text)) > 0; }
 
@@ -31,6 +34,14 @@ const json* member(const json& object, Words keys) {
 
 std::string text_of(const json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_primitive() ? value.dump() : "...";
+}
+
+/// As OPC UA's JSON has it: a code whose top two bits are not clear, its name, or an object with those.
+bool is_bad_status(const json& status) {
+  const auto is_bad = [](const json& part) {
+    return part.is_number() ? part.get<double>() >= (1 << 30) : files::is_bad_word(text_of(part));
+  };
+  return status.is_object() ? std::any_of(status.begin(), status.end(), is_bad) : is_bad(status);
 }
 
 /// Its size tells its unit, for any time since 2001.
@@ -53,14 +64,14 @@ class TextPayloads::Reading {
     std::optional<TimePoint> time;
     Quality quality = v1::SparseSamples::GOOD;
     std::string path;
+    /// Of the sensor or device that it is about, if it says.
+    std::string id;
+    bool in_list = false;
     int depth = 0;
   };
 
   Reading(TextPayloads& reader, const Publication& from, bool on_change)
-      : reader_(reader),
-        from_(from),
-        origin_(std::string(from.topic)),
-        on_change_(on_change && reader.harvest_.can_hold()) {}
+      : reader_(reader), from_(from), on_change_(on_change && reader.harvest_.can_hold()) {}
 
   /// NaN for a word that says that there is no value.
   std::optional<double> number_in(std::string_view text) const {
@@ -75,6 +86,7 @@ class TextPayloads::Reading {
 
   void take_value(const std::string& text, const Context& context, const std::string& unit = "") {
     if (const auto number = number_in(text)) return take(*number, context, unit);
+    reader_.harvest_.release(tag_in(context));
     throw BadData(
         fmt::format("'{}' is no value; send a bare number such as 21.5, true or false, or JSON. For 21,5, "
                     "set decimal: comma",
@@ -85,6 +97,7 @@ class TextPayloads::Reading {
     if (++context.depth > kDeepest) throw BadData(fmt::format("the JSON is nested over {} deep", kDeepest));
     if (value.is_object()) return walk_object(value, std::move(context));
     if (value.is_array()) {
+      context.in_list = true;
       for (const json& item : value) {
         if (item.is_object()) reader_.harvest_.attempt(from_, [&] { walk(item, context); });
       }
@@ -92,50 +105,73 @@ class TextPayloads::Reading {
       take(value.get<double>(), context);
     } else if (const auto number = number_in(text_of(value))) {
       take(*number, context);
+    } else if (on_change_) {
+      reader_.harvest_.release(tag_in(context));
     }
   }
 
   bool found_any() const { return found_any_; }
 
  private:
+  std::string tag_in(const Context& context) const {
+    if (!context.path.empty()) return reader_.harvest_.tag_of(from_, context.path, context.path, context.id);
+    return reader_.harvest_.tag_of(from_, from_.topic.substr(from_.topic.rfind('/') + 1), from_.topic, context.id);
+  }
+
   void take(double value, const Context& context, const std::string& unit = "") {
     found_any_ = true;
     // A value from the broker's memory shows how things are now only if changes are all that is sent.
     if (from_.retained && !on_change_ && !context.time) return;
     const TimePoint time =
         from_.retained && on_change_ ? from_.arrival.wall : context.time.value_or(from_.arrival.wall);
-    const std::string_view field = context.path.empty() ? from_.topic.substr(from_.topic.rfind('/') + 1) : context.path;
-    Harvest& harvest = reader_.harvest_;
-    harvest.take(
-        {harvest.tag_of(from_, field, context.path.empty() ? from_.topic : field), time, value, context.quality, unit},
-        origin_, on_change_, from_.arrival);
+    const Sample sample{tag_in(context), time, value, context.quality, unit};
+    if (!taken_.emplace(sample.tag, context.time.value_or(time)).second) {
+      throw BadData(fmt::format("it has '{}' twice for one time; give each an id and set mqtt.tag to "
+                                "'{{id}}.{{field}}', or give each a time",
+                                printable(sample.tag)),
+                    FeedProblem::kClash);
+    }
+    const bool by_topic = context.id.empty() || reader_.harvest_.ignores_ids();
+    reader_.harvest_.take(
+        sample, Origin(by_topic ? std::string(from_.topic) : fmt::format("{}, id {}", from_.topic, context.id)),
+        on_change_, from_.arrival);
   }
 
   void walk_object(const json& object, Context context) {
-    const json* name = member(object, {"tag", "name", "id"});
-    if (name != nullptr && !name->is_string()) name = nullptr;
+    // Outside a list, a number may as well count the messages.
+    const auto id_in = [&, in_list = std::exchange(context.in_list, false)](Words keys) -> const json* {
+      const json* found = member(object, keys);
+      return found != nullptr && (found->is_string() || (in_list && found->is_number())) ? found : nullptr;
+    };
+    const json* name = id_in({"tag", "name", "id", "sensor"});
+    const json* id = name != nullptr ? name : id_in({"device", "device_id", "deviceid", "sensor_id", "sensorid"});
+    if (id != nullptr) context.id = text_of(*id).substr(0, kLongestPath);
     // Alone, these letters may be a voltage and a temperature.
     const bool terse = name != nullptr && object.contains("v") && object.contains("t");
     const json* value = member(object, {terse ? "v" : "value"});
-    const json* time = terse ? member(object, {"t"}) : member(object, {"time", "timestamp", "ts"});
-    const json* quality = member(object, {terse ? "q" : "quality"});
+    const json* time = terse ? member(object, {"t"}) : member(object, {"sourcetimestamp"});
+    if (time == nullptr) time = member(object, {"time", "timestamp", "ts"});
+    const json* quality = value != nullptr ? member(object, {"quality", "q"}) : member(object, {"quality"});
     if (time != nullptr) context.time = time_in(text_of(*time));
     if (quality != nullptr) context.quality = quality_in(text_of(*quality));
+    if (const json* status = value != nullptr ? member(object, {"statuscode", "status"}) : nullptr;
+        status != nullptr && is_bad_status(*status))
+      context.quality = v1::SparseSamples::BAD;
 
     if (value != nullptr && value->is_primitive()) {
-      if (name != nullptr) context.path = name->get<std::string>();
+      if (name != nullptr) context.path = context.id;
       const json* given = member(object, {"unit"});
       const std::string unit =
           given != nullptr && given->is_string() ? as_utf8(printable(text_of(*given), kLongestUnit)) : "";
       return value->is_number() ? take(value->get<double>(), context, unit)
                                 : take_value(text_of(*value), context, unit);
     }
-    const std::string prefix = context.path.empty() ? "" : printable(context.path, 256) + ".";
+    const std::string prefix = context.path.empty() ? "" : context.path.substr(0, kLongestPath) + ".";
     for (auto entry = object.begin(); entry != object.end(); ++entry) {
-      if (&*entry == time || &*entry == quality) continue;
+      if (&*entry == time || &*entry == quality || &*entry == id) continue;
       Context inner = context;
       if (entry->is_primitive() || !is_among(entry.key(), {"value", "values", "fields", "data", "metrics"}))
-        inner.path = prefix + entry.key().substr(0, 257);
+        inner.path = prefix + entry.key().substr(0, kLongestPath);
       reader_.harvest_.attempt(from_, [&] { walk(*entry, std::move(inner)); });
     }
   }
@@ -173,9 +209,9 @@ class TextPayloads::Reading {
 
   TextPayloads& reader_;
   const Publication& from_;
-  Origin origin_;
   bool on_change_;
   bool found_any_ = false;
+  std::set<std::pair<std::string, TimePoint>> taken_;
 };
 
 TextPayloads::TextPayloads(const Settings& settings, Harvest& harvest)

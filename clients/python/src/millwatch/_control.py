@@ -3,7 +3,7 @@
 import zmq
 from google.protobuf.message import DecodeError
 
-from millwatch._errors import NoAnswer, Refused
+from millwatch._errors import NoAnswer, Refused, log
 from millwatch._sockets import Keys, Socket, connect, receive
 from millwatch.v1.control_pb2 import ControlReply, ControlRequest, Status, StatusRequest
 
@@ -32,6 +32,8 @@ class Control:
                 f"no answer from {self.endpoint} for {self._patience:g} s; is that the control socket of "
                 f"`millwatch run`? {self.keys.hint}"
             )
+        for trouble in status.troubles:
+            log.warning("%s", trouble)
         return status
 
     def ask(self, request: ControlRequest, run: int) -> ControlReply:

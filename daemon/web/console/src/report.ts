@@ -21,7 +21,12 @@ function pageOf(events: Event[], params: Params): AlarmPage {
   const matching = events.filter((event) => takes(params, event));
   const skip = Number(params.skip ?? params.before ?? 0);
   const end = skip + Number(params.count ?? PAGE);
-  return { events: matching.slice(skip, end), matching: matching.length, next: end < matching.length ? `${end}` : "" };
+  return {
+    events: matching.slice(skip, end),
+    matching: matching.length,
+    next: end < matching.length ? `${end}` : "",
+    troubles: [],
+  };
 }
 
 /** The last event of that alarm, up to this one, whose plots the report has. */

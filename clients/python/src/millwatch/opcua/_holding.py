@@ -88,7 +88,9 @@ class Holder:
             self._held.pop(sample.tag, None)
 
     def _see(self, stamp: int, monotonic: int) -> Iterator[Sample]:
-        if self._newest is None and self._last is not None and stamp < self._last - MOST_FILLED_ROWS * self._interval:
+        if self._newest is None and self._last is not None and stamp < self._last - self._lateness:
+            if stamp >= self._last - MOST_FILLED_ROWS * self._interval:
+                return  # the rows have gone on by the clock, and a slow one must not stop them
             self._first = self._last = None  # a recording after all
         if self._newest is None or stamp > self._newest[0]:
             self._newest = stamp, monotonic
