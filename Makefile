@@ -7,7 +7,7 @@ FUZZ_SECONDS ?= 600
 JOBS ?= $(shell nproc)
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DMILLWATCH_CUDA=$(CUDA) -DCMAKE_CUDA_ARCHITECTURES='$(CUDA_ARCH)'
 
-.PHONY: all demo package test test-full test-clean-root test-sanitizers fuzz bench format clean build-tests
+.PHONY: all demo package test test-full test-clean-root test-sanitizers fuzz bench format clean build-tests build-bench
 
 all:
 	@deploy/install-packages build
@@ -29,11 +29,14 @@ build-tests:
 	@$(CONFIGURE) -DMILLWATCH_TESTS=ON
 	@cmake --build $(BUILD) -j $(JOBS)
 
+build-bench: build-tests
+	@cmake --build $(BUILD) -j $(JOBS) --target millwatch-bench
+
 test: build-tests
 	@.ci/lint $(BUILD) changed
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 
-test-full: build-tests
+test-full: build-bench
 	@.ci/lint $(BUILD) all
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	@$(MAKE) BUILD=$(BUILD)/without-cuda CUDA=OFF all
@@ -67,7 +70,7 @@ fuzz:
 	  payload-fuzzer recording-fuzzer settings-fuzzer table-fuzzer
 	@tests/fuzz/run $(BUILD)-fuzz $(FUZZ_SECONDS)
 
-bench: build-tests
+bench: build-bench
 	@$(BUILD)/millwatch-bench
 
 format:

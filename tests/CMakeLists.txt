@@ -29,12 +29,14 @@ file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
   add_test(NAME python/${name} COMMAND ${PROJECT_BINARY_DIR}/peers/bin/python -m pytest -q -p no:cacheprovider ${script})
-  set_tests_properties(python/${name} PROPERTIES ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT 900)
+  # The cost has them start first, so that no long one runs alone at the end.
+  set_tests_properties(python/${name} PROPERTIES
+    ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT 900 COST 100)
 endforeach()
 
 sources_below(benchmarks bench)
 if(benchmarks)
-  add_executable(millwatch-bench ${benchmarks})
+  add_executable(millwatch-bench EXCLUDE_FROM_ALL ${benchmarks})
   target_link_libraries(millwatch-bench PRIVATE millwatch_test_support benchmark::benchmark_main)
   add_dependencies(millwatch-bench millwatch)
 endif()

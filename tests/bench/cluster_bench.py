@@ -26,6 +26,8 @@ START = pd.Timestamp("1950-01-02", tz="UTC")
 STREAM = {"kind": "sensors", "interval": "1m", "silent_after": "0s"}
 BASELINE = 15 * 1440
 SENDERS = 3
+# So that each stream has a checkpoint.
+FLEET_SECONDS = 270
 
 
 def time_mishaps(folder):
@@ -140,7 +142,7 @@ def time_load(folder, counts, each, tags, rows, pause, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=["mishaps", "scaling", "fleet"])
-    parser.add_argument("--seconds", type=float, default=15, help="of each measurement")
+    parser.add_argument("--seconds", type=float, default=15, help="of each measurement of scaling")
     parser.add_argument("--tags", type=int, default=32)
     parser.add_argument("--installed", action="store_true", help="use the millwatch package that Python has")
     options = parser.parse_args()
@@ -154,7 +156,7 @@ def main():
         if "scaling" in options.parts:
             time_load(folder, (0, 1, 4), 12, options.tags, 3600, 0, options.seconds)
         if "fleet" in options.parts:
-            time_load(folder, (4,), 125, options.tags, 1, 1, options.seconds)
+            time_load(folder, (4,), 125, options.tags, 1, 1, FLEET_SECONDS)
 
 
 if __name__ == "__main__":

@@ -142,10 +142,10 @@ def consoles(daemon, views, count):
     process.join()
 
 
-def time_load(millwatch, daemon, views, sensors, seconds):
+def time_load(millwatch, daemon, views, sensors, seconds, rounds):
     print("\nconsoles   /metrics ms: median   95%   ack ms: median   95%   flat out, rows/s   asked  failed  95% ms")
     with millwatch.Feed("mill", daemon.ingest) as feed:
-        for count in (0, 50, 0, 50):
+        for count in (0, 50) * rounds:
             scrapes, acks = [], []
             with consoles(daemon, views, count) as answers:
                 end = time.monotonic() + seconds
@@ -177,6 +177,7 @@ def main():
     parser.add_argument("--device", default="auto")
     parser.add_argument("--meter-days", type=int, default=6, help="a week or more takes a GPU, for the peers")
     parser.add_argument("--seconds", type=float, default=10, help="of each measurement under load")
+    parser.add_argument("--rounds", type=int, default=2, help="without consoles and then with them")
     parser.add_argument("--no-browser", action="store_true")
     parser.add_argument("--installed", action="store_true", help="use the millwatch package that Python has")
     options = parser.parse_args()
@@ -203,7 +204,7 @@ def main():
         print(f"The export of {lines - 1} events takes {time.perf_counter() - start:.1f} s\n")
         views = views_of(daemon)
         time_views(daemon, views, folder, not options.no_browser)
-        time_load(millwatch, daemon, views, sensors, options.seconds)
+        time_load(millwatch, daemon, views, sensors, options.seconds, options.rounds)
 
 
 if __name__ == "__main__":

@@ -220,7 +220,7 @@ def test_nats_takes_tls_and_a_password(tmp_path):
                 assert "cannot join NATS" in worker.log and words in worker.log
 
 
-def test_the_statefulset_fits_its_settings():
+def test_the_statefulset_fits_its_settings_and_they_are_valid(tmp_path):
     parts = {
         (part["kind"], part["metadata"]["name"]): part
         for part in yaml.safe_load_all((CHECKOUT / "deploy/kubernetes/millwatch.yaml").read_text())
@@ -232,3 +232,12 @@ def test_the_statefulset_fits_its_settings():
     assert parts["Service", workers["serviceName"]]["spec"]["clusterIP"] == "None"
     ports = {port["name"]: str(port["containerPort"]) for port in workers["template"]["spec"]["containers"][0]["ports"]}
     assert ports == {name: address.rsplit(":", 1)[1] for name, address in settings["listen"].items()}
+
+    for name in ("daemon", "feed", "operator"):
+        run(program(), "keygen", tmp_path / name)
+    for name in ("watch.token", "shift.token", "telegraf.token", "nats.password"):
+        (tmp_path / name).write_text(f"{name}-0123456789abcdef")
+    for name in ("tls", "nats-ca"):
+        make_certificate(tmp_path, name)[0].rename(tmp_path / f"{name}.crt")
+    (tmp_path / "plant.yaml").write_text(yaml.safe_dump(settings).replace("/run/millwatch/", ""))
+    assert "is valid" in run(program(), "check", tmp_path / "plant.yaml")
