@@ -41,7 +41,8 @@ bool Replica::fetch(const fs::path& folder) {
 NatsMessage Replica::await(const std::string& filter, std::uint64_t from) {
   std::optional<NatsMessage> message;
   vault_.persist([&] {
-    if ((message = vault_.nats().next(shelf_.shard, filter, from))) return;
+    message = vault_.nats().next(shelf_.shard, filter, from);
+    if (message) return;
     vault_.confirm(shelf_, claim_);
     throw NatsError(fmt::format("{} has nothing from message {} on", filter, from));
   });

@@ -34,8 +34,8 @@ std::string secret_of(const httplib::Request& request) {
   std::string login(basic.size() + 1, '\0');
   EVP_DecodeBlock(reinterpret_cast<unsigned char*>(login.data()), reinterpret_cast<const unsigned char*>(basic.data()),
                   static_cast<int>(basic.size()));
-  const std::string_view text = login.c_str();
-  return std::string(text.substr(text.find(':') + 1));
+  std::erase(login, '\0');
+  return login.substr(login.find(':') + 1);
 }
 
 /// Another site can point a name of its own at this machine, and so pass for the console. It cannot do that with an

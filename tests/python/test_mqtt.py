@@ -144,6 +144,7 @@ def test_what_cannot_be_read_is_counted_and_explained_and_costs_nothing_else(bro
             ("plant/x", {"time": 86400, "a": 1}, "not from 2001"),
             ("plant/x", {"time": "01/02/2025 10:00", "a": 1}, "set date_order"),
             ("plant/x", {"value": 1, "quality": 0}, "set quality"),
+            ("plant/x", {"yield": 1, "quality": 97.5}, "ignore"),
             ("plant/x", {"time": S, "a\n": 1, "sound": 1}, "cannot name a tag"),
             ("plant/x", '{"a":' * 100_000 + "1" + "}" * 100_000, "nested"),
             ("plant/x", " " * (5 << 20), "4MiB"),
@@ -158,7 +159,7 @@ def test_what_cannot_be_read_is_counted_and_explained_and_costs_nothing_else(bro
         assert words in get(daemon, "status")["troubles"][0]
     await_rows(daemon, 2)
     assert tags_of(daemon) == ["flow", "sound"]
-    assert [problems(daemon, reason) for reason in ("malformed", "oversized", "clash")] == [11, 1, 1]
+    assert [problems(daemon, reason) for reason in ("malformed", "oversized", "clash")] == [12, 1, 1]
 
 
 def test_a_meter_with_a_wrong_unit_costs_no_other_its_reading(broker, listen):

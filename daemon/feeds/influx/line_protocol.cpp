@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 
 /// A body with more is something else.
 constexpr std::uint64_t kMostBadLines = 10'000;
-constexpr std::ptrdiff_t kLongestText = 64 << 10;
+constexpr std::size_t kLongestText = 64 << 10;
 constexpr const char* kForm = "write MEASUREMENT[,TAG=TEXT] FIELD=NUMBER[,FIELD=NUMBER] [TIME]";
 
 struct Point {
@@ -67,7 +67,7 @@ class Scanner {
     if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   }
 
-  const char* place() const { return rest_.data(); }
+  std::size_t left() const { return rest_.size(); }
 
   /// Past empty lines and comments. False at the end.
   bool find_point() {
@@ -183,22 +183,22 @@ Lines read_lines(std::string_view body, std::optional<Duration> precision, TimeP
   Lines lines;
   for (Scanner scanner(body); scanner.find_point();) {
     const Scanner before = scanner;
-    const char* start = scanner.place();
     try {
       const Point point = scanner.point();
       for (const Sample& sample : samples_of(point, time_of(point.time, precision, now), pattern, owners))
         lines.samples.add(sample);
     } catch (const BadData& problem) {
       if (lines.bad_lines++ == 0)
-        lines.problem.emplace(fmt::format("line {}: {}", 1 + std::count(body.data(), start, '\n'), problem.what()),
-                              problem.problem());
+        lines.problem.emplace(
+            fmt::format("line {}: {}", 1 + std::count(body.begin(), body.end() - before.left(), '\n'), problem.what()),
+            problem.problem());
       if (lines.bad_lines == kMostBadLines) {
         lines.problem = BadData(fmt::format("{}. Nothing after the last bad line is read", lines.problem->what()),
                                 lines.problem->problem());
         break;
       }
       // A stray quote must not take the next lines along.
-      if (scanner.place() - start < kLongestText) scanner = before;
+      if (before.left() - scanner.left() < kLongestText) scanner = before;
       scanner.skip_line();
     }
   }

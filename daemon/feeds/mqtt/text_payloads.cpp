@@ -152,6 +152,7 @@ class TextPayloads::Reading {
     const json* time = terse ? member(object, {"t"}) : member(object, {"sourcetimestamp"});
     if (time == nullptr) time = member(object, {"time", "timestamp", "ts"});
     const json* quality = value != nullptr ? member(object, {"quality", "q"}) : member(object, {"quality"});
+    if (reader_.settings_.text(kQuality) == "ignore") quality = nullptr;
     if (time != nullptr) context.time = time_in(text_of(*time));
     if (quality != nullptr) context.quality = quality_in(text_of(*quality));
     if (const json* status = value != nullptr ? member(object, {"statuscode", "status"}) : nullptr;
@@ -196,15 +197,18 @@ class TextPayloads::Reading {
   Quality quality_in(const std::string& text) const {
     const std::string scale = reader_.settings_.text(kQuality);
     const auto by = [](bool good) { return good ? v1::SparseSamples::GOOD : v1::SparseSamples::BAD; };
-    if (scale == "ignore") return by(true);
     if (lower_case(text).starts_with("uncertain")) return v1::SparseSamples::UNCERTAIN;
     if (is_among(text, {"true", "false"})) return by(lower_case(text) == "true");
     if (files::is_good_word(text) || files::is_bad_word(text)) return by(files::is_good_word(text));
     if (scale != "auto") return by(files::QualityScale(scale, "quality").is_good(text));
-    if (const auto code = files::parse_plain_number(text, '.'); code > 3) return by(code >= 192 && code < 256);
-    throw BadData(
-        fmt::format("the quality '{}' may be good or bad; set quality to opc_da, opc_ua or the code that means good",
-                    printable(text)));
+    // Any other number may be a product's quality.
+    if (const double code = files::parse_plain_number(text, '.').value_or(0); code == std::floor(code)) {
+      if (code >= 192 && code < 256) return by(true);
+      if ((code > 3 && code < 36) || (code >= 64 && code < 92) || code >= (1 << 30)) return by(false);
+    }
+    throw BadData(fmt::format(
+        "the quality '{}' may be good or bad; set quality to opc_da, opc_ua, ignore or the code that means good",
+        printable(text)));
   }
 
   TextPayloads& reader_;
