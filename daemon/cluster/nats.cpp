@@ -148,6 +148,7 @@ void Nats::make_stream(const std::string& stream, const std::string& subjects, i
   config.Discard = js_DiscardNew;  // should someone give it a limit, nothing that is needed may go
   config.Duplicates = kDuplicateWindow.count();
   config.AllowDirect = true;
+  config.DenyPurge = true;
   check(js_AddStream(nullptr, handles_->jetstream.get(), &config, nullptr, nullptr));
 }
 
@@ -176,14 +177,6 @@ std::optional<NatsMessage> Nats::next(const std::string& stream, const std::stri
 
 void Nats::erase(const std::string& stream, std::uint64_t sequence) {
   check(js_DeleteMsg(handles_->jetstream.get(), stream.c_str(), sequence, nullptr, nullptr));
-}
-
-void Nats::purge(const std::string& stream, const std::string& subject, std::uint64_t before) {
-  if (before <= 1) return;  // the server would take that for all
-  jsOptions options{.Wait = kWaitMilliseconds};
-  options.Stream.Purge.Subject = subject.c_str();
-  options.Stream.Purge.Sequence = before;
-  check(js_PurgeStream(handles_->jetstream.get(), stream.c_str(), &options, nullptr));
 }
 
 }  // namespace millwatch::cluster

@@ -48,8 +48,8 @@ class Nats {
   std::optional<NatsMessage> last(const std::string& stream, const std::string& subject);
   /// The first from this sequence number on, as any replica has it. That may be behind.
   std::optional<NatsMessage> next(const std::string& stream, const std::string& filter, std::uint64_t from);
+  /// There is no purge: a 2.9 server that restarts repeats the purge of one subject for all of them.
   void erase(const std::string& stream, std::uint64_t sequence);
-  void purge(const std::string& stream, const std::string& subject, std::uint64_t before);
 
  private:
   struct Handles;

@@ -20,9 +20,9 @@ constexpr std::uint64_t kMostEntries = 256;
 
 [[noreturn]] void throw_damaged(const Shelf& shelf, std::string_view fault) {
   throw std::runtime_error(
-      fmt::format("what JetStream has of {} is damaged: {}. Restore its stream {} from a backup, or "
-                  "purge {}.> there to start anew",
-                  shelf.stream, fault, shelf.shard, shelf.subject));
+      fmt::format("what JetStream has of {} in {} is damaged: {}. It has been left as it is. Go on from the "
+                  "workers' copies or a backup, under another cluster.name",
+                  shelf.stream, shelf.shard, fault));
 }
 
 }  // namespace
@@ -57,6 +57,7 @@ std::optional<wire::Manifest> Replica::read_log() {
   std::uint64_t number = 0;
   bool whole = true;
   for (NatsMessage message; (message = await(shelf_.log(), message.sequence + 1)).sequence < claim_.sequence;) {
+    log_.push_back(message.sequence);
     if (message.subject == shelf_.claims()) {
       holder.ParseFromString(message.data);
       joiner = Joiner();
@@ -159,16 +160,14 @@ void Replica::copy(const store::StreamStore::Commit& commit, const fs::path& fol
   vault_.dismiss(error.what());
 }
 
-std::uint64_t Replica::write(const wire::Entry& entry, const store::StallListener& listener) {
-  std::uint64_t first = 0;
+void Replica::write(const wire::Entry& entry, const store::StallListener& listener) {
   in_parts(entry, claim_.writer, ++written_, [&](const wire::Part& part) {
     const std::string id = fmt::format("{:x}-{}-{}", part.writer(), part.number(), part.index());
     std::uint64_t sequence = 0;
     vault_.persist([&] { sequence = vault_.nats().append(shelf_.entries(), id, part.SerializeAsString()); }, listener);
-    if (part.index() == 0) first = sequence;
+    log_.push_back(sequence);
   });
   vault_.persist([&] { vault_.confirm(shelf_, claim_); }, listener);
-  return first;
 }
 
 void Replica::write_checkpoint(const fs::path& folder, const store::StallListener& listener) {
@@ -184,7 +183,9 @@ void Replica::write_checkpoint(const fs::path& folder, const store::StallListene
         same ? known->second.file : write_chunks(file, listener);
     if (name.starts_with("spool-")) spools_[name] = {file.last_write_time(), file.file_size(), copied};
   }
-  tidy(manifest, write(entry, listener));
+  const std::vector<std::uint64_t> replaced = std::exchange(log_, {});
+  write(entry, listener);
+  tidy(manifest, replaced);
   since_checkpoint_ = 0;
 }
 
@@ -206,20 +207,17 @@ wire::Manifest::File Replica::write_chunks(const fs::path& file, const store::St
 }
 
 /// What will not go now goes with the next checkpoint, or the next worker finds it.
-void Replica::tidy(const wire::Manifest& manifest, std::uint64_t sequence) try {
+void Replica::tidy(const wire::Manifest& manifest, const std::vector<std::uint64_t>& replaced) try {
   std::map<std::string, std::uint64_t> unused = std::exchange(chunks_, {});
   for (const wire::Manifest::File& file : manifest.files()) {
     for (const wire::Manifest::Chunk& chunk : file.chunks()) chunks_.insert(unused.extract(chunk.key()));
   }
   for (const auto& [key, place] : unused) garbage_.push_back(place);
-  Nats& nats = vault_.nats();
-  nats.purge(shelf_.shard, shelf_.entries(), sequence);
-  if (!old_claims_purged_) nats.purge(shelf_.shard, shelf_.claims(), claim_.sequence);
-  old_claims_purged_ = true;
+  garbage_.insert(garbage_.end(), replaced.begin(), replaced.end());
   while (!garbage_.empty()) {
     const std::uint64_t place = garbage_.back();
     garbage_.pop_back();
-    nats.erase(shelf_.shard, place);
+    vault_.nats().erase(shelf_.shard, place);
   }
 } catch (const NatsError& error) {
   spdlog::debug("{}: cannot tidy JetStream now: {}", shelf_.stream, error.what());

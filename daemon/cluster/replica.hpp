@@ -33,23 +33,24 @@ class Replica final : public store::Mirror {
   NatsMessage await(const std::string& filter, std::uint64_t from);
   std::optional<wire::Manifest> read_log();
   void read_chunks(const wire::Manifest& manifest, const std::filesystem::path& folder);
-  /// Returns the sequence number of its first part, once it is known to count.
-  std::uint64_t write(const wire::Entry& entry, const store::StallListener& listener);
+  /// Returns once it is known to count.
+  void write(const wire::Entry& entry, const store::StallListener& listener);
   void write_checkpoint(const std::filesystem::path& folder, const store::StallListener& listener);
   wire::Manifest::File write_chunks(const std::filesystem::path& file, const store::StallListener& listener);
-  void tidy(const wire::Manifest& manifest, std::uint64_t sequence);
+  void tidy(const wire::Manifest& manifest, const std::vector<std::uint64_t>& replaced);
 
   Vault& vault_;
   const Shelf shelf_;
   Vault::Claim claim_;
   std::uint64_t written_ = 0;
   std::uint64_t since_checkpoint_ = 0;
-  bool old_claims_purged_ = false;
   std::vector<wire::Commit> fetched_;
   wire::Commit next_;
   /// The sequence numbers of the chunks that JetStream has, by key.
   std::map<std::string, std::uint64_t> chunks_;
-  /// Of those that no manifest needs.
+  /// Of the log that the next manifest replaces.
+  std::vector<std::uint64_t> log_;
+  /// Of the messages that are no longer needed.
   std::vector<std::uint64_t> garbage_;
   std::map<std::string, Copied> spools_;
 };

@@ -65,9 +65,10 @@ std::unique_ptr<StreamStore> StateDir::make_store(const std::string& stream) con
   if (!exists(own)) return store;
   if (const Database single(own / "state.db"); single.checkpoint().store() != store->database().checkpoint().store() ||
                                                single.head().position() > store->database().head().position()) {
-    throw std::runtime_error(fmt::format(
-        "{} has data that JetStream's {} lacks. To use it, purge the stream there; or else move the folder away",
-        own.string(), stream));
+    throw std::runtime_error(
+        fmt::format("{} has data that JetStream's {} lacks. To use it, begin under another cluster.name; or else move "
+                    "the folder away",
+                    own.string(), stream));
   }
   // Or it would come back in place of a newer working copy.
   make_folder(path_ / "imported");

@@ -58,6 +58,23 @@ def test_300_streams_get_over_each_mishap_with_the_history_of_a_single_daemon(mi
         assert history_of(cluster.workers[3]) == expected
 
 
+def test_each_server_has_all_streams_whole_after_a_restart(millwatch, tmp_path):
+    streams = {name: {**stream, "journal_limit": "4KiB"} for name, stream in streams_of(24).items()}
+    with Servers(tmp_path) as servers, Cluster(tmp_path, servers, streams) as cluster:
+        worker = cluster.make(0, 1).start()
+        with Plant(millwatch, worker.ingest, 24) as plant:
+            plant.send(300)
+            plant.drain()
+            worker.kill()
+            servers.kill(0)
+            servers.start(0)
+            wipe(worker)
+            worker.start()
+            plant.send(10)
+        assert worker.metric("millwatch_rows_processed_total") == 24 * plant.sent
+        wait_until(lambda: len({servers.state(i).get("messages") for i in range(3)}) == 1, "the replicas to agree")
+
+
 def test_two_workers_with_one_number_do_not_double_an_alarm(millwatch, server, tmp_path):
     with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
         first, second = cluster.make(0, 1).start(), cluster.make(0, 1)
