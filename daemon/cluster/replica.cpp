@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <fstream>
+#include <set>
 
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/chunks.hpp"
@@ -53,6 +54,7 @@ NatsMessage Replica::await(const std::string& filter, std::uint64_t from) {
 std::optional<wire::Manifest> Replica::read_log() {
   std::optional<wire::Manifest> manifest;
   wire::Claim holder;
+  std::set<std::uint64_t> writers;
   Joiner joiner;
   std::uint64_t number = 0;
   bool whole = true;
@@ -60,12 +62,15 @@ std::optional<wire::Manifest> Replica::read_log() {
     log_.push_back(message.sequence);
     if (message.subject == shelf_.claims()) {
       holder.ParseFromString(message.data);
+      writers.insert(holder.writer());
       joiner = Joiner();
       number = 0;
       continue;
     }
     wire::Part part;
     if (!part.ParseFromString(message.data)) throw_damaged(shelf_, "an entry is unreadable");
+    // A claim is deleted only after a later manifest.
+    if (!manifest && !writers.contains(part.writer())) whole = false;
     const std::optional<std::string> bytes = part.writer() == holder.writer() ? joiner.add(part) : std::nullopt;
     if (!bytes) continue;
     wire::Entry entry;

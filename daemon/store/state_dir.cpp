@@ -66,8 +66,7 @@ std::unique_ptr<StreamStore> StateDir::make_store(const std::string& stream) con
   if (const Database single(own / "state.db"); single.checkpoint().store() != store->database().checkpoint().store() ||
                                                single.head().position() > store->database().head().position()) {
     throw std::runtime_error(
-        fmt::format("{} has data that JetStream's {} lacks. To use it, begin under another cluster.name; or else move "
-                    "the folder away",
+        fmt::format("{} has data that JetStream's {} lacks. Move the folder away, or use another cluster.name",
                     own.string(), stream));
   }
   // Or it would come back in place of a newer working copy.

@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import json
 import shutil
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -57,6 +58,12 @@ class Servers:
         ):
             return json.load(answer)
         return {}
+
+    def ask(self, subject, request, prefix="$JS.API."):
+        body = json.dumps(request)
+        with socket.create_connection(("127.0.0.1", self.ports[0]), PATIENCE) as link, link.makefile() as lines:
+            link.sendall(f"SUB reply 1\r\nPUB {prefix}{subject} reply {len(body)}\r\n{body}\r\n".encode())
+            return json.loads(next(line for line in lines if line.startswith("{")))
 
     def leaders(self):
         """Of JetStream as a whole, and then of each of its streams."""

@@ -54,6 +54,7 @@ def test_300_streams_get_over_each_mishap_with_the_history_of_a_single_daemon(mi
             cluster.workers[2].start()
             assert first.process.wait(PATIENCE) == 1 and "has been taken over" in first.log
             plant.send(ROWS - plant.sent)
+            plant.drain()
         assert sum(worker.metric("millwatch_rows_processed_total") for worker in cluster.workers) == 300 * ROWS
         assert history_of(cluster.workers[3]) == expected
 
@@ -194,6 +195,23 @@ def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(mil
     with pytest.raises(AssertionError, match="ended with 1"):
         daemon.restart()
     assert "has data that JetStream's mill lacks" in daemon.log and (state / "streams/mill").exists()
+
+
+@pytest.mark.parametrize("subject", ["log.claim", "chunk"])
+def test_a_store_that_has_lost_a_message_stops_the_start(millwatch, server, tmp_path, subject):
+    with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
+        worker = cluster.make(0, 1).start()
+        raise_fault(millwatch, worker)
+        worker.stop()
+        shard = server.state(0)["account_details"][0]["stream_detail"][0]["name"]
+        last = {"last_by_subj": f"{shard.replace('-', '.store.')}.mill.{subject}"}
+        sequence = server.ask(f"STREAM.MSG.GET.{shard}", last)["message"]["seq"]
+        assert server.ask(f"STREAM.MSG.DELETE.{shard}", {"seq": sequence})["success"]
+        # One that is missing at the end may be on its way, so something must follow it.
+        assert server.ask(f"{shard.replace('-', '.store.')}.mill.chunk", {}, "")["seq"]
+        with pytest.raises(AssertionError, match="ended with 1"):
+            worker.start()
+        assert "what JetStream has of mill" in worker.log
 
 
 def test_without_jetstream_nothing_is_acknowledged_and_an_alarm_says_so(millwatch, server, pair):
