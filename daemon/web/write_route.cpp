@@ -1,10 +1,10 @@
 #include "daemon/web/write_route.hpp"
 
-#include <google/protobuf/struct.pb.h>
 #include <httplib.h>
 #include <zlib.h>
 
 #include <boost/scope_exit.hpp>
+#include <nlohmann/json.hpp>
 
 #include "daemon/feeds/influx/inlet.hpp"
 #include "daemon/publish/event_text.hpp"
@@ -78,11 +78,8 @@ std::string error_body(const v1::cluster::Written& answer) {
                                                 {415, "unsupported media type"},
                                                 {422, "unprocessable entity"},
                                                 {503, "unavailable"}};
-  google::protobuf::Struct body;
-  auto& fields = *body.mutable_fields();
-  fields["code"].set_string_value(codes.contains(answer.status()) ? codes.at(answer.status()) : "invalid");
-  for (const char* key : {"message", "error"}) fields[key].set_string_value(answer.message());
-  return to_json(body);
+  const std::string code = codes.contains(answer.status()) ? codes.at(answer.status()) : "invalid";
+  return nlohmann::json{{"code", code}, {"message", answer.message()}, {"error", answer.message()}}.dump();
 }
 
 }  // namespace
