@@ -32,7 +32,6 @@ bool Replica::fetch(const fs::path& folder) {
   claim_ = vault_.claim(shelf_);
   const std::optional<wire::Manifest> manifest = read_log();
   if (!manifest) return false;
-  fs::remove_all(folder);
   fs::create_directories(folder);
   read_chunks(*manifest, folder);
   return true;

@@ -9,8 +9,7 @@ class Mirror {
  public:
   virtual ~Mirror() = default;
 
-  /// Takes the stream over, and puts its last checkpoint in place of the folder. False, with the folder untouched,
-  /// if there is none.
+  /// Takes the stream over, and writes its last checkpoint into a new folder. False if there is none.
   virtual bool fetch(const std::filesystem::path& folder) = 0;
   /// Gives the store of that folder the commits since.
   virtual void catch_up(StreamStore& store) = 0;

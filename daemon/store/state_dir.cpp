@@ -53,12 +53,17 @@ std::unique_ptr<StreamStore> StateDir::make_store(const std::string& stream) con
   if (!mirrors_) return std::make_unique<StreamStore>(own);
   const std::filesystem::path working = copies_ / stream;
   std::unique_ptr<Mirror> mirror = mirrors_(stream);
-  const bool fetched = mirror->fetch(working);
-  if (!fetched && exists(own)) {
+  // If the mirror proves damaged, the working copy is all that is left.
+  const std::filesystem::path fresh = path_ / "fetching" / stream;
+  remove_all(fresh);
+  if (mirror->fetch(fresh)) {
+    remove_all(working);
+    rename(fresh, working);
+  } else if (exists(own)) {
     spdlog::info("{}: the cluster takes it over from {}", stream, own.string());
     remove_all(working);
     copy(own, working);
-  } else if (!fetched && exists(working)) {
+  } else if (exists(working)) {
     spdlog::warn("{}: JetStream has nothing of it; going on from {}", stream, working.string());
   }
   auto store = std::make_unique<StreamStore>(working, std::move(mirror));

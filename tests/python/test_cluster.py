@@ -198,7 +198,7 @@ def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(mil
 
 
 @pytest.mark.parametrize("subject", ["log.claim", "chunk"])
-def test_a_store_that_has_lost_a_message_stops_the_start(millwatch, server, tmp_path, subject):
+def test_a_store_that_has_lost_a_message_stops_the_start_and_spares_the_working_copy(millwatch, server, tmp_path, subject):
     with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
         worker = cluster.make(0, 1).start()
         raise_fault(millwatch, worker)
@@ -212,6 +212,11 @@ def test_a_store_that_has_lost_a_message_stops_the_start(millwatch, server, tmp_
         with pytest.raises(AssertionError, match="ended with 1"):
             worker.start()
         assert "what JetStream has of mill" in worker.log
+
+        state = worker.folder / "state"
+        (state / "cluster-millwatch/mill").rename(state / "streams/mill")
+        worker.settings["cluster"]["name"] = "second"
+        assert [event["alarm"]["kind"] for event in history_of(worker.start())] == ["FAULT"]
 
 
 def test_without_jetstream_nothing_is_acknowledged_and_an_alarm_says_so(millwatch, server, pair):
