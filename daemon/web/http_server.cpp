@@ -68,6 +68,14 @@ void hide_encoding(httplib::Request& request) {
   request.headers.erase("Content-Encoding");
 }
 
+/// The library's limit is that of writes, and far higher. This keeps just enough to show that a body is too large.
+bool read_command(const httplib::ContentReader& reader, std::string& body) {
+  return reader([&](const char* data, std::size_t size) {
+    if (body.size() <= kLargestCommand) body.append(data, size);
+    return true;
+  });
+}
+
 void refuse(httplib::Response& response, int status, std::string_view why) {
   v1::Outcome outcome;
   outcome.set_error(as_utf8(why));
@@ -110,7 +118,10 @@ HttpServer::HttpServer(const Settings& settings, const Gate& gate, Plant& plant)
     }
     return Handling::Handled;
   });
-  server_->Post(commands, [this](const auto& request, auto& response) { serve_api(request, response); });
+  server_->Post(commands, [this](const httplib::Request& request, httplib::Response& response,
+                                 const httplib::ContentReader& reader) {
+    if (read_command(reader, const_cast<httplib::Request&>(request).body)) serve_api(request, response);
+  });
   server_->Post("/write|/api/v2/write",
                 [this](const httplib::Request& request, httplib::Response& response,
                        const httplib::ContentReader& reader) { take_write(request, reader, response); });

@@ -158,6 +158,7 @@ def test_what_will_not_do_is_told_why_and_changes_nothing(daemon):
         ("commands", b"{", {}, 400, "JSON"),
         ("commands", b"[" * 100_000, {}, 400, "JSON"),
         ("commands", b" " * (2 << 20), {}, 413, "1 MiB"),
+        ("commands", b" " * (33 << 20), {}, 413, "1 MiB"),
         ("commands", order("RELEARN"), {}, 400, "ACK"),
         ("commands", order("ACK", who=" "), {}, 409, "who"),
         ("commands", order("SHELVE"), {}, 409, "reason"),
