@@ -5,12 +5,12 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "daemon/config/cluster.hpp"
+#include "daemon/web/drawing.hpp"
 
 namespace millwatch::cluster {
 namespace {
 
 constexpr int kThreads = 32;
-constexpr std::chrono::seconds kViewPatience{10};
 
 v1::ControlReply reply_to(const std::exception& error) {
   return error_reply(error.what(), dynamic_cast<const InputError*>(&error) == nullptr);
@@ -153,10 +153,9 @@ wire::Reply Member::answer(const wire::Request& request) {
   } else if (request.has_write()) {
     *reply.mutable_written() = own_.write(request.write());
   } else if (request.has_look()) {
-    std::future<Sketch> sketch = own_.view(request.look().stream(), request.look().request());
-    if (sketch.wait_for(kViewPatience) != std::future_status::ready)
-      throw std::runtime_error(request.look().stream() + " is busy; try again later");
-    *reply.mutable_view() = sketch.get()();
+    const std::string& stream = request.look().stream();
+    web::with_view(own_.view(stream, request.look().request()), stream,
+                   [&](v1::View view) { *reply.mutable_view() = std::move(view); });
   } else if (request.has_stored()) {
     for (const auto& wanted : request.stored().stretches()) {
       for (auto& [recorded, event] : publisher_.stored(wanted.topic(), wanted.after(), wanted.most())) {

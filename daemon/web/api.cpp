@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/json_util.h>
 #include <httplib.h>
-#include <sys/resource.h>
 
 #include <ranges>
 
 #include "daemon/config/config.hpp"
 #include "daemon/publish/event_text.hpp"
+#include "daemon/web/drawing.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch::web {
@@ -19,7 +19,6 @@ using v1::Action;
 constexpr int kUsualCount = 100;
 constexpr int kMostCount = 1000;
 constexpr std::uint64_t kMostSeconds = 1'000'000'000;
-constexpr std::chrono::seconds kPatience{10};
 
 /// With their parameters.
 const std::map<std::string, std::vector<std::string>> kRoutes{
@@ -38,16 +37,6 @@ const std::map<std::string, std::vector<std::string>> kRoutes{
 std::string no_such_route(const std::string& path) {
   const auto names = std::views::keys(kRoutes);
   return fmt::format("there is no route {}; under {} there are {}", printable(path), kApiRoot, fmt::join(names, ", "));
-}
-
-/// On a thread that gives way to the streams'. Linux keeps a priority for each thread.
-std::string in_background(const std::function<std::string()>& work) {
-  constexpr int kNiceness = 10;
-  const auto niced = [&] {
-    setpriority(PRIO_PROCESS, 0, kNiceness);
-    return work();
-  };
-  return std::async(std::launch::async, niced).get();
 }
 
 }  // namespace
@@ -174,10 +163,7 @@ std::string Api::view(const std::string& route, const Query& query) {
     request.mutable_ranking()->set_text(std::string(trim(query.text("text"))));
     request.mutable_ranking()->set_skip(query.number("skip", 0, UINT32_MAX));
   }
-  std::future<Sketch> view = plant_.view(stream, request);
-  if (view.wait_for(kPatience) != std::future_status::ready)
-    throw HttpError(503, stream + " is busy, as when it fits a baseline; try again later");
-  return in_background([&] { return to_json(view.get()()); });
+  return with_view(plant_.view(stream, request), stream, [](const v1::View& view) { return to_json(view); });
 }
 
 std::string Api::command(const httplib::Request& request, const Caller& caller) {

@@ -19,6 +19,9 @@ namespace web {
 
 struct AlarmList;
 
+/// How long a request waits for a busy stream.
+inline constexpr std::chrono::seconds kPatience{10};
+
 /// The daemon or its cluster, as consoles see it. Every method is called from many threads.
 class Plant {
  public:
