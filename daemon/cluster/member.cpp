@@ -5,16 +5,13 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "daemon/config/cluster.hpp"
+#include "daemon/publish/control_errors.hpp"
 #include "daemon/web/drawing.hpp"
 
 namespace millwatch::cluster {
 namespace {
 
 constexpr int kThreads = 32;
-
-v1::ControlReply reply_to(const std::exception& error) {
-  return error_reply(error.what(), dynamic_cast<const InputError*>(&error) == nullptr);
-}
 
 const std::string& stream_in(const v1::ControlRequest& request) {
   return request.has_model()    ? request.model().stream()
@@ -107,7 +104,7 @@ void Member::serve(const v1::ControlRequest& request, const Answer& answer) {
         reply = pass_on(worker, request);
       }
     } catch (const std::exception& error) {
-      reply = reply_to(error);
+      reply = error_reply(error);
     }
     answer(std::move(reply));
   });
@@ -139,7 +136,7 @@ void Member::hear(const wire::Request& request, const Calls::Respond& respond) {
     try {
       request.has_control() ? own_.serve(request.control(), respond_control) : respond(answer(request));
     } catch (const std::exception& error) {
-      respond_control(reply_to(error));
+      respond_control(error_reply(error));
     }
   };
   // A summary shows that this worker lives, and so waits for nothing.

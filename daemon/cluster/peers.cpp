@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "daemon/config/cluster.hpp"
+#include "daemon/publish/control_errors.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
 
@@ -79,8 +80,7 @@ wire::Reply Peers::ask(int worker, const wire::Request& request) const try {
   if (!answers(worker))
     throw std::runtime_error(fmt::format("worker {}, which has that stream, is out of reach", worker));
   wire::Reply reply = calls_.ask(worker, request, [&, asked = run()] { return answers(worker) && run() == asked; });
-  if (reply.control().failed()) throw std::runtime_error(reply.control().error());
-  if (reply.control().has_error()) throw InputError(reply.control().error());
+  throw_if_error(reply.control());
   return reply;
 } catch (const NatsError& error) {
   note_trouble(worker, error.what());
@@ -105,7 +105,10 @@ void Peers::refresh(int worker, bool whole) const try {
   if (!std::exchange(peer.trouble, "").empty()) spdlog::info("worker {} answers", worker);
   if (summary.revision() != peer.summary.revision() || summary.heartbeat().run() != peer.summary.heartbeat().run())
     ++revision_;
-  if (summary.has_status()) peer.status.reset(summary.release_status());
+  if (summary.has_status()) {
+    peer.status = std::move(*summary.mutable_status());
+    summary.clear_status();
+  }
   peer.summary = std::move(summary);
   own_.set_others(others());
 } catch (const NatsError& error) {
@@ -131,8 +134,8 @@ void Peers::add_to(v1::Status& status) const {
   const std::lock_guard lock(mutex_);
   status.mutable_heartbeat()->MergeFrom(others());
   for (const Peer& peer : peers_) {
-    status.mutable_alarms()->MergeFrom(peer.status->alarms());
-    status.mutable_streams()->insert(peer.status->streams().begin(), peer.status->streams().end());
+    status.mutable_alarms()->MergeFrom(peer.status.alarms());
+    status.mutable_streams()->insert(peer.status.streams().begin(), peer.status.streams().end());
   }
   std::ranges::sort(status.mutable_alarms()->pointer_begin(), status.mutable_alarms()->pointer_end(), {},
                     [](const v1::Event* event) -> const std::string& { return event->alarm().id(); });

@@ -44,7 +44,7 @@ class Peers final : public Records {
     std::mutex asking;
     /// Without its status.
     wire::Summary summary;
-    std::shared_ptr<const v1::Status> status = std::make_shared<v1::Status>();
+    v1::Status status;
     /// Why it is out of reach, or "".
     std::string trouble = "it has not answered yet";
   };

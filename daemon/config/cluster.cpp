@@ -45,9 +45,10 @@ void resolve_cluster(Config& config) {
 }
 
 int worker_index(const Settings& settings) {
-  if (settings.has(kWorkerIndex) || settings.integer(kWorkers) == 1)
-    return settings.has(kWorkerIndex) ? static_cast<int>(settings.integer(kWorkerIndex)) : 0;
-  const std::string host = host_name().substr(0, host_name().find('.'));
+  if (settings.has(kWorkerIndex)) return static_cast<int>(settings.integer(kWorkerIndex));
+  if (settings.integer(kWorkers) == 1) return 0;
+  std::string host = host_name();
+  host = host.substr(0, host.find('.'));
   const std::optional<double> number = parse_number(host.substr(host.find_last_not_of("0123456789") + 1));
   if (number && *number < settings.number(kWorkers)) return static_cast<int>(*number);
   throw settings.error(kWorkers,

@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/feeds/sockets.hpp"
+#include "daemon/publish/control_errors.hpp"
 #include "pipeline/core/event_log.hpp"
 
 namespace millwatch {
@@ -14,12 +15,6 @@ std::optional<v1::ControlReply> await_reply(zmq::socket_t& socket, Duration wait
   v1::ControlReply reply;
   const bool came = wait_readable(socket, std::chrono::ceil<std::chrono::milliseconds>(wait));
   return came && parse(receive(socket).at(0), reply) ? std::optional(reply) : std::nullopt;
-}
-
-v1::ControlReply unless_error(v1::ControlReply reply) {
-  if (reply.failed()) throw std::runtime_error(reply.error());
-  if (reply.has_error()) throw InputError(reply.error());
-  return reply;
 }
 
 }  // namespace
@@ -46,7 +41,8 @@ v1::Status ControlClient::status() {
     throw std::runtime_error(fmt::format("no answer from {} for {}; is that the control socket of `millwatch run`? {}",
                                          endpoint_, format_duration(patience_), keys_.hint()));
   }
-  run_ = unless_error(*reply).status().heartbeat().run();
+  throw_if_error(*reply);
+  run_ = reply->status().heartbeat().run();
   for (const std::string& trouble : reply->status().troubles()) spdlog::warn("{}", trouble);
   return reply->status();
 }
@@ -58,7 +54,10 @@ v1::ControlReply ControlClient::ask(const v1::ControlRequest& request) {
   v1::ControlRequest check;
   check.mutable_status();
   for (bool alive = true; true;) {
-    if (auto reply = await_reply(socket, kCheckPeriod)) return unless_error(std::move(*reply));
+    if (auto reply = await_reply(socket, kCheckPeriod)) {
+      throw_if_error(*reply);
+      return *std::move(reply);
+    }
     if (!alive) {
       throw std::runtime_error(
           "the daemon stopped before it answered; `millwatch alarms history` will show whether "

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "daemon/feeds/sockets.hpp"
+#include "daemon/publish/control_errors.hpp"
 #include "daemon/publish/event_text.hpp"
 
 namespace millwatch {
@@ -11,13 +12,6 @@ namespace {
 constexpr long kPollMilliseconds = 50;
 
 }  // namespace
-
-v1::ControlReply error_reply(std::string_view message, bool failed) {
-  v1::ControlReply reply;
-  reply.set_error(as_utf8(message));
-  reply.set_failed(failed);
-  return reply;
-}
 
 ControlServer::ControlServer(zmq::context_t& context, const Settings& settings, const Gate& gate)
     : gate_(gate), socket_(open_socket(context, zmq::socket_type::router)) {
@@ -68,7 +62,7 @@ void ControlServer::take_request(const Handler& handler) {
   try {
     handler(request, answer);
   } catch (const std::exception& error) {
-    answer(error_reply(error.what(), dynamic_cast<const InputError*>(&error) == nullptr));
+    answer(error_reply(error));
   }
 }
 

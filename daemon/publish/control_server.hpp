@@ -11,9 +11,6 @@ inline constexpr std::int64_t kLargestRequest = 8 << 20;
 /// Takes the reply to one request, from any thread.
 using Answer = std::function<void(v1::ControlReply)>;
 
-/// `failed` says that the request itself was sound.
-v1::ControlReply error_reply(std::string_view message, bool failed = false);
-
 /// The control socket. It checks each request's rights, and never waits for a console.
 class ControlServer {
  public:

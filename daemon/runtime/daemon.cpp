@@ -6,6 +6,7 @@
 #include "daemon/cluster/replica.hpp"
 #include "daemon/config/cluster.hpp"
 #include "daemon/feeds/influx/inlet.hpp"
+#include "daemon/publish/control_errors.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "daemon/runtime/reload.hpp"
 #include "millwatch/v1/views.pb.h"
@@ -229,8 +230,7 @@ v1::ControlReply Daemon::reload(const v1::ReloadRequest& request) {
     reply.set_done("Reloaded: " + take_on(std::move(next), std::move(access), printable(request.who())));
     spdlog::info("{} (by {})", reply.done(), printable(request.who()));
   } catch (const std::exception& error) {
-    reply = error_reply(fmt::format("not reloaded, and nothing has changed: {}", error.what()),
-                        dynamic_cast<const InputError*>(&error) == nullptr);
+    reply = error_reply(error, "not reloaded, and nothing has changed: ");
     spdlog::error("{}", reply.error());
   }
   const std::lock_guard lock(mutex_);
