@@ -198,7 +198,7 @@ def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(mil
 
 
 @pytest.mark.parametrize("subject", ["log.claim", "chunk"])
-def test_a_store_that_has_lost_a_message_stops_the_start_and_spares_the_working_copy(millwatch, server, tmp_path, subject):
+def test_a_lost_message_stops_the_start_and_spares_the_working_copy(millwatch, server, tmp_path, subject):
     with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
         worker = cluster.make(0, 1).start()
         raise_fault(millwatch, worker)
