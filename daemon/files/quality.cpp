@@ -4,8 +4,6 @@
 
 #include <charconv>
 #include <cmath>
-#include <cstdint>
-#include <optional>
 
 #include "daemon/files/numbers.hpp"
 #include "pipeline/core/text.hpp"
@@ -13,7 +11,11 @@
 namespace millwatch::files {
 namespace {
 
-/// Decimal, perhaps as a signed 32-bit number or with ".0", or hexadecimal.
+/// Bits 6 and 7 of 16 are set.
+bool is_good_in_da(std::uint32_t code) { return code <= 0xFFFF && (code & 0xC0) == 0xC0; }
+
+}  // namespace
+
 std::optional<std::uint32_t> parse_code(std::string_view cell) {
   if (cell.starts_with("0x") || cell.starts_with("0X")) {
     std::uint32_t code = 0;
@@ -24,13 +26,6 @@ std::optional<std::uint32_t> parse_code(std::string_view cell) {
   if (!number || *number != std::floor(*number) || *number < INT32_MIN || *number > UINT32_MAX) return std::nullopt;
   return static_cast<std::uint32_t>(static_cast<std::int64_t>(*number));
 }
-
-/// Bits 6 and 7 of 16 are set.
-bool is_good_in_da(std::uint32_t code) { return code <= 0xFFFF && (code & 0xC0) == 0xC0; }
-/// The top two bits of 32 are clear.
-bool is_good_in_ua(std::uint32_t code) { return code >> 30 == 0; }
-
-}  // namespace
 
 bool is_good_word(std::string_view cell) {
   const std::string word = lower_case(cell);

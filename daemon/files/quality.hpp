@@ -1,11 +1,18 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "daemon/files/wording.hpp"
 
 namespace millwatch::files {
+
+/// Decimal, perhaps as a signed 32-bit number or with ".0", or hexadecimal.
+std::optional<std::uint32_t> parse_code(std::string_view cell);
+/// The top two bits of 32 are clear.
+inline bool is_good_in_ua(std::uint32_t code) { return code >> 30 == 0; }
 
 /// "Good", "Good (local override)", "OK".
 bool is_good_word(std::string_view cell);

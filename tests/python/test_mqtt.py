@@ -104,6 +104,63 @@ def test_json_keeps_sensors_apart_and_a_bad_status_is_no_value(millwatch, broker
     assert problems(daemon, "clash") == 2
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "tag", "expected"),
+    [
+        ({"id": 7, "tag": "a"}, {"id": 8, "tag": "b"}, None, {"a": 20, "b": 900}),
+        ({"id": "line", "Tag": "a"}, {"id": "line", "tag_name": "b"}, None, {"a": 20, "b": 900}),
+        ({"name": "heat", "tag": "a"}, {"name": "heat", "tagName": "b"}, None, {"a": 20, "b": 900}),
+        ({"sensor": 1}, {"sensor": 2}, None, {"1": 20, "2": 900}),
+        ({"id": 1}, {"id": 2}, None, {"plant/all": 20}),
+        ({"id": 1}, {"id": 2}, "{id}", {"1": 20, "2": 900}),
+        ({"id": 1}, {"id": 2}, "{topic}", {"plant/all": 900}),
+        ({"device": "x", "tag": "a"}, {"device": "y", "tag": "a"}, "{field}", {"a": 20}),
+        ({"device": "x", "tag": "a"}, {"device": "y", "tag": "a"}, "{id}.{field}", {"x.a": 20, "y.a": 900}),
+    ],
+)
+def test_two_sensors_on_one_topic_get_a_tag_each_or_a_clash(millwatch, broker, listen, first, second, tag, expected):
+    daemon = listen(topics="plant/#", **({"tag": tag} if tag else {}))
+    payloads = [{**first, "value": 20, "time": S}, {**second, "value": 900, "time": S + 1}]
+    broker.client().publish(*(("plant/all", payload) for payload in payloads))
+    wait_until(lambda: daemon.metric("millwatch_rows_received_total") + problems(daemon, "clash") == 2)
+    flush(millwatch, daemon)
+    assert {tag: values_of(daemon, tag)[S] for tag in tags_of(daemon)} == expected
+    assert problems(daemon, "clash") == (900 not in expected.values())
+
+
+def test_a_bad_status_code_is_no_value_however_it_is_spelled(millwatch, broker, listen):
+    daemon = listen(topics="plant/#")
+    bad = [-(2**31), 2**31, "0x80000000", "2147483648", {"Code": "0x408F0000"}]
+    payloads = [{"tag": f"t{i}", "value": 0, "status": "running", "StatusCode": code} for i, code in enumerate(bad)]
+    payloads += [{"flow": 0, "status_code": 2**31}, {"tag": "sound", "value": 1, "StatusCode": "0x0"}]
+    broker.client().publish(*(("plant/all", {"time": S, **payload}) for payload in payloads))
+    await_rows(daemon, 7)
+    flush(millwatch, daemon)
+    assert len(tags_of(daemon)) == 7 and [tag for tag in tags_of(daemon) if values_of(daemon, tag)] == ["sound"]
+
+
+@pytest.mark.parametrize(
+    ("payload", "still_held"),
+    [
+        ({"tag": "a", "value": 0, "quality": 0}, ["b", "c"]),
+        ({"time": "12:00:04", "values": [{"tag": "a", "value": 95}]}, ["b", "c"]),
+        ('{"tag": "a", "value": NaN}', ["c"]),
+    ],
+)
+def test_a_refused_payload_ends_the_holding_of_what_it_may_have_changed(millwatch, broker, listen, payload, still_held):
+    daemon = listen(topics="plant/#", on_change=True)
+    broker.client().publish(
+        ("plant/one", [{"tag": tag, "value": 1, "time": S} for tag in "ab"]),
+        ("plant/one/more", {"c": 1, "time": S}),
+        ("plant/one", payload),
+        ("plant/clock", {"d": 1, "time": S + 180}),
+    )
+    wait_until(lambda: "d" in tags_of(daemon))
+    flush(millwatch, daemon)
+    assert [tag for tag in "abc" if S + 120 in values_of(daemon, tag)] == still_held
+    assert problems(daemon, "malformed") == 1
+
+
 def test_a_held_value_keeps_its_tag_and_ends_with_one_that_cannot_be_read(millwatch, broker, listen):
     daemon = listen(topics="plant/#", on_change=True)
     steps = [("a", 0, {"p": 1, "q1": 1}), ("b", 20, {"p": 9}), ("a", 20, {"q1": "sensor fault"}), ("a", 23, {"p": 2})]
@@ -144,7 +201,7 @@ def test_what_cannot_be_read_is_counted_and_explained_and_costs_nothing_else(bro
             ("plant/x", {"time": 86400, "a": 1}, "not from 2001"),
             ("plant/x", {"time": "01/02/2025 10:00", "a": 1}, "set date_order"),
             ("plant/x", {"value": 1, "quality": 0}, "set quality"),
-            ("plant/x", {"yield": 1, "quality": 97.5}, "ignore"),
+            ("plant/x", {"yield": 1, "quality": 85}, "ignore"),
             ("plant/x", {"time": S, "a\n": 1, "sound": 1}, "cannot name a tag"),
             ("plant/x", '{"a":' * 100_000 + "1" + "}" * 100_000, "nested"),
             ("plant/x", " " * (5 << 20), "4MiB"),

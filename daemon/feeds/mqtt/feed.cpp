@@ -115,8 +115,10 @@ void Feed::hear(const Publication& publication) {
   const Settings& settings = config_.settings;
   // A session that the broker has kept may have the subscriptions of earlier settings.
   if (is_alarm_event(publication.payload) || !is_covered(std::string(publication.topic), filters_)) return;
-  if (publication.payload.size() > kLargestPayload)
+  if (publication.payload.size() > kLargestPayload) {
+    harvest_.forget_topic(publication.topic);
     throw BadData(fmt::format("a payload may take up to {}", format_bytes(kLargestPayload)), FeedProblem::kOversized);
+  }
   if (publication.topic == settings.text(kStatusTopic)) return hear_status(publication);
   if (publication.topic.starts_with(kSparkplugRoot)) return sparkplug_.read(publication);
   text_.read(publication, settings.flag(kOnChange) && (online_ || !publication.retained));

@@ -40,7 +40,10 @@ std::string Harvest::tag_of(const Publication& from, std::string_view field, std
 }
 
 void Harvest::take(const Sample& sample, const Origin& origin, bool stands, const Tick& now) {
-  if (sample.time < kEarliestTime || sample.time >= kLatestTime) throw BadData("a time is not from 1900 to 2150");
+  if (sample.time < kEarliestTime || sample.time >= kLatestTime) {
+    release(sample.tag);
+    throw BadData("a time is not from 1900 to 2150");
+  }
   // A tag that does not change is still its origin's.
   if (const std::string* holder = held_ ? held_->origin_of(sample.tag) : nullptr;
       holder != nullptr && *holder != origin.name)
@@ -60,6 +63,10 @@ void Harvest::release(const std::string& tag) {
 
 void Harvest::forget(const std::string& origin) {
   if (held_) held_->forget(origin);
+}
+
+void Harvest::forget_topic(std::string_view topic) {
+  if (held_) held_->forget(std::string(topic), kIdMark);
 }
 
 void Harvest::report(const std::string& source, const std::string& trouble) {

@@ -9,6 +9,8 @@
 namespace millwatch::mqtt {
 
 inline constexpr std::string_view kFeedName = "mqtt";
+/// In an origin, between the topic and each id.
+inline constexpr std::string_view kIdMark = ", id ";
 
 /// What comes from a broker.
 struct Publication {
@@ -37,6 +39,8 @@ class Harvest {
   /// Its value is no longer known.
   void release(const std::string& tag);
   void forget(const std::string& origin);
+  /// Of plain values and JSON.
+  void forget_topic(std::string_view topic);
   /// A source is lost or, with no trouble, there.
   void report(const std::string& source, const std::string& trouble);
   void note(const BadData& problem) {

@@ -62,10 +62,11 @@ void HeldValues::fill(Held& held, Samples& out) const {
   while (held.row + 1 < row_) out.add(held.sample, TimePoint{++held.row * interval_ - interval_ / 2});
 }
 
-void HeldValues::forget(const std::string& origin) {
+void HeldValues::forget(const std::string& origin, std::string_view separator) {
+  const std::string below = origin + std::string(separator);
   std::erase_if(held_, [&](const auto& entry) {
     const std::string& own = entry.second.origin;
-    return origin.empty() || (own.starts_with(origin) && (own.size() == origin.size() || own[origin.size()] == '/'));
+    return origin.empty() || own == origin || own.starts_with(below);
   });
 }
 

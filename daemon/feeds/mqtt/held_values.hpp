@@ -26,7 +26,7 @@ class HeldValues {
     return held_.contains(tag) ? &held_.at(tag).origin : nullptr;
   }
   /// Those of this origin and of all below it, as in "group/node/device". With "", all.
-  void forget(const std::string& origin);
+  void forget(const std::string& origin, std::string_view separator = "/");
 
  private:
   struct Held {

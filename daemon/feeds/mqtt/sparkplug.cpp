@@ -104,8 +104,10 @@ void SparkplugHost::read(const Publication& publication) {
   Node& node = nodes_[id];
   if (publication.retained) return;  // Sparkplug retains nothing, so it is of an unknown session
   Payload payload;
-  if (!payload.ParseFromArray(publication.payload.data(), static_cast<int>(publication.payload.size())))
+  if (!payload.ParseFromArray(publication.payload.data(), static_cast<int>(publication.payload.size()))) {
+    end(id, node, node.born);  // it may have told of a change
     throw BadData("this is no Sparkplug B payload");
+  }
 
   if (kind == "NDEATH") {
     // The broker may notice the end of an old connection only after the next birth.

@@ -1,8 +1,8 @@
 #include "daemon/feeds/mqtt/text_payloads.hpp"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
+#include "daemon/feeds/mqtt/json_members.hpp"
 #include "daemon/files/numbers.hpp"
 #include "daemon/files/quality.hpp"
 #include "daemon/files/stamps.hpp"
@@ -24,14 +24,6 @@ constexpr std::size_t kLongestPath = 257;
 
 bool is_among(const std::string& text, Words words) { return std::ranges::count(words, lower_case(text)) > 0; }
 
-/// Keys may be in any letter case.
-const json* member(const json& object, Words keys) {
-  for (auto entry = object.begin(); entry != object.end(); ++entry) {
-    if (is_among(entry.key(), keys)) return &*entry;
-  }
-  return nullptr;
-}
-
 std::string text_of(const json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_primitive() ? value.dump() : "...";
 }
@@ -39,7 +31,8 @@ std::string text_of(const json& value) {
 /// As OPC UA's JSON has it: a code whose top two bits are not clear, its name, or an object with those.
 bool is_bad_status(const json& status) {
   const auto is_bad = [](const json& part) {
-    return part.is_number() ? part.get<double>() >= (1 << 30) : files::is_bad_word(text_of(part));
+    const std::optional<std::uint32_t> code = files::parse_code(text_of(part));
+    return code ? !files::is_good_in_ua(*code) : files::is_bad_word(text_of(part));
   };
   return status.is_object() ? std::any_of(status.begin(), status.end(), is_bad) : is_bad(status);
 }
@@ -66,6 +59,10 @@ class TextPayloads::Reading {
     std::string path;
     /// Of the sensor or device that it is about, if it says.
     std::string id;
+    /// All of them, as the origin has them.
+    std::string ids;
+    /// Its values have changed, but are not known.
+    bool refused = false;
     bool in_list = false;
     int depth = 0;
   };
@@ -120,6 +117,7 @@ class TextPayloads::Reading {
 
   void take(double value, const Context& context, const std::string& unit = "") {
     found_any_ = true;
+    if (context.refused) return reader_.harvest_.release(tag_in(context));
     // A value from the broker's memory shows how things are now only if changes are all that is sent.
     if (from_.retained && !on_change_ && !context.time) return;
     const TimePoint time =
@@ -131,45 +129,56 @@ class TextPayloads::Reading {
                                 printable(sample.tag)),
                     FeedProblem::kClash);
     }
-    const bool by_topic = context.id.empty() || reader_.harvest_.ignores_ids();
-    reader_.harvest_.take(
-        sample, Origin(by_topic ? std::string(from_.topic) : fmt::format("{}, id {}", from_.topic, context.id)),
-        on_change_, from_.arrival);
+    try {
+      reader_.harvest_.take(sample, Origin(std::string(from_.topic) + context.ids), on_change_, from_.arrival);
+    } catch (const BadData& error) {
+      if (error.problem() != FeedProblem::kClash || context.ids.empty()) throw;
+      throw BadData(fmt::format("{}, or to one without {{id}} if `id` only numbers the messages", error.what()),
+                    error.problem());
+    }
   }
 
   void walk_object(const json& object, Context context) {
-    // Outside a list, a number may as well count the messages.
-    const auto id_in = [&, in_list = std::exchange(context.in_list, false)](Words keys) -> const json* {
-      const json* found = member(object, keys);
-      return found != nullptr && (found->is_string() || (in_list && found->is_number())) ? found : nullptr;
-    };
-    const json* name = id_in({"tag", "name", "id", "sensor"});
-    const json* id = name != nullptr ? name : id_in({"device", "device_id", "deviceid", "sensor_id", "sensorid"});
-    if (id != nullptr) context.id = text_of(*id).substr(0, kLongestPath);
-    // Alone, these letters may be a voltage and a temperature.
-    const bool terse = name != nullptr && object.contains("v") && object.contains("t");
-    const json* value = member(object, {terse ? "v" : "value"});
-    const json* time = terse ? member(object, {"t"}) : member(object, {"sourcetimestamp"});
-    if (time == nullptr) time = member(object, {"time", "timestamp", "ts"});
-    const json* quality = value != nullptr ? member(object, {"quality", "q"}) : member(object, {"quality"});
-    if (reader_.settings_.text(kQuality) == "ignore") quality = nullptr;
-    if (time != nullptr) context.time = time_in(text_of(*time));
-    if (quality != nullptr) context.quality = quality_in(text_of(*quality));
-    if (const json* status = value != nullptr ? member(object, {"statuscode", "status"}) : nullptr;
-        status != nullptr && is_bad_status(*status))
-      context.quality = v1::SparseSamples::BAD;
+    JsonMembers members(object, std::exchange(context.in_list, false));
+    if (reader_.settings_.text(kQuality) == "ignore") members.quality = nullptr;
+    identify(members, context);
+    try {
+      if (members.time != nullptr) context.time = time_in(text_of(*members.time));
+      if (members.quality != nullptr) context.quality = quality_in(text_of(*members.quality), members.value != nullptr);
+    } catch (const BadData&) {
+      context.refused = true;
+      if (on_change_) walk_members(object, members, context);
+      throw;
+    }
+    if (members.status != nullptr && is_bad_status(*members.status)) context.quality = v1::SparseSamples::BAD;
+    walk_members(object, members, context);
+  }
 
-    if (value != nullptr && value->is_primitive()) {
-      if (name != nullptr) context.path = context.id;
-      const json* given = member(object, {"unit"});
-      const std::string unit =
-          given != nullptr && given->is_string() ? as_utf8(printable(text_of(*given), kLongestUnit)) : "";
+  void identify(const JsonMembers& members, Context& context) const {
+    const auto cut = [](const json* id) { return text_of(*id).substr(0, kLongestPath); };
+    for (const json* id : members.ids) {
+      if (id == members.name || id != members.doubtful_id || !reader_.harvest_.ignores_ids())
+        context.ids.append(kIdMark).append(cut(id));
+    }
+    if (members.name != nullptr) context.path = cut(members.name);
+    const auto other = std::ranges::find_if(members.ids, [&](const json* id) { return id != members.name; });
+    if (other != members.ids.end()) {
+      context.id = cut(*other);
+    } else if (context.id.empty() && members.name != nullptr) {
+      context.id = context.path;
+    }
+  }
+
+  void walk_members(const json& object, const JsonMembers& members, const Context& context) {
+    if (const json* value = members.value; value != nullptr && value->is_primitive()) {
+      const bool has_unit = members.unit != nullptr && members.unit->is_string();
+      const std::string unit = has_unit ? as_utf8(printable(text_of(*members.unit), kLongestUnit)) : "";
       return value->is_number() ? take(value->get<double>(), context, unit)
                                 : take_value(text_of(*value), context, unit);
     }
     const std::string prefix = context.path.empty() ? "" : context.path.substr(0, kLongestPath) + ".";
     for (auto entry = object.begin(); entry != object.end(); ++entry) {
-      if (&*entry == time || &*entry == quality || &*entry == id) continue;
+      if (members.has_part(*entry)) continue;
       Context inner = context;
       if (entry->is_primitive() || !is_among(entry.key(), {"value", "values", "fields", "data", "metrics"}))
         inner.path = prefix + entry.key().substr(0, kLongestPath);
@@ -194,7 +203,7 @@ class TextPayloads::Reading {
     return from_.arrival.wall - earlier < later - from_.arrival.wall ? earlier : later;
   }
 
-  Quality quality_in(const std::string& text) const {
+  Quality quality_in(const std::string& text, bool beside_value) const {
     const std::string scale = reader_.settings_.text(kQuality);
     const auto by = [](bool good) { return good ? v1::SparseSamples::GOOD : v1::SparseSamples::BAD; };
     if (lower_case(text).starts_with("uncertain")) return v1::SparseSamples::UNCERTAIN;
@@ -202,10 +211,10 @@ class TextPayloads::Reading {
     if (files::is_good_word(text) || files::is_bad_word(text)) return by(files::is_good_word(text));
     if (scale != "auto") return by(files::QualityScale(scale, "quality").is_good(text));
     // Any other number may be a product's quality.
-    if (const double code = files::parse_plain_number(text, '.').value_or(0); code == std::floor(code)) {
-      if (code >= 192 && code < 256) return by(true);
-      if ((code > 3 && code < 36) || (code >= 64 && code < 92) || code >= (1 << 30)) return by(false);
-    }
+    const std::uint32_t code = files::parse_code(text).value_or(0);
+    if (code >= 192 && code < 256) return by(true);
+    if (!files::is_good_in_ua(code) || (beside_value && ((code > 3 && code < 36) || (code >= 64 && code < 92))))
+      return by(false);
     throw BadData(fmt::format(
         "the quality '{}' may be good or bad; set quality to opc_da, opc_ua, ignore or the code that means good",
         printable(text)));
@@ -235,6 +244,7 @@ void TextPayloads::read(const Publication& publication, bool on_change) {
   try {
     payload = json::parse(text);
   } catch (const json::exception& error) {
+    harvest_.forget_topic(publication.topic);
     const std::string_view why = error.what();
     throw BadData(
         fmt::format("this is no JSON ({}); for NaN, send null", printable(why.substr(why.find(' ') + 1), 160)));
