@@ -61,7 +61,7 @@ wire::Reply Calls::ask(int worker, const wire::Request& request, const std::func
   for (Joiners joiners; true;) {
     const std::optional<NatsMessage> message = inbox->next(kPoll);
     if (wire::Reply reply; message && joiners.add(message->data, reply)) return reply;
-    if (!message && !go_on()) throw NatsError("Timeout");
+    if (!message && !go_on()) throw NatsError("nothing comes from it through NATS");
   }
 }
 

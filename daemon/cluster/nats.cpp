@@ -33,6 +33,12 @@ void check(natsStatus status) {
                       : natsStatus_GetText(status));
 }
 
+/// The library would keep a message, which might then take effect long after it was said to have failed.
+void expect_connected(natsConnection* connection) {
+  if (natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED)
+    throw NatsError("there is no connection to NATS");
+}
+
 /// Of a call that gives a message, or says that there is none.
 std::optional<NatsMessage> taken(natsStatus status, natsStatus none, natsMsg* const& raw) {
   if (status == none) return std::nullopt;
@@ -42,6 +48,16 @@ std::optional<NatsMessage> taken(natsStatus status, natsStatus none, natsMsg* co
   return NatsMessage{natsMsg_GetSubject(raw), reply != nullptr ? reply : "",
                      std::string(std::string_view(natsMsg_GetData(raw), natsMsg_GetDataLength(raw))),
                      natsMsg_GetSequence(raw)};
+}
+
+/// A stream that is gone has no messages.
+template <class Place>
+std::optional<NatsMessage> stored(natsStatus (*get)(natsMsg**, jsCtx*, const char*, Place, jsOptions*, jsErrCode*),
+                                  jsCtx* jetstream, const std::string& stream, Place place) {
+  natsMsg* raw = nullptr;
+  jsErrCode code{};
+  const natsStatus status = get(&raw, jetstream, stream.c_str(), place, nullptr, &code);
+  return code == JSStreamNotFoundErr ? std::nullopt : taken(status, NATS_NOT_FOUND, raw);
 }
 
 class Subscription final : public Nats::Inbox {
@@ -124,9 +140,7 @@ std::unique_ptr<Nats::Inbox> Nats::listen(std::string subject) {
 
 void Nats::publish(const std::string& subject, std::string_view data, const std::string& reply) {
   natsConnection* connection = handles_->connection.get();
-  // The library would keep it, and a command might be carried out long after it was said to have failed.
-  if (natsConnection_Status(connection) != NATS_CONN_STATUS_CONNECTED)
-    throw NatsError("there is no connection to NATS");
+  expect_connected(connection);
   const int size = static_cast<int>(data.size());
   check(reply.empty() ? natsConnection_Publish(connection, subject.c_str(), data.data(), size)
                       : natsConnection_PublishRequest(connection, subject.c_str(), reply.c_str(), data.data(), size));
@@ -153,6 +167,7 @@ void Nats::make_stream(const std::string& stream, const std::string& subjects, i
 }
 
 std::uint64_t Nats::append(const std::string& subject, const std::string& id, std::string_view data) {
+  expect_connected(handles_->connection.get());
   jsPubOptions options{.MaxWait = kWaitMilliseconds, .MsgId = id.c_str()};
   jsPubAck* raw = nullptr;
   check(js_Publish(&raw, handles_->jetstream.get(), subject.c_str(), data.data(), static_cast<int>(data.size()),
@@ -164,9 +179,11 @@ std::uint64_t Nats::append(const std::string& subject, const std::string& id, st
 }
 
 std::optional<NatsMessage> Nats::last(const std::string& stream, const std::string& subject) {
-  natsMsg* raw = nullptr;
-  return taken(js_GetLastMsg(&raw, handles_->jetstream.get(), stream.c_str(), subject.c_str(), nullptr, nullptr),
-               NATS_NOT_FOUND, raw);
+  return stored(js_GetLastMsg, handles_->jetstream.get(), stream, subject.c_str());
+}
+
+std::optional<NatsMessage> Nats::at(const std::string& stream, std::uint64_t sequence) {
+  return stored(js_GetMsg, handles_->jetstream.get(), stream, sequence);
 }
 
 std::optional<NatsMessage> Nats::next(const std::string& stream, const std::string& filter, std::uint64_t from) {
@@ -176,6 +193,7 @@ std::optional<NatsMessage> Nats::next(const std::string& stream, const std::stri
 }
 
 void Nats::erase(const std::string& stream, std::uint64_t sequence) {
+  expect_connected(handles_->connection.get());
   check(js_DeleteMsg(handles_->jetstream.get(), stream.c_str(), sequence, nullptr, nullptr));
 }
 

@@ -221,7 +221,7 @@ std::vector<store::StoredEvent> Peers::stored_in(const std::vector<Stretch>& str
       for (int i = 0; i < reply.stored().events_size(); ++i)
         events.push_back({from_ns(reply.stored().recorded_ns().at(i)), reply.stored().events(i)});
     } catch (const std::runtime_error& error) {
-      note_trouble(worker, error.what());
+      if (answers(worker)) note_trouble(worker, error.what());
     }
   }
   return events;

@@ -18,23 +18,25 @@ namespace fs = std::filesystem;
 constexpr std::size_t kChunkBytes = 256 << 10;
 /// A worker that takes over fetches them one by one.
 constexpr std::uint64_t kMostEntries = 256;
+/// No server is back sooner from a power cut.
+constexpr std::chrono::seconds kShortestOutage{3};
 
 [[noreturn]] void throw_damaged(const Shelf& shelf, std::string_view fault) {
-  throw std::runtime_error(
-      fmt::format("what JetStream has of {} in {} is damaged: {}. It has been left as it is. Go on from the "
-                  "workers' copies or a backup, under another cluster.name",
-                  shelf.stream, shelf.shard, fault));
+  throw std::runtime_error(fmt::format(
+      "what JetStream has of {} in {} is damaged: {}. It has been left as it is. Stop all workers, move their "
+      "copies from state_dir/cluster-NAME or a backup into state_dir/streams, and set another cluster.name",
+      shelf.stream, shelf.shard, fault));
 }
 
 }  // namespace
 
-bool Replica::fetch(const fs::path& folder) {
+std::optional<std::uint64_t> Replica::fetch(const fs::path& folder) {
   claim_ = vault_.claim(shelf_);
   const std::optional<wire::Manifest> manifest = read_log();
-  if (!manifest) return false;
+  if (!manifest) return std::nullopt;
   fs::create_directories(folder);
   read_chunks(*manifest, folder);
-  return true;
+  return position_;
 }
 
 /// Of a message that is known to be there, though perhaps not yet at the replica that answers.
@@ -76,6 +78,7 @@ std::optional<wire::Manifest> Replica::read_log() {
     if (!entry.ParseFromString(*bytes)) throw_damaged(shelf_, "an entry is unreadable");
     whole = entry.has_manifest() || (whole && manifest && part.number() == number + 1);
     number = part.number();
+    position_ = entry.position();
     if (entry.has_manifest()) {
       manifest = entry.manifest();
       fetched_.clear();
@@ -142,34 +145,73 @@ void Replica::note(const v1::stored::Input& input, std::span<const std::byte> fr
 
 void Replica::forget() {
   next_ = {};
+  fetched_.clear();
   spools_.clear();
 }
 
 bool Replica::wants_checkpoint() const { return since_checkpoint_ >= kMostEntries; }
 
-void Replica::copy(const store::StreamStore::Commit& commit, const fs::path& folder,
+void Replica::copy(const store::StreamStore::Commit& commit, std::uint64_t position, const fs::path& folder,
                    const store::StallListener& listener) try {
   wire::Entry entry;
   wire::Commit& copy = *entry.mutable_commit() = std::exchange(next_, {});
-  // What was fetched may have come from the folder, and so a writer begins with a checkpoint.
-  if (commit.state || written_ == 0) return write_checkpoint(folder, listener);
-  copy.mutable_events()->Assign(commit.events.begin(), commit.events.end());
-  copy.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
-  if (commit.desk) *copy.mutable_desk() = *commit.desk;
-  copy.set_time_ns(to_ns(commit.time));
-  write(entry, listener);
-  ++since_checkpoint_;
+  position_ = position;
+  try {
+    // What was fetched may have come from the folder, and so a writer begins with a checkpoint.
+    if (commit.state || written_ == 0) return write_checkpoint(folder, listener);
+    copy.mutable_events()->Assign(commit.events.begin(), commit.events.end());
+    copy.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
+    if (commit.desk) *copy.mutable_desk() = *commit.desk;
+    copy.set_time_ns(to_ns(commit.time));
+    write(entry, listener);
+    ++since_checkpoint_;
+  } catch (const Missing&) {
+    write_anew(folder, listener);
+  }
 } catch (const std::exception& error) {
   // The folder is now ahead of JetStream, and only a new start mends that.
   vault_.dismiss(error.what());
 }
 
-void Replica::write(const wire::Entry& entry, const store::StallListener& listener) {
+std::uint64_t Replica::append(const std::string& subject, const std::string& id, std::string_view bytes,
+                              const store::StallListener& listener) {
+  const auto once = [&] {
+    if (uptime() >= std::exchange(sure_until_, {})) expect_kept();
+    last_sequence_ = vault_.nats().append(subject, id, bytes);
+  };
+  vault_.persist(once, listener);
+  last_sum_ = store::checksum(bytes);
+  sure_until_ = uptime() + kShortestOutage;
+  return last_sequence_;
+}
+
+/// A power cut takes the end of JetStream's messages, whose numbers are then given out again. With our last, all
+/// earlier ones are there.
+void Replica::expect_kept() {
+  if (last_sequence_ == 0) return vault_.confirm(shelf_, claim_);
+  const std::optional<NatsMessage> kept = vault_.nats().at(shelf_.shard, last_sequence_);
+  if (kept && store::checksum(kept->data) == last_sum_) return;
+  vault_.confirm(shelf_, claim_);
+  throw Missing("JetStream has lost the last of " + shelf_.stream);
+}
+
+/// No number that we know can be trusted. The next worker finds what they leave behind.
+void Replica::write_anew(const fs::path& folder, const store::StallListener& listener) {
+  vault_.confirm(shelf_, claim_);
+  spdlog::warn("{}: JetStream has lost the last of it; writing all of it again", shelf_.stream);
+  last_sequence_ = 0;
+  chunks_.clear();
+  spools_.clear();
+  log_.clear();
+  garbage_.clear();
+  write_checkpoint(folder, listener);
+}
+
+void Replica::write(wire::Entry& entry, const store::StallListener& listener) {
+  entry.set_position(position_);
   in_parts(entry, claim_.writer, ++written_, [&](const wire::Part& part) {
     const std::string id = fmt::format("{:x}-{}-{}", part.writer(), part.number(), part.index());
-    std::uint64_t sequence = 0;
-    vault_.persist([&] { sequence = vault_.nats().append(shelf_.entries(), id, part.SerializeAsString()); }, listener);
-    log_.push_back(sequence);
+    log_.push_back(append(shelf_.entries(), id, part.SerializeAsString(), listener));
   });
   vault_.persist([&] { vault_.confirm(shelf_, claim_); }, listener);
 }
@@ -202,8 +244,7 @@ wire::Manifest::File Replica::write_chunks(const fs::path& file, const store::St
     wire::Manifest::Chunk& chunk = *copied.add_chunks();
     chunk.set_key(store::chunk_key(bytes));
     std::uint64_t& sequence = chunks_[chunk.key()];
-    const std::string id = fmt::format("{:x}", new_run_id());
-    if (sequence == 0) vault_.persist([&] { sequence = vault_.nats().append(shelf_.chunks(), id, bytes); }, listener);
+    if (sequence == 0) sequence = append(shelf_.chunks(), fmt::format("{:x}", new_run_id()), bytes, listener);
     chunk.set_sequence(sequence);
   }
   if (!in.eof()) throw std::runtime_error(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));

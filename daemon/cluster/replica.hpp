@@ -14,11 +14,11 @@ class Replica final : public store::Mirror {
   Replica(Vault& vault, const std::string& stream) : vault_(vault), shelf_(vault.shelf_of(stream)) {}
   ~Replica() override { vault_.release(shelf_); }
 
-  bool fetch(const std::filesystem::path& folder) override;
+  std::optional<std::uint64_t> fetch(const std::filesystem::path& folder) override;
   void catch_up(store::StreamStore& store) override;
   void note(const v1::stored::Input& input, std::span<const std::byte> frame) override;
   void forget() override;
-  void copy(const store::StreamStore::Commit& commit, const std::filesystem::path& folder,
+  void copy(const store::StreamStore::Commit& commit, std::uint64_t position, const std::filesystem::path& folder,
             const store::StallListener& listener) override;
   bool wants_checkpoint() const override;
 
@@ -33,8 +33,13 @@ class Replica final : public store::Mirror {
   NatsMessage await(const std::string& filter, std::uint64_t from);
   std::optional<wire::Manifest> read_log();
   void read_chunks(const wire::Manifest& manifest, const std::filesystem::path& folder);
+  /// Both throw Missing if JetStream has lost an earlier message.
+  std::uint64_t append(const std::string& subject, const std::string& id, std::string_view bytes,
+                       const store::StallListener& listener);
+  void expect_kept();
+  void write_anew(const std::filesystem::path& folder, const store::StallListener& listener);
   /// Returns once it is known to count.
-  void write(const wire::Entry& entry, const store::StallListener& listener);
+  void write(wire::Entry& entry, const store::StallListener& listener);
   void write_checkpoint(const std::filesystem::path& folder, const store::StallListener& listener);
   wire::Manifest::File write_chunks(const std::filesystem::path& file, const store::StallListener& listener);
   void tidy(const wire::Manifest& manifest, const std::vector<std::uint64_t>& replaced);
@@ -42,7 +47,12 @@ class Replica final : public store::Mirror {
   Vault& vault_;
   const Shelf shelf_;
   Vault::Claim claim_;
+  std::uint64_t position_ = 0;
   std::uint64_t written_ = 0;
+  /// The last message that JetStream has acknowledged, and until when it cannot have been lost.
+  std::uint64_t last_sequence_ = 0;
+  std::uint64_t last_sum_ = 0;
+  Duration sure_until_{};
   std::uint64_t since_checkpoint_ = 0;
   std::vector<wire::Commit> fetched_;
   wire::Commit next_;

@@ -20,6 +20,7 @@ constexpr Duration kRetryPause = 200ms;
 /// Longer than JetStream takes to elect a leader.
 constexpr Duration kStallAfter = 20s;
 constexpr Duration kRemarkAfter = 3s;
+constexpr Duration kLostAfter = 10s;
 constexpr Duration kStartPatience = 60s;
 constexpr Duration kStopPatience = 15s;
 
@@ -49,12 +50,18 @@ Shelf Vault::shelf_of(const std::string& stream) const {
 
 void Vault::persist(const std::function<void()>& work, const store::StallListener& listener) {
   bool stalled = false;
+  Duration last_in_doubt = uptime();
   for (const Duration start = uptime(); true; std::this_thread::sleep_for(kRetryPause)) {
     expect_in_charge();
     try {
       work();
       break;
+    } catch (const Missing&) {
+      if (uptime() - last_in_doubt < kLostAfter) continue;
+      if (stalled) listener("");
+      throw;
     } catch (const NatsError& error) {
+      last_in_doubt = uptime();
       const std::string why = fmt::format(
           "cannot use JetStream ({}); it must be on, with most of its servers running and room on their disks",
           error.what());
@@ -102,8 +109,12 @@ void Vault::release(const Shelf& shelf) {
 
 void Vault::confirm(const Shelf& shelf, const Claim& claim) {
   const std::optional<NatsMessage> last = nats_.last(shelf.shard, shelf.claims());
-  // A leader that has just been elected may not have applied everything yet.
-  if (!last || last->sequence < claim.sequence) throw NatsError("the claim on " + shelf.stream + " is missing");
+  if (!last || last->sequence < claim.sequence) {
+    throw Missing(
+        fmt::format("JetStream has lost this worker's claim on {}. Start the worker again, and it goes on "
+                    "from its working copy",
+                    shelf.stream));
+  }
   if (claim_in(last).writer() == claim.writer) return;
   {
     const std::lock_guard lock(mutex_);

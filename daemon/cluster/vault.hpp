@@ -23,6 +23,11 @@ struct Shelf {
   std::string subject;
 };
 
+/// JetStream answers, and lacks what it has acknowledged. A leader that has just been elected may only be behind.
+class Missing : public NatsError {
+  using NatsError::NatsError;
+};
+
 /// A worker's use of JetStream, and its claims there. Safe to share between threads.
 ///
 /// Nothing rests on compare-and-swap. JetStream puts a stream's claims and entries in one order, and an entry counts
@@ -42,7 +47,7 @@ class Vault {
   Shelf shelf_of(const std::string& stream) const;
 
   /// Tries until it works. After a while it tells the listener why not, and later "". Without a listener it gives up
-  /// after a minute. Throws Dismissed.
+  /// after a minute. Throws Dismissed, and Missing if that lasts.
   void persist(const std::function<void()>& work, const store::StallListener& listener = {});
   Claim claim(const Shelf& shelf);
   void release(const Shelf& shelf);

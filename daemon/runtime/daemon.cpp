@@ -54,7 +54,7 @@ Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::str
                  own_streams(config_).size(), config_.streams.size());
     state_dir_.use_mirrors(
         [this](const std::string& stream) { return std::make_unique<cluster::Replica>(*vault_, stream); },
-        "cluster-" + config_.settings.text(kClusterName));
+        config_.settings.text(kClusterName));
     ingest_.send_on([this](const std::string& stream) { return member_->peers().ingest_of(stream); });
   }
   check_streams(config_, may_discard, "run CONFIG");

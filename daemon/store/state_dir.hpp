@@ -16,9 +16,9 @@ class StateDir {
   explicit StateDir(const std::filesystem::path& path);
   ~StateDir();
 
-  /// From now on the stores are working copies, in a subfolder. A stream that its mirror does not know yet begins
-  /// with what is here.
-  void use_mirrors(Mirrors mirrors, const std::string& subfolder);
+  /// From now on the stores are working copies, in a subfolder for that cluster. A stream that its mirror does not know
+  /// yet begins with what is here.
+  void use_mirrors(Mirrors mirrors, const std::string& cluster);
   /// As of() would, but many at once.
   void open(const std::vector<std::string>& streams);
   /// Opened at the first call, and kept until close().
@@ -29,6 +29,10 @@ class StateDir {
 
  private:
   std::unique_ptr<StreamStore> make_store(const std::string& stream) const;
+  /// Leaves in `working` the newest store that there is, and tells whether that is `own`.
+  bool prepare_copy(Mirror& mirror, const std::filesystem::path& own, const std::filesystem::path& working) const;
+  /// Before a stream begins anew. Throws if another cluster has left a working copy of it.
+  void expect_no_copy(const std::filesystem::path& own) const;
 
   std::filesystem::path path_;
   bool temporary_;

@@ -41,6 +41,7 @@ StreamStore::StreamStore(const std::filesystem::path& folder, std::unique_ptr<Mi
       spools_(folder, spools_of(database_.checkpoint())),
       journal_(folder / "journal"),
       position_(database_.checkpoint().position()),
+      mirrored_position_(database_.head().mirrored()),
       senders_(database_.checkpoint().senders().begin(), database_.checkpoint().senders().end()),
       fed_(database_.checkpoint().fed()),
       synced_(!mirror) {
@@ -104,6 +105,7 @@ void StreamStore::commit(const Commit& commit) {
   Database::Change change{
       .events = commit.events, .desk = commit.desk, .limits = commit.limits, .time = commit.time, .synced = synced_};
   change.head.set_position(position_);
+  change.head.set_mirrored(mirrored_position_);
   change.head.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
   if (commit.state) {
@@ -127,7 +129,9 @@ void StreamStore::commit(const Commit& commit) {
   if (commit.state) tidy_after_checkpoint();
   committed_end_ = journal_.end();
   committed_position_ = position_;
-  if (mirror_) mirror_->copy(commit, folder_, stall_listener_);
+  if (!mirror_) return;
+  mirror_->copy(commit, position_, folder_, stall_listener_);
+  mirrored_position_ = position_;
 }
 
 /// The commit stands, so nothing here may throw. What cannot go now goes with the next checkpoint.

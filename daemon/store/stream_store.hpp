@@ -84,6 +84,7 @@ class StreamStore {
   std::uint64_t checkpoint_end_ = 0;
   std::uint64_t committed_end_ = 0;
   std::uint64_t committed_position_ = 0;
+  std::uint64_t mirrored_position_ = 0;
   std::vector<v1::stored::Sender> senders_;
   std::vector<v1::stored::Sender> uncommitted_senders_;
   bool fed_ = false;

@@ -50,6 +50,24 @@ class Servers:
             process.kill()
             process.wait()
 
+    def save(self):
+        """Of a single server. Returns a power cut, which takes it back to now or, if `whole`, to nothing."""
+        store, saved = self.folder / "nats-0", self.folder / "nats-saved"
+        self.processes[0].terminate()  # so that it writes all
+        self.processes[0].wait(PATIENCE)
+        shutil.copytree(store, saved)
+        self.__enter__()
+
+        def cut_power(whole=False):
+            self.kill(0)
+            shutil.rmtree(store)
+            if not whole:
+                saved.rename(store)
+            time.sleep(3)  # no machine starts faster
+            self.__enter__()
+
+        return cut_power
+
     def state(self, i):
         """Of its JetStream, or {} while it does not answer."""
         with (

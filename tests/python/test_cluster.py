@@ -1,5 +1,6 @@
 """Workers on real NATS servers."""
 
+import contextlib
 import json
 import shutil
 import subprocess
@@ -188,8 +189,15 @@ def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(mil
     assert len(history_of(daemon.start())) == 1 and "JetStream has nothing of it" in daemon.log
 
     daemon.stop()
-    (state / "cluster-millwatch/mill").rename(state / "streams/mill")
+    shutil.copytree(state / "cluster-millwatch/mill", state / "streams/mill")
+    daemon.start().stop()
+    assert "is not used, as JetStream has all of it" in daemon.log
+
     del daemon.settings["cluster"]
+    with pytest.raises(AssertionError, match="ended with 1"):
+        daemon.start()
+    assert "mill would lose its model" in daemon.log
+    (state / "cluster-millwatch/mill").rename(state / "streams/mill")
     daemon.start().command("alarms", "ack", "mill/fault/FT-201")
     daemon.settings["cluster"] = cluster
     with pytest.raises(AssertionError, match="ended with 1"):
@@ -214,9 +222,74 @@ def test_a_lost_message_stops_the_start_and_spares_the_working_copy(millwatch, s
         assert "what JetStream has of mill" in worker.log
 
         state = worker.folder / "state"
-        (state / "cluster-millwatch/mill").rename(state / "streams/mill")
         worker.settings["cluster"]["name"] = "second"
+        with pytest.raises(AssertionError, match="ended with 1"):
+            worker.start()
+        assert "mill would lose its model" in worker.log
+        (state / "cluster-millwatch/mill").rename(state / "streams/mill")
         assert [event["alarm"]["kind"] for event in history_of(worker.start())] == ["FAULT"]
+
+
+def test_a_running_worker_writes_again_what_a_power_cut_took_from_jetstream(millwatch, server, tmp_path):
+    with Cluster(tmp_path, server, streams_of(12)) as cluster:
+        worker = cluster.make(0, 1).start()
+        cut_power = server.save()
+        with Plant(millwatch, worker.ingest, 12) as plant:
+            plant.send(400)
+            plant.drain()
+            cut_power()
+            for _ in range(2):
+                plant.send()
+                plant.drain()
+        before = history_of(worker)
+        assert worker.log.count("writing all of it again") == 12 <= len(before)
+        worker.kill()
+        wipe(worker)
+        assert history_of(worker.start()) == before
+        assert worker.metric("millwatch_rows_processed_total") == 12 * plant.sent
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_a_start_goes_on_from_the_working_copy_if_jetstream_has_lost_more(millwatch, server, tmp_path, running):
+    with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
+        worker = cluster.make(0, 1).start()
+        cut_power = server.save()
+        raise_fault(millwatch, worker)
+        if running:
+            cut_power(whole=True)
+            with contextlib.suppress(ConnectionError):
+                call(worker, "commands", order("ACK"))
+            assert worker.process.wait(PATIENCE) == 1 and "Start the worker again" in worker.log
+        worker.kill() if running else worker.stop()
+        if not running:
+            cut_power()
+        worker.start().kill()
+        assert "going on from" in worker.log
+        wipe(worker)
+        assert history_of(worker.start())[0]["alarm"]["kind"] == "FAULT"
+
+
+def test_a_commit_that_never_counted_does_not_come_back_from_a_working_copy(millwatch, server, tmp_path):
+    with Cluster(tmp_path, server, {"mill": STREAM}) as cluster:
+        first, second = cluster.make(0, 1).start(), cluster.make(0, 1)
+        commits = first.folder / "state/cluster-millwatch/mill/state.db-wal"
+        with pytest.raises(millwatch.NoAnswer), millwatch.Feed("mill", first.ingest, patience=3) as feed:
+            feed.send_rows(readings()[:1])
+            feed.drain()
+            server.kill(0)
+            size = commits.stat().st_size
+            first.pause()  # so that one commit has more inputs than the second worker will get
+            for start in range(1, 200, 10):
+                feed.send_rows(readings()[start : start + 10])
+            first.resume()
+            wait_until(lambda: commits.stat().st_size != size, "the commit to the working copy")
+            first.kill()
+        server.start(0)
+        with millwatch.Feed("mill", second.start().ingest) as feed:
+            feed.send_rows(readings()[1:7])
+            feed.flush()
+        second.kill()
+        assert first.start().metric("millwatch_rows_processed_total") == 7
 
 
 def test_without_jetstream_nothing_is_acknowledged_and_an_alarm_says_so(millwatch, server, pair):
