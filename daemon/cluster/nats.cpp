@@ -55,7 +55,7 @@ template <class Place>
 std::optional<NatsMessage> stored(natsStatus (*get)(natsMsg**, jsCtx*, const char*, Place, jsOptions*, jsErrCode*),
                                   jsCtx* jetstream, const std::string& stream, Place place) {
   natsMsg* raw = nullptr;
-  jsErrCode code{};
+  jsErrCode code = JSNoMessageFoundErr;
   const natsStatus status = get(&raw, jetstream, stream.c_str(), place, nullptr, &code);
   return code == JSStreamNotFoundErr ? std::nullopt : taken(status, NATS_NOT_FOUND, raw);
 }
