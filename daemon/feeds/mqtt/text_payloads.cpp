@@ -6,6 +6,7 @@
 #include "daemon/files/numbers.hpp"
 #include "daemon/files/quality.hpp"
 #include "daemon/files/stamps.hpp"
+#include "daemon/files/wording.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -13,16 +14,14 @@ namespace millwatch::mqtt {
 namespace {
 
 using namespace std::chrono_literals;
+using files::is_among;
 using nlohmann::json;
 using Quality = v1::SparseSamples::Quality;
-using Words = std::initializer_list<std::string_view>;
 
 constexpr int kDeepest = 8;
 constexpr std::size_t kLongestUnit = 32;
 /// One more than a tag may have, so that a longer one is refused and not cut.
 constexpr std::size_t kLongestPath = 257;
-
-bool is_among(const std::string& text, Words words) { return std::ranges::count(words, lower_case(text)) > 0; }
 
 std::string text_of(const json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_primitive() ? value.dump() : "...";
@@ -75,9 +74,10 @@ class TextPayloads::Reading {
     const std::string word(trim(text));
     const char mark = reader_.settings_.text(kDecimal) == "comma" ? ',' : '.';
     if (const auto number = files::parse_plain_number(word.substr(word.starts_with('+') ? 1 : 0), mark)) return number;
-    if (is_among(word, {"true", "on"})) return 1;
-    if (is_among(word, {"false", "off"})) return 0;
-    if (is_among(word, {"nan", "null", "none", "unavailable", "unknown"}) || files::is_bad_word(word)) return NAN;
+    const std::string lower = lower_case(word);
+    if (is_among(lower, "true on")) return 1;
+    if (is_among(lower, "false off")) return 0;
+    if (is_among(lower, "nan null none unavailable unknown") || files::is_bad_word(word)) return NAN;
     return std::nullopt;
   }
 
@@ -180,7 +180,7 @@ class TextPayloads::Reading {
     for (auto entry = object.begin(); entry != object.end(); ++entry) {
       if (members.has_part(*entry)) continue;
       Context inner = context;
-      if (entry->is_primitive() || !is_among(entry.key(), {"value", "values", "fields", "data", "metrics"}))
+      if (entry->is_primitive() || !is_among(lower_case(entry.key()), "value values fields data metrics"))
         inner.path = prefix + entry.key().substr(0, kLongestPath);
       reader_.harvest_.attempt(from_, [&] { walk(*entry, std::move(inner)); });
     }
@@ -206,8 +206,9 @@ class TextPayloads::Reading {
   Quality quality_in(const std::string& text, bool beside_value) const {
     const std::string scale = reader_.settings_.text(kQuality);
     const auto by = [](bool good) { return good ? v1::SparseSamples::GOOD : v1::SparseSamples::BAD; };
-    if (lower_case(text).starts_with("uncertain")) return v1::SparseSamples::UNCERTAIN;
-    if (is_among(text, {"true", "false"})) return by(lower_case(text) == "true");
+    const std::string lower = lower_case(text);
+    if (lower.starts_with("uncertain")) return v1::SparseSamples::UNCERTAIN;
+    if (is_among(lower, "true false")) return by(lower == "true");
     if (files::is_good_word(text) || files::is_bad_word(text)) return by(files::is_good_word(text));
     if (scale != "auto") return by(files::QualityScale(scale, "quality").is_good(text));
     // Any other number may be a product's quality.
