@@ -101,13 +101,13 @@ class PlainSizer {
   Values flood(const Values& mask, int value, bool across_corners) const {
     Values regions(size_, -1);
     for (int first = 0; first < size_; ++first) {
-      for (Values todo{first}; !todo.empty();) {
-        const int p = todo.back();
-        todo.pop_back();
+      for (Values pending{first}; !pending.empty();) {
+        const int p = pending.back();
+        pending.pop_back();
         if (mask[p] != value || regions[p] >= 0) continue;
         regions[p] = first;
         for (const int q : window(p, 1)) {
-          if (across_corners || q % width_ == p % width_ || q / width_ == p / width_) todo.push_back(q);
+          if (across_corners || q % width_ == p % width_ || q / width_ == p / width_) pending.push_back(q);
         }
       }
     }
