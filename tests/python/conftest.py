@@ -4,6 +4,8 @@ import importlib
 import sys
 
 import pytest
+from feed_rig import Broker, await_broker
+from plant import STREAM
 from rig import Daemon, copy_client_source, pip_install
 
 
@@ -42,3 +44,21 @@ def start_daemon(tmp_path):
     for daemon in daemons:
         daemon.close()
         print(f"The log of {daemon.folder.name}:\n{daemon.log}")
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Broker(tmp_path, {"mill": "two words"}) as broker:
+        yield broker
+
+
+@pytest.fixture
+def listen(broker, start_daemon):
+    """Starts a daemon whose stream has these MQTT settings, and waits for its connection."""
+
+    def start(stream=STREAM, **mqtt):
+        daemon = start_daemon({"streams": {"mill": {**stream, "mqtt": {"broker": broker.url, **mqtt}}}})
+        await_broker(daemon)
+        return daemon
+
+    return start

@@ -9,6 +9,10 @@ import paho.mqtt.client as paho
 from plant import get
 from rig import CHECKOUT, PATIENCE, reserve_port, run, wait_until
 
+# 2025-03-01 12:00 UTC, in seconds and milliseconds since 1970.
+S = 1_740_830_400
+MS = S * 1000
+
 
 def node(script, *words, given):
     return run("node", CHECKOUT / "tests/peers" / script, sys.prefix, *words, input=json.dumps(given))
@@ -152,3 +156,9 @@ def flush(millwatch, daemon, stream="mill"):
 
 def problems(daemon, reason):
     return daemon.metric("millwatch_feed_problems_total", reason=reason)
+
+
+def lost(daemon):
+    return {
+        e["alarm"]["subject"]: e["alarm"]["message"] for e in get(daemon, "alarms")["events"] if e["alarm"]["active"]
+    }
