@@ -1,0 +1,1 @@
+"""What the checks of docs/compatibility.md share with their recorder, tests/released/record.py."""
