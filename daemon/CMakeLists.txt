@@ -1,5 +1,5 @@
 sources_below(sources .)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(main|allocator)\\.cpp$")
 add_library(millwatch_daemon STATIC ${sources})
 target_compile_definitions(millwatch_daemon PUBLIC MILLWATCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(millwatch_daemon
@@ -17,6 +17,11 @@ set_source_files_properties(web/page.cpp PROPERTIES
 
 add_executable(millwatch cli/main.cpp)
 target_link_libraries(millwatch PRIVATE millwatch_daemon CLI11::CLI11)
+# Sanitizers bring their own.
+if(NOT MILLWATCH_SANITIZE)
+  target_sources(millwatch PRIVATE cli/allocator.cpp)
+  target_link_libraries(millwatch PRIVATE PkgConfig::jemalloc)
+endif()
 if(TARGET millwatch-cuda)
   add_dependencies(millwatch millwatch-cuda)
 endif()

@@ -1,3 +1,6 @@
+#include <nvtx3/nvToolsExt.h>
+
+#include <algorithm>
 #include <atomic>
 #include <string>
 #include <utility>
@@ -5,6 +8,7 @@
 
 #include "gpu/acoustic/kernels.hpp"
 #include "gpu/core/buffers.hpp"
+#include "gpu/core/card_meter.hpp"
 #include "gpu/images/sizer.hpp"
 #include "gpu/meters/window.hpp"
 #include "gpu/sensors/kernels.hpp"
@@ -29,6 +33,9 @@ class GpuKernels final : public Kernels {
   std::unique_ptr<acoustic::Comparer> comparer() override { return gpu_comparer(stream_); }
   std::unique_ptr<meters::Window> meter_window(int hours) override { return gpu_window(stream_, hours); }
 
+  void begin_range(const char* name) override { nvtxRangePushA(name); }
+  void end_range() override { nvtxRangePop(); }
+
  private:
   Stream stream_;
 };
@@ -52,6 +59,7 @@ class GpuBackend final : public Backend {
       if (std::pair(card.major, card.minor) < std::pair(7, 5) || card.memoryPoolsSupported == 0) continue;
       names_ += (cards_.empty() ? "" : ", ") + std::string(card.name);
       cards_.push_back(number);
+      meters_.emplace_back(number);
     }
     if (cards_.empty())
       throw DeviceError(std::string(card.name) + " lacks compute capability 7.5 or stream-ordered allocation");
@@ -67,8 +75,15 @@ class GpuBackend final : public Backend {
     return std::make_unique<GpuKernels>();
   }
 
+  std::vector<CardUse> cards() const override {
+    std::vector<CardUse> uses(meters_.size());
+    std::ranges::transform(meters_, uses.begin(), &CardMeter::read);
+    return uses;
+  }
+
  private:
   std::vector<int> cards_;
+  std::vector<CardMeter> meters_;
   std::string names_;
   mutable std::atomic<std::size_t> turns_ = 0;
 };

@@ -7,5 +7,6 @@ target_link_libraries(millwatch_pipeline
   PUBLIC millwatch_proto cereal::cereal Eigen3::Eigen fmt::fmt
   PRIVATE BLAS::BLAS Boost::headers hwy::hwy PkgConfig::turbojpeg)
 precompile(millwatch_pipeline)
-# Its loop over values that may be NaN is not vectorised otherwise.
-set_source_files_properties(core/thinned.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)
+# Their loops over values that may be NaN are not vectorised otherwise.
+set_source_files_properties(core/bucket.cpp core/readings.cpp sensors/held_row.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-trapping-math SKIP_PRECOMPILE_HEADERS ON)

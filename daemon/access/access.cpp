@@ -67,7 +67,8 @@ void check_exposure(const Config& config) {
   for (const Setting* socket : {&kListenIngest, &kListenEvents, &kListenControl}) {
     expect(top, *socket, top.has(kOwnKey), "access.key and list the clients' keys (see `millwatch keygen`)");
   }
-  expect(top, kListenHttp, top.has(kTlsKey) && top.has(kTokenFile), "access.tls_certificate, tls_key and token_file");
+  expect(top, kListenHttp, top.has(kTlsKey) && !top.list(kWatchTokens).empty(),
+         "access.tls_certificate, tls_key and watch_tokens");
   const auto expect_tls = [](const Settings& settings, const Setting& url, const Server& server,
                              std::string_view scheme) {
     if (server.tls || !is_public(server.address())) return;
@@ -111,12 +112,13 @@ Access::Access(const Config& config) {
   const Settings& settings = config.settings;
   check_exposure(config);
   check_certificate(settings);
-  if (settings.has(kTokenFile)) token = read_for(settings, kTokenFile, settings.text(kTokenFile), read_token);
+  for (const std::string& file : settings.list(kWatchTokens))
+    watch_tokens.push_back(read_for(settings, kWatchTokens, file, read_token));
   for (const std::string& file : settings.list(kOperateTokens)) {
     const std::string own = read_for(settings, kOperateTokens, file, read_token);
-    if (own == token)
+    if (std::ranges::count(watch_tokens, own) > 0)
       throw settings.error(kOperateTokens,
-                           file + " holds the token of access.token_file, which is only to watch; make another");
+                           file + " holds a token of access.watch_tokens, which is only to watch; make another");
     operate_tokens[own] = printable(std::filesystem::path(file).stem().string());
   }
   for (const std::string& file : settings.list(kFeedTokens))

@@ -24,7 +24,7 @@ struct Access {
   /// By stream: for its `subscribe` and `pull` sockets.
   std::map<std::string, ClientKeys> sources;
   /// Empty if HTTP needs none.
-  std::string token;
+  std::vector<std::string> watch_tokens;
   /// With their files' names.
   std::map<std::string, std::string> operate_tokens;
   std::vector<std::string> feed_tokens;

@@ -62,7 +62,7 @@ void add_rates(std::vector<std::string>& lines, const std::vector<const Alarm*>&
     ++tally.raised;
     tally.found_true += marks[alarm->number()] == v1::Action::MARK_TRUE ? 1 : 0;
     tally.nuisance += marks[alarm->number()] == v1::Action::MARK_NUISANCE ? 1 : 0;
-    times.push_back(time_of(alarm->since()));
+    times.push_back(time_of(alarm->raised()));
   }
   const auto shadows = std::ranges::count(raised, Alarm::SHADOW, &Alarm::state);
   const std::ptrdiff_t peak = most_within(times, kFloodSpan);
@@ -87,7 +87,7 @@ std::vector<std::string> alarm_report(const v1::Status& status, const std::strin
   const TimePoint clock = time_of(status.heartbeat().time());
   const TimePoint end = details.has_last() ? time_of(details.last()) : clock;
   const auto age_of = [&](const Alarm& alarm) {
-    return (runs_by_clock(alarm.kind()) ? clock : end) - time_of(alarm.since());
+    return (runs_by_clock(alarm.kind()) ? clock : end) - time_of(alarm.raised());
   };
 
   Duration period = details.has_first() ? end - time_of(details.first()) : 0s;

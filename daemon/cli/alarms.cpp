@@ -27,7 +27,7 @@ std::vector<v1::Event> current_alarms(const v1::Status& status, const std::strin
                        [&](const v1::Event& event) { return std::ranges::binary_search(streams, event.stream()); });
   std::ranges::stable_sort(alarms, {}, [](const v1::Event& event) {
     const Alarm& alarm = event.alarm();
-    return std::tuple(!is_lit(alarm), !waits_for_ack(alarm), -alarm.priority(), time_of(alarm.since()));
+    return std::tuple(!is_lit(alarm), !waits_for_ack(alarm), -alarm.priority(), time_of(alarm.raised()));
   });
   return alarms;
 }
@@ -36,7 +36,7 @@ void print_alarm(const Alarm& alarm, const std::string& indent) {
   const bool quiet = is_kept_quiet(alarm);
   print_line(fmt::format("{}{}  {} {}, {}{}, raised {}", indent, alarm.id(), Alarm::Priority_Name(alarm.priority()),
                          Alarm::Kind_Name(alarm.kind()), state_text(alarm), quiet && !alarm.active() ? ", cleared" : "",
-                         format_time(std::chrono::floor<std::chrono::seconds>(time_of(alarm.since())))));
+                         format_time(std::chrono::floor<std::chrono::seconds>(time_of(alarm.raised())))));
   print_wrapped(indent + "    " + alarm.message());
   if (alarm.active() && !alarm.guidance().empty()) print_wrapped(indent + "    To do: " + alarm.guidance());
   if (alarm.has_action() && !alarm.action().why().empty()) {

@@ -18,6 +18,7 @@ class Analysis {
 
   /// To standard output, unless that is for JSON.
   void remark(const std::string& text);
+  static void print(const std::vector<std::string>& summary);
   /// Comes after the last change of the settings.
   void prepare();
   /// Learns from the baseline, if there is one, and runs the files through the stream, which it then returns.

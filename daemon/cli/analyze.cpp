@@ -1,7 +1,7 @@
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 
 #include "daemon/cli/analysis.hpp"
+#include "daemon/cli/file_settings.hpp"
 #include "daemon/cli/terminal.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/devices.hpp"
@@ -33,12 +33,17 @@ void Analysis::remark(const std::string& text) {
   if (report_) report_->remark(text);
 }
 
+void Analysis::print(const std::vector<std::string>& summary) {
+  for (const std::string& line : summary) print_wrapped(line);
+}
+
 void Analysis::prepare() {
   stream.check();
   backend_ = choose_backend(device_);
 }
 
 Stream& Analysis::run(FileFeed* baseline, FileFeed& feed, const Listener& hear) {
+  remark(fmt::format("Settings: {} (change them with --set).", describe_settings(stream)));
   Engine& engine = engine_.emplace(stream, *backend_, nullptr, report_ ? Recall::kReport : Recall::kNone);
   Stream& live = engine.stream();
   const auto take_events = [&] {
@@ -86,15 +91,12 @@ void Analysis::write_report() {
 }
 
 void analyze(const AnalyzeOptions& options) {
-  // Fitting makes many large tables in turn. Reusing their memory saves a tenth of the time on wide plants.
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   Analysis analysis(options);
   const BurstFiles& tables = options.bursts;
-  if (!analysis.stream.is_acoustic() && !(tables.hits + tables.events + tables.clusters).empty())
-    throw InputError("--hits, --events and --clusters are for acoustic streams");
-  if (!analysis.stream.is_camera() && !(options.table + options.outlines).empty())
-    throw InputError("--outlines and --table are for images");
+  if (!analysis.stream.is_acoustic() && !(tables.hits + tables.bursts + tables.clusters).empty())
+    throw InputError("--hits, --bursts and --clusters are for acoustic streams");
+  if (!analysis.stream.is_camera() && !(options.particles + options.outlines).empty())
+    throw InputError("--outlines and --particles are for images");
   if (const auto& [folder, hours, days] = options.meters;
       !analysis.stream.is_meters() && !(folder + hours + days).empty())
     throw InputError("--export, --hours and --days are for meters");

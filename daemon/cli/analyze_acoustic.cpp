@@ -3,8 +3,6 @@
 #include "daemon/cli/analysis.hpp"
 #include "daemon/cli/burst_summary.hpp"
 #include "daemon/cli/burst_tables.hpp"
-#include "daemon/cli/file_settings.hpp"
-#include "daemon/cli/terminal.hpp"
 #include "daemon/feeds/recording_files.hpp"
 #include "pipeline/acoustic/acoustic_settings.hpp"
 
@@ -12,7 +10,7 @@ namespace millwatch::cli {
 namespace {
 
 void keep_the_sensor_table(const BurstFiles& tables, const Settings& settings) {
-  for (const std::string& file : {tables.hits, tables.events, tables.clusters}) {
+  for (const std::string& file : {tables.hits, tables.bursts, tables.clusters}) {
     std::error_code unused;
     if (std::filesystem::equivalent(file, settings.text(acoustic::kSensors), unused))
       throw InputError(fmt::format("{} is the sensor table; name another file to write", file));
@@ -30,12 +28,11 @@ void analyze_acoustic(Analysis& analysis) {
     turn_on(acoustic::kRecords);
   // The stream's events are all that the summary and the tables are made from.
   if (!options.bursts.hits.empty() || !options.json) turn_on(acoustic::kListHits);
-  if (!options.bursts.events.empty()) turn_on(acoustic::kListMembers);
+  if (!options.bursts.bursts.empty()) turn_on(acoustic::kListMembers);
   analysis.prepare();
   RecordingFiles files(analysis.files, settings);
   keep_the_sensor_table(options.bursts, settings);
   BurstTables tables(options.bursts);
-  analysis.remark(fmt::format("Settings: {} (change them with --set).", describe_settings(analysis.stream)));
 
   BurstSummary summary(settings.has(acoustic::kSensors), options.all && !options.json);
   analysis.run(nullptr, files, [&](const v1::Event& event) {
@@ -43,9 +40,7 @@ void analyze_acoustic(Analysis& analysis) {
     tables.add(event);
   });
   tables.close();
-  if (!options.json) {
-    for (const std::string& line : summary.lines()) print_wrapped(line);
-  }
+  if (!options.json) Analysis::print(summary.lines());
   files.expect_all_read();
 }
 

@@ -4,7 +4,6 @@
 #include "daemon/cli/file_settings.hpp"
 #include "daemon/cli/particle_files.hpp"
 #include "daemon/cli/size_summary.hpp"
-#include "daemon/cli/terminal.hpp"
 #include "daemon/feeds/image_files.hpp"
 #include "daemon/files/folders.hpp"
 #include "pipeline/core/text.hpp"
@@ -17,15 +16,10 @@ namespace fs = std::filesystem;
 /// The frames' events are all that the summary and the files are made from.
 void ask_for_particles(const AnalyzeOptions& options, Settings& settings) {
   const std::array<std::string, 4> levels{"none", "sizes", "shapes", "outlines"};
-  const int needed = !options.outlines.empty() ? 3 : !options.table.empty() ? 2 : options.json ? 0 : 1;
+  const int needed = !options.outlines.empty() ? 3 : !options.particles.empty() ? 2 : options.json ? 0 : 1;
   if (std::ranges::find(levels, settings.text(images::kParticles)) - levels.begin() < needed) {
     settings.set(images::kParticles, {levels.at(needed)}, "analyze");
   }
-}
-
-bool is_within(const fs::path& inner, const fs::path& outer) {
-  const fs::path way = weakly_canonical(absolute(inner)).lexically_relative(weakly_canonical(absolute(outer)));
-  return !way.empty() && *way.begin() != "..";
 }
 
 void keep_inputs_apart(const Analysis& analysis) {
@@ -35,13 +29,13 @@ void keep_inputs_apart(const Analysis& analysis) {
     if (analysis.stream.settings.has(*setting)) inputs.emplace_back(analysis.stream.settings.text(*setting));
   }
   for (const fs::path& input : inputs) {
-    if (!options.outlines.empty() && is_within(options.outlines, input)) {
+    if (!options.outlines.empty() && files::is_within(options.outlines, input)) {
       throw InputError(fmt::format("the outlines would be taken for frames of {} next time; name a folder outside it",
                                    input.string()));
     }
   }
-  if (!options.table.empty() && files::is_image_name(options.table)) {
-    throw InputError(fmt::format("--table would overwrite {}; name a CSV file to write", options.table));
+  if (!options.particles.empty() && files::is_image_name(options.particles)) {
+    throw InputError(fmt::format("--particles would overwrite {}; name a CSV file to write", options.particles));
   }
 }
 
@@ -60,10 +54,9 @@ void analyze_images(Analysis& analysis) {
   const images::ImageConfig config(settings);
   std::optional<ParticleTable> table;
   std::optional<OutlineFolder> outlines;
-  if (!options.table.empty()) table.emplace(options.table);
+  if (!options.particles.empty()) table.emplace(options.particles);
   if (!options.outlines.empty()) outlines.emplace(options.outlines, config);
   analysis.remark(fmt::format("Reading {}.", count_of(files.frames(), "frame")));
-  analysis.remark(fmt::format("Settings: {} (change them with --set).", describe_settings(analysis.stream)));
 
   SizeSummary summary(config, options.all && !options.json);
   std::uint64_t number = 0;
@@ -82,9 +75,7 @@ void analyze_images(Analysis& analysis) {
     throw InputError(fmt::format("{}: {}", files.header().images().names(0), refused.what()));
   }
   if (table) table->close();
-  if (!options.json) {
-    for (const std::string& line : summary.lines()) print_wrapped(line);
-  }
+  if (!options.json) Analysis::print(summary.lines());
   files.expect_all_read();
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "daemon/cli/analysis.hpp"
-#include "daemon/cli/file_settings.hpp"
 #include "daemon/cli/fleet_summary.hpp"
 #include "daemon/cli/meter_tables.hpp"
 #include "daemon/cli/terminal.hpp"
@@ -47,7 +46,6 @@ void analyze_meters(Analysis& analysis) {
   analysis.remark(fmt::format("Reading {} of {}, {} to {}: {}.", count_of(survey.readings, "value"),
                               count_of(survey.meters, "meter"), format_time(survey.first), format_time(survey.last),
                               survey.meaning));
-  analysis.remark(fmt::format("Settings: {} (change them with --set).", describe_settings(analysis.stream)));
 
   FleetSummary summary(options.all && !options.json);
   Stream& stream = analysis.run(nullptr, files, [&](const v1::Event& event) {

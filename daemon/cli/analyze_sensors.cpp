@@ -3,7 +3,6 @@
 #include "daemon/cli/analysis.hpp"
 #include "daemon/cli/file_settings.hpp"
 #include "daemon/cli/summary.hpp"
-#include "daemon/cli/terminal.hpp"
 #include "daemon/feeds/sensor_files.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -23,13 +22,11 @@ void analyze_sensors(Analysis& analysis) {
   analysis.prepare();
   analysis.remark(fmt::format("Reading {} of {}, {} to {}.", count_of(table.rows, "line"),
                               count_of(table.tags.size(), "tag"), format_time(table.first), format_time(table.last)));
-  analysis.remark(fmt::format("Settings: {} (change them with --set).", describe_settings(analysis.stream)));
 
   Summary summary(options.all && !options.json);
   analysis.run(baseline.get(), files, [&](const v1::Event& event) { summary.add(event); });
   for (const std::string& note : summary.unjudged(table, sensors::SensorConfig(settings))) analysis.remark(note);
-  if (options.json) return;
-  for (const std::string& line : summary.lines()) print_wrapped(line);
+  if (!options.json) Analysis::print(summary.lines());
 }
 
 }  // namespace millwatch::cli

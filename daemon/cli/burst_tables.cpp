@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <google/protobuf/util/time_util.h>
 
-#include <set>
-
 #include "daemon/files/folders.hpp"
 #include "daemon/publish/burst_text.hpp"
 
@@ -27,22 +25,19 @@ std::string cell(bool known, Number value) {
 }  // namespace
 
 BurstTables::BurstTables(const BurstFiles& files) {
-  std::set<std::filesystem::path> named;
-  for (const std::string& file : {files.hits, files.events, files.clusters}) {
-    if (file.empty()) continue;
+  for (const std::string& file : {files.hits, files.bursts, files.clusters}) {
     if (files::is_recording_name(file))
       throw InputError(fmt::format("{} would be overwritten; name a CSV file to write", file));
-    if (!named.insert(std::filesystem::absolute(file).lexically_normal()).second)
-      throw InputError(fmt::format("{} is named twice; give each table a file of its own", file));
   }
+  files::expect_distinct({files.hits, files.bursts, files.clusters});
   if (!files.hits.empty()) {
     hits_.emplace(files.hits,
-                  "stream,time,name,channel,event,first_sample,amplitude_db,threshold_db,rise_us,duration_us,counts,"
+                  "stream,time,name,channel,burst,first_sample,amplitude_db,threshold_db,rise_us,duration_us,counts,"
                   "energy_eu,signal_strength_nvs,cut");
   }
-  if (!files.events.empty()) {
-    events_.emplace(files.events,
-                    "stream,time,name,event,passed,located,x_m,y_m,residual_m,picks,first_channel,amplitude_db,ratio,"
+  if (!files.bursts.empty()) {
+    bursts_.emplace(files.bursts,
+                    "stream,time,name,burst,passed,located,x_m,y_m,residual_m,picks,first_channel,amplitude_db,ratio,"
                     "flags,cluster,family");
   }
   if (!files.clusters.empty()) {
@@ -60,7 +55,7 @@ void BurstTables::add(const v1::Event& event) {
                            1e6 * hit.duration_seconds(), hit.counts(), hit.energy_eu(), hit.signal_strength_nvs(),
                            hit.cut()));
   }
-  if (event.has_burst() && events_) add_burst(event);
+  if (event.has_burst() && bursts_) add_burst(event);
   if (event.has_cluster()) add_cluster(event);
 }
 
@@ -95,13 +90,13 @@ void BurstTables::add_cluster(const v1::Event& event) {
 void BurstTables::write_rows(std::map<std::uint64_t, Row>& rows, std::size_t but) {
   for (; rows.size() > but; rows.erase(rows.begin())) {
     const Row& row = rows.begin()->second;
-    events_->add(fmt::format("{},{},{}", row.cells, row.cluster, cell(row.family > 0, row.family)));
+    bursts_->add(fmt::format("{},{},{}", row.cells, row.cluster, cell(row.family > 0, row.family)));
   }
 }
 
 void BurstTables::close() {
   for (auto& [stream, rows] : rows_) write_rows(rows, 0);
-  for (std::optional<CsvFile>* file : {&hits_, &events_, &clusters_}) {
+  for (std::optional<CsvFile>* file : {&hits_, &bursts_, &clusters_}) {
     if (*file) (*file)->close();
   }
 }

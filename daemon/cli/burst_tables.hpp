@@ -30,7 +30,7 @@ class BurstTables {
   void write_rows(std::map<std::uint64_t, Row>& rows, std::size_t but);
 
   std::optional<CsvFile> hits_;
-  std::optional<CsvFile> events_;
+  std::optional<CsvFile> bursts_;
   std::optional<CsvFile> clusters_;
   /// By stream and number.
   std::map<std::string, std::map<std::uint64_t, Row>> rows_;

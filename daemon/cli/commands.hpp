@@ -31,7 +31,7 @@ void check(const std::filesystem::path& config_file, bool all);
 /// The CSV files to write an acoustic stream's results to. Each may be "".
 struct BurstFiles {
   std::string hits;
-  std::string events;
+  std::string bursts;
   std::string clusters;
 };
 
@@ -52,7 +52,7 @@ struct AnalyzeOptions {
   std::string device;
   /// Where to write a camera's frames with their outlines, and their particles.
   std::string outlines;
-  std::string table;
+  std::string particles;
   BurstFiles bursts;
   MeterOutputs meters;
   /// The HTML file to write.

@@ -114,7 +114,11 @@ void run_demo(const DemoOptions& options) {
                           {"vessel", vessel_stream, play_vessel, export_vessel},
                           {"campus", campus_stream, play_campus, export_campus}};
   if (!options.only.empty()) std::erase_if(parts, [&](const Part& part) { return part.name != options.only; });
-  if (!options.export_file.empty()) return parts[0].write(options);
+  if (const std::filesystem::path target = options.export_file; !target.empty()) {
+    if ((is_regular_file(target) || is_directory(target)) && !is_empty(target))
+      throw InputError(fmt::format("{} is there already; remove it, or export to another name", options.export_file));
+    return parts[0].write(options);
+  }
   const std::optional<Duration> stay = stay_of(options);
   const StopSignal stop;
   const auto backend = choose_backend(options.device);

@@ -45,7 +45,7 @@ void play_crystalliser(const DemoOptions& options, Stage& stage) {
       "Each line is the median size of the crystals in {} frames. The specification ends at 80 um.\n", step));
 
   // Hops end at multiples of their length, and each line is to be one.
-  TimePoint time = kStart - kStart.time_since_epoch() % (step * kInterval);
+  TimePoint time = floor_to(kStart, step * kInterval);
   const auto send_next = [&] {
     const files::Picture picture = crystalliser.next();
     v1::Header header = picture.header();

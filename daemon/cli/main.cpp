@@ -21,7 +21,7 @@ void add_device(CLI::App& command, std::string& device) {
 
 void add_burst_files(CLI::App& command, BurstFiles& files) {
   command.add_option("--hits", files.hits, "Write the acoustic hits to this CSV file")->type_name("FILE");
-  command.add_option("--events", files.events, "The same for the acoustic events")->type_name("FILE");
+  command.add_option("--bursts", files.bursts, "The same for the acoustic events")->type_name("FILE");
   command.add_option("--clusters", files.clusters, "The same for their clusters")->type_name("FILE");
 }
 
@@ -62,7 +62,8 @@ void add_analyze(CLI::App& app) {
   add_device(command, options.device);
   command.add_option("--outlines", options.outlines, "Write each image to this folder, with its particles outlined")
       ->type_name("FOLDER");
-  command.add_option("--table", options.table, "Write each particle's sizes to this CSV file")->type_name("FILE");
+  command.add_option("--particles", options.particles, "Write each particle's sizes to this CSV file")
+      ->type_name("FILE");
   add_burst_files(command, options.bursts);
   command
       .add_option("--export", options.meters.folder,

@@ -1,13 +1,13 @@
 #include "daemon/cli/meter_tables.hpp"
 
 #include <fmt/format.h>
+#include <google/protobuf/util/time_util.h>
 
 #include <cmath>
-#include <set>
 
+#include "daemon/files/folders.hpp"
 #include "daemon/publish/meter_text.hpp"
 #include "pipeline/core/event_log.hpp"
-#include "pipeline/core/text.hpp"
 #include "pipeline/meters/meter_pipeline.hpp"
 
 namespace millwatch::cli {
@@ -20,7 +20,7 @@ constexpr std::pair<std::string_view, std::string_view> kExported[] = {
      "rank,excess_kwh,excess_days,scored_days,metered_kwh,readings,estimated_readings,valid_hours,base_kw,heating_kw_"
      "per_c,"
      "cooling_kw_per_c,dissimilarity"},
-    {"alarms", "alarm,time,transition,kwh,incident,message"},
+    {"alarms", "kind,time,transition,kwh,incident,message"},
     {"histogram", "min,max,total,n0,n1,n2,n3,n4,n5,n6,n7,n8,n9"},
     {"top10", "rank,neighbour,cosine"},
     {"parx", "hour,a1,a2,a3,rmse,kept,rows"},
@@ -30,8 +30,12 @@ constexpr std::pair<std::string_view, std::string_view> kExported[] = {
      "curve,c0,c1,c2,c3,cubic_sse,cubic_slope_cold,cubic_slope_hot,knot1_c,knot2_c,value_at_knot1,"
      "slope_cold,slope_mid,slope_hot,line_sse"}};
 
-/// In UTC.
-std::string time_cell(TimePoint time) { return format_time(time).substr(0, 16); }
+/// With its zone, or it would be read back in the stream's.
+std::string time_cell(TimePoint time) {
+  google::protobuf::Timestamp stamp;
+  set_time(stamp, time);
+  return google::protobuf::util::TimeUtil::ToString(stamp);
+}
 
 std::string score_cells(bool has, const v1::MeterDay::Score& score) {
   return has ? fmt::format("{:.7g},{:.7g},{:.7g}", score.value(), score.expected(), score.spread()) : ",,";
@@ -49,18 +53,14 @@ MeterTables::MeterTables(const MeterOutputs& outputs, const std::vector<fs::path
   if (!outputs.days.empty())
     wanted.emplace_back("days", outputs.days, "date,day,day_expected,day_spread,night,night_expected,night_spread");
 
-  std::set<fs::path> taken;
+  std::vector<fs::path> written;
   for (const auto& [table, file, header] : wanted) {
-    const fs::path place = weakly_canonical(absolute(file));
-    if (!taken.insert(place).second) throw InputError(fmt::format("{} is named for two tables", file.string()));
-    for (const fs::path& input : inputs) {
-      std::error_code unused;
-      if (const fs::path within = place.lexically_relative(canonical(input, unused));
-          !within.empty() && *within.begin() != "..")
-        throw InputError(
-            fmt::format("{} would be written among the files that are read; name another place", file.string()));
-    }
+    written.push_back(file);
+    if (std::ranges::any_of(inputs, [&](const fs::path& input) { return files::is_within(file, input); }))
+      throw InputError(
+          fmt::format("{} would be written among the files that are read; name another place", file.string()));
   }
+  files::expect_distinct(written);
   std::error_code reported_on_opening;
   if (!outputs.folder.empty()) fs::create_directories(outputs.folder, reported_on_opening);
   for (const auto& [table, file, header] : wanted) tables_.try_emplace(table, file, fmt::format("meter,{}", header));
@@ -81,8 +81,8 @@ void MeterTables::add(const v1::Event& event) {
     const bool has_kwh =
         alarm.transition() == v1::Alarm::RAISED && !alarm.causes().empty() && alarm.causes(0).has_change();
     add_row("alarms", alarm.subject(),
-            fmt::format("{},{},{},{},{},{}", lower_case(v1::Alarm::Kind_Name(alarm.kind())),
-                        time_cell(time_of(event.time())), lower_case(v1::Alarm::Transition_Name(alarm.transition())),
+            fmt::format("{},{},{},{},{},{}", v1::Alarm::Kind_Name(alarm.kind()), time_cell(time_of(event.time())),
+                        v1::Alarm::Transition_Name(alarm.transition()),
                         has_kwh ? fmt::format("{:.3f}", alarm.causes(0).change()) : "", csv_text(alarm.incident()),
                         csv_text(alarm.message())));
   }

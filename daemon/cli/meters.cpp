@@ -53,7 +53,7 @@ void show_meter(const OperatorOptions& options) {
     const v1::Alarm& alarm = event.alarm();
     if (event.stream() != fleet.request.stream() || alarm.subject() != meter.name() || !alarm.active()) continue;
     print_wrapped(fmt::format("{} since {}: {}.", v1::Alarm::Kind_Name(alarm.kind()),
-                              format_time(time_of(alarm.since())), alarm.message()));
+                              format_time(time_of(alarm.raised())), alarm.message()));
   }
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kPoll{50};
 
-/// Each stream and each sender holds a descriptor, and the usual soft limit is 1024.
+/// Each sender holds a descriptor and each stream several, and the usual soft limit is 1024.
 void allow_many_files() {
   rlimit limit{};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;

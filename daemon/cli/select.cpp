@@ -73,7 +73,7 @@ void select(const SelectOptions& options) {
   print_wrapped(
       "Error is false alarms plus missed faulty rows. Held out is what to expect on faults that are not among these.");
   for (const std::string& note : selection.notes()) print_wrapped(note);
-  if (!selection.has_proposed()) return print_wrapped("Nothing is proposed, as " + selection.problem() + ".");
+  if (!selection.has_proposed()) return print_wrapped("Nothing is proposed, as " + selection.trouble() + ".");
   print_wrapped("For the subset with the star, put this in the stream's settings:");
   print_line();
   print_line(tags_line(selection.proposed()));

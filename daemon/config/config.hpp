@@ -19,10 +19,11 @@ struct StreamConfig {
   void assign_for_reading(const std::string& assignment);
   /// Comes after the last setting and before their use. Throws InputError if they do not fit together.
   void check();
+  bool is_sensors() const { return kind->name == "sensors"; }
   bool is_camera() const { return kind->name == "images"; }
   bool is_acoustic() const { return kind->name == "acoustic"; }
   bool is_meters() const { return kind->name == "meters"; }
-  bool takes_readings() const { return kind->name == "sensors" || is_meters(); }
+  bool takes_readings() const { return is_sensors() || is_meters(); }
   /// The keys that are not set alike in both.
   std::vector<std::string> differences(const StreamConfig& other) const {
     return kind == other.kind ? settings.differences(other.settings) : std::vector<std::string>{"kind"};

@@ -11,11 +11,12 @@ inline constexpr Setting kStateDir{.key = "state_dir",
                                    .type = Setting::kPath,
                                    .derived = "a temporary folder, so that nothing outlasts a restart",
                                    .help = "Where models, alarms and history are kept. Use a local disk."};
-inline constexpr Setting kDevice{.key = "device",
-                                 .type = Setting::kChoice,
-                                 .fallback = "auto",
-                                 .choices = "auto, cpu, gpu",
-                                 .help = "`auto` takes the GPU if there is one; `gpu` fails if there is none."};
+inline constexpr Setting kDevice{
+    .key = "device",
+    .type = Setting::kChoice,
+    .fallback = "auto",
+    .choices = "auto, cpu, gpu",
+    .help = "`auto` takes the GPU, if any, for all but small work; `gpu` for all, or fails."};
 inline constexpr Setting kLogLevel{.key = "log_level",
                                    .type = Setting::kChoice,
                                    .fallback = "info",
@@ -62,10 +63,10 @@ inline constexpr Setting kTlsCertificate{.key = "access.tls_certificate",
                                          .type = Setting::kPath,
                                          .help = "A PEM file. With it, HTTP is served over TLS only."};
 inline constexpr Setting kTlsKey{.key = "access.tls_key", .type = Setting::kPath, .help = "Its private key."};
-inline constexpr Setting kTokenFile{
-    .key = "access.token_file",
-    .type = Setting::kPath,
-    .help = "Holds the bearer token that HTTP requests need. It gives the right to watch."};
+inline constexpr Setting kWatchTokens{
+    .key = "access.watch_tokens",
+    .type = Setting::kPaths,
+    .help = "Files with tokens that may watch. With any, all HTTP requests need a token."};
 inline constexpr Setting kOperateTokens{
     .key = "access.operate_tokens", .type = Setting::kPaths, .help = "Files with tokens that may also handle alarms."};
 inline constexpr Setting kFeedTokens{
@@ -128,7 +129,7 @@ inline constexpr Setting kHistoryAge{.key = "history_age",
                                      .type = Setting::kDuration,
                                      .fallback = "730d",
                                      .least = "1s",
-                                     .most = "36500d",
+                                     .most = "10950d",
                                      .help = "And when they have been stored for this long."};
 
 // How tables are read.
@@ -202,10 +203,10 @@ inline Schema recording_schema() { return {&kChannels, &kSampleRate, &kSplit, &k
 
 /// Without those of a cluster.
 inline Schema daemon_schema() {
-  return {&kStateDir,      &kDevice,     &kLogLevel,      &kListenIngest, &kListenEvents,
-          &kListenControl, &kListenHttp, &kMaxMessage,    &kAlertmanager, &kAlertmanagerRepeat,
-          &kOwnKey,        &kFeedKeys,   &kWatchKeys,     &kOperateKeys,  &kTlsCertificate,
-          &kTlsKey,        &kTokenFile,  &kOperateTokens, &kFeedTokens,   &kHosts,
+  return {&kStateDir,      &kDevice,      &kLogLevel,      &kListenIngest, &kListenEvents,
+          &kListenControl, &kListenHttp,  &kMaxMessage,    &kAlertmanager, &kAlertmanagerRepeat,
+          &kOwnKey,        &kFeedKeys,    &kWatchKeys,     &kOperateKeys,  &kTlsCertificate,
+          &kTlsKey,        &kWatchTokens, &kOperateTokens, &kFeedTokens,   &kHosts,
           &kInsecure,      &kStreams};
 }
 

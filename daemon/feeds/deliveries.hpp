@@ -20,7 +20,7 @@ inline bool deliver(StreamWorker& worker, std::string_view feed, const Samples& 
 
 /// How long after its last value a tag still belongs to the origin of that.
 inline Duration ownership_span(const StreamConfig& stream) {
-  return stream.kind->name == "sensors" ? 10 * stream.settings.duration(sensors::kInterval) : std::chrono::hours{2};
+  return stream.is_sensors() ? 10 * stream.settings.duration(sensors::kInterval) : std::chrono::hours{2};
 }
 
 }  // namespace millwatch

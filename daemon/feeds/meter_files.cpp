@@ -28,7 +28,7 @@ files::MeterOptions meter_options(const Settings& settings, bool pick_temperatur
   const auto interval =
       settings.has(meters::kInterval) ? std::optional(settings.duration(meters::kInterval)) : std::nullopt;
   return {.table = table_options(settings, interval.value_or(std::chrono::hours{1})),
-          .readings = settings.text(meters::kReadings),
+          .readings = settings.text(meters::kMeasure),
           .unit = settings.text(meters::kUnit),
           .stamps = settings.text(meters::kStamps),
           .interval = interval,

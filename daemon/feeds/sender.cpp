@@ -52,10 +52,14 @@ void Sender::follow(const std::string& owner) {
 }
 
 void Sender::send(v1::Header header, std::span<const std::byte> frame) {
+  send(std::move(header), zmq::message_t(frame.data(), frame.size()));
+}
+
+void Sender::send(v1::Header header, zmq::message_t frame) {
   address(header);
   header.set_sequence(++sequence_);
   const std::size_t bytes = queued_size(header, frame.size());
-  pending_.push_back({std::move(header), {frame.data(), frame.size()}, bytes});
+  pending_.push_back({std::move(header), std::move(frame), bytes});
   while (wait_readable(socket_, {})) await_reply();
   if (pending_.size() == 1) heard_at_ = acknowledged_at_ = uptime();  // the daemon had nothing to answer until now
   for (transmit(); sent_ < pending_.size(); transmit()) await_reply();
@@ -64,7 +68,7 @@ void Sender::send(v1::Header header, std::span<const std::byte> frame) {
 void Sender::finish() {
   v1::Header header;
   header.set_flush(true);
-  send(header, {});
+  send(header, zmq::message_t());
   drain();
 }
 

@@ -29,6 +29,8 @@ class Sender {
   const v1::StreamInfo& info() const { return info_; }
   /// Waits while there is no credit.
   void send(v1::Header header, std::span<const std::byte> frame);
+  /// The same without a copy.
+  void send(v1::Header header, zmq::message_t frame);
   /// Returns when all has been acknowledged.
   void drain();
   /// The same, after telling the stream that the data ends here.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "pipeline/core/text.hpp"
 
@@ -110,6 +111,20 @@ bool is_recording_name(const fs::path& file) {
 std::vector<fs::path> recordings_in(const fs::path& folder, Notes& notes) {
   return in_natural_order(
       find_in(folder, {"recording", is_recording_name, std::string(kRecordingEndings), 1'000'000}, notes));
+}
+
+bool is_within(const std::filesystem::path& inner, const std::filesystem::path& outer) {
+  std::error_code unused;
+  const auto way = weakly_canonical(absolute(inner)).lexically_relative(weakly_canonical(absolute(outer), unused));
+  return !way.empty() && *way.begin() != "..";
+}
+
+void expect_distinct(const std::vector<std::filesystem::path>& files) {
+  std::set<std::filesystem::path> taken;
+  for (const std::filesystem::path& file : files) {
+    if (!file.empty() && !taken.insert(weakly_canonical(absolute(file))).second)
+      throw InputError(fmt::format("{} is named twice; give each table a file of its own", file.string()));
+  }
 }
 
 }  // namespace millwatch::files

@@ -17,4 +17,9 @@ bool is_image_name(const std::filesystem::path& file);
 std::vector<std::filesystem::path> recordings_in(const std::filesystem::path& folder, Notes& notes);
 bool is_recording_name(const std::filesystem::path& file);
 
+/// Whether the one is the other or lies in it, by whatever links they are reached. Neither need exist.
+bool is_within(const std::filesystem::path& inner, const std::filesystem::path& outer);
+/// Of the files that a command is to write. Throws InputError.
+void expect_distinct(const std::vector<std::filesystem::path>& files);
+
 }  // namespace millwatch::files

@@ -61,11 +61,6 @@ void TempFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const {
   }
 }
 
-void TempFile::clear() {
-  if (ftruncate(descriptor_, 0) != 0) fail("empty", errno);
-  size_ = 0;
-}
-
 void TempFile::fail(const char* action, int error) const {
   const char* advice = folder_ == system_folder() ? " (TMPDIR can name another folder)" : "";
   throw std::system_error(error, std::generic_category(),

@@ -21,8 +21,6 @@ class TempFile {
   /// The whole range must have been written.
   void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
   std::uint64_t size() const { return size_; }
-  /// Gives the space back.
-  void clear();
 
   /// For libraries that read a descriptor. This class does not use its position.
   int descriptor() const { return descriptor_; }

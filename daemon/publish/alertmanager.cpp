@@ -71,7 +71,7 @@ bool AlertPusher::push() {
     annotations["summary"] = alarm.message();
     annotations["guidance"] = alarm.guidance();
     annotations["state"] = state_text(alarm);
-    annotations["since"] = format_time(time_of(alarm.since()));
+    annotations["raised"] = format_time(time_of(alarm.raised()));
   }
 
   std::vector<std::string> list;

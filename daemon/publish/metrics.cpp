@@ -81,6 +81,16 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
   }
 }
 
+void add_card(Families& out, const CardUse& card) {
+  const auto add = [&](const char* name, const char* help, std::optional<double> value) {
+    if (value) out.add(name, help, {{"gpu", card.uuid}}, *value);
+  };
+  add("gpu_memory_used_bytes", "The card's memory that is taken, by any program.", card.memory_used_bytes);
+  add("gpu_memory_bytes", "All of the card's memory.", card.memory_bytes);
+  add("gpu_busy_ratio", "The share of the last moment in which a kernel ran on the card.", card.busy_share);
+  add("gpu_energy_joules_total", "The energy that the card has taken since its driver was loaded.", card.joules);
+}
+
 void add_alarms(Families& out, const Snapshot& snapshot) {
   std::map<std::pair<std::string, int>, int> active;
   std::map<std::pair<std::string, int>, int> in_state;
@@ -125,6 +135,7 @@ std::string render_metrics(const Snapshot& snapshot) {
   out.add("build_info", "The version of millwatch.", {{"version", MILLWATCH_VERSION}}, 1);
   out.add("device_info", "The processor that runs the kernels.",
           {{"device", snapshot.device}, {"model", snapshot.device_description}}, 1);
+  for (const CardUse& card : snapshot.cards) add_card(out, card);
   add_messages(
       out, "", snapshot.strays,
       {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream, Reason::kForbidden, Reason::kOtherWorker});

@@ -9,6 +9,7 @@ namespace millwatch {
 struct Snapshot {
   std::string device;
   std::string device_description;
+  std::vector<CardUse> cards;
   std::vector<StreamStatus> streams;
   /// Messages that named no known stream.
   MessageCounts strays;

@@ -41,7 +41,7 @@ std::string tags_line(const Subset& subset) {
 }
 
 std::string describe_proposal(const v1::Selection& selection) {
-  if (!selection.has_proposed()) return "the search for tags failed: " + printable(selection.problem(), 1000);
+  if (!selection.has_proposed()) return "the search for tags failed: " + printable(selection.trouble(), 1000);
   const Subset& proposed = selection.proposed();
   const Subset& all = selection.all_tags();
   return fmt::format("the search proposes {} of {}, with an error of {:.4f} ({} held out) against {:.4f} ({}): {}",

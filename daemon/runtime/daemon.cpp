@@ -21,6 +21,9 @@ using sensors::faults::kCalibration;
 /// Each stream may connect to two sockets of the plant's.
 constexpr int kMostSockets = 16384;
 
+/// Each serves some of the connections, so that cameras' frames do not hold up all senders' rows.
+int socket_threads() { return static_cast<int>(std::clamp(std::thread::hardware_concurrency() / 4, 1U, 4U)); }
+
 std::shared_ptr<StreamWorker> find(const std::vector<std::shared_ptr<StreamWorker>>& workers, const std::string& name) {
   const auto found = std::ranges::find(workers, name, &StreamWorker::name);
   return found == workers.end() ? nullptr : *found;
@@ -41,7 +44,7 @@ Daemon::Daemon(Config config, const Backend& backend, const std::vector<std::str
       vault_(nats_ ? std::make_unique<cluster::Vault>(*nats_, config.settings) : nullptr),
       config_(std::move(config)),
       state_dir_(config_.settings.text(kStateDir)),
-      context_(1, kMostSockets),
+      context_(socket_threads(), kMostSockets),
       gate_(context_, Access(config_)),
       publisher_(context_, config_.settings, gate_, run_),
       ingest_(context_, config_.settings, gate_, run_),
@@ -314,6 +317,7 @@ Snapshot Daemon::snapshot() const {
   Snapshot snapshot = vitals();
   snapshot.alarms = publisher_.alarm_counts();
   snapshot.trends = publisher_.trends();
+  snapshot.cards = backend_.cards();
   return snapshot;
 }
 

@@ -25,7 +25,7 @@ std::unique_ptr<Backend> choose_backend(std::string_view device) {
   std::string why;
   if (device != "cpu") {
     try {
-      backend = gpu_backend();
+      backend = device == "gpu" ? gpu_backend() : mixed_backend(gpu_backend());
     } catch (const DeviceError& error) {
       if (device == "gpu") throw DeviceError(fmt::format("device is gpu, but {}; or use auto or cpu", error.what()));
       why = fmt::format(", as {}", error.what());

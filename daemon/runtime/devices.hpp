@@ -10,7 +10,7 @@ namespace millwatch {
 /// Loads the GPU module. Throws DeviceError, with the reason, if there is no driver, module or card.
 std::unique_ptr<Backend> gpu_backend();
 
-/// `device` is "cpu", "gpu" or "auto", which takes the GPU if there is one. Logs the choice.
+/// `device` is "cpu", "gpu" or "auto", which takes the GPU if there is one, for all but small work. Logs the choice.
 std::unique_ptr<Backend> choose_backend(std::string_view device);
 
 }  // namespace millwatch

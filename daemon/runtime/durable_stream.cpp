@@ -16,6 +16,12 @@ using v1::stored::Input;
 constexpr Duration kLongestReplay = std::chrono::milliseconds{1500};
 constexpr int kLeastWorkPerCheckpoint = 10;
 
+/// Streams that are alike would reach their limits together, and all wait for the disk. So each goes its own part of
+/// the way.
+double share_of_limits(const std::string& stream) {
+  return 0.6 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
+}
+
 Input notice_of(v1::Alarm::Kind kind, bool active, std::string message) {
   Input input = input_at(tick_now());
   input.mutable_notice()->set_kind(kind);
@@ -119,6 +125,7 @@ void DurableStream::start() {
 void DurableStream::abandon() {
   engine_.reset();
   events_.clear();
+  has_news_ = false;
   lost_messages_ = 0;
   store_.rewind();
 }
@@ -144,13 +151,13 @@ void DurableStream::end_trouble(v1::Alarm::Kind kind, std::string message) {
   troubles_.erase(kind);
 }
 
-void DurableStream::push(const Input& message, std::span<const std::byte> frame) {
+void DurableStream::push(const Input& message, std::span<const std::byte> frame, std::span<const Message> following) {
   if (config_.settings.flag(kJournal) || message.message().has_link()) {
     store_.append(message, frame);
   } else {
     store_.append(without_data(message));
   }
-  apply(message, frame);
+  apply(message, frame, following);
   collect();
 }
 
@@ -182,14 +189,15 @@ void DurableStream::take(const Input& input) {
   apply(input, {});
 }
 
-std::string DurableStream::apply(const Input& input, std::span<const std::byte> frame) {
+std::string DurableStream::apply(const Input& input, std::span<const std::byte> frame,
+                                 std::span<const Message> following) {
   Stream& stream = engine_->stream();
   const Tick time{from_ns(input.wall_ns()), Duration{input.uptime_ns()}};
   switch (input.body_case()) {
     case Input::kMessage:
       // The time of its arrival, so that a backlog is not taken for silence.
       try {
-        stream.push({input.message(), frame, time.wall});
+        stream.push({input.message(), frame, time.wall, following});
       } catch (const Refused&) {
         stream.tick(time);
         throw;
@@ -216,26 +224,36 @@ std::string DurableStream::apply(const Input& input, std::span<const std::byte> 
   return "";
 }
 
-void DurableStream::collect() { std::ranges::move(engine_->stream().take_events(), std::back_inserter(events_)); }
+void DurableStream::collect() {
+  for (v1::Event& event : engine_->stream().take_events())
+    has_news_ |= !is_routine(events_.emplace_back(std::move(event)));
+}
 
 bool DurableStream::checkpoint_due() const {
   const Settings& settings = config_.settings;
   if (store_.journal_bytes() == 0) return false;
-  if (store_.wants_checkpoint() || std::cmp_greater_equal(store_.journal_bytes(), settings.integer(kJournalLimit)) ||
-      uptime() - checkpoint_at_ >= settings.duration(kCheckpointEvery)) {
+  const double share = share_of_limits(config_.name);
+  if (store_.wants_checkpoint() ||
+      static_cast<double>(store_.journal_bytes()) >= share * static_cast<double>(settings.integer(kJournalLimit)) ||
+      uptime() - checkpoint_at_ >= share * settings.duration(kCheckpointEvery)) {
     return true;
   }
   if (settings.flag(kJournal)) {
-    return work() - work_at_checkpoint_ >= std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
+    return work() - work_at_checkpoint_ >= share * std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
   }
   // Without the messages, no replay could bring back the model and the findings that operators have been told of.
-  return engine_->stream().desk().revision() != desk_revision_ || !std::ranges::all_of(events_, is_routine);
+  return engine_->stream().desk().revision() != desk_revision_ || has_news_;
 }
 
 void DurableStream::commit(bool must_checkpoint) {
   collect();
   const bool checkpoint = must_checkpoint || checkpoint_due();
-  if (!store_.has_uncommitted() && !checkpoint) return;
+  // An alarm does not wait for a checkpoint that the journal makes up for.
+  if (checkpoint && !must_checkpoint && has_news_ && config_.settings.flag(kJournal)) store_and_publish(false);
+  if (store_.has_uncommitted() || checkpoint) store_and_publish(checkpoint);
+}
+
+void DurableStream::store_and_publish(bool checkpoint) {
   const Duration begun = uptime();
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
@@ -253,6 +271,7 @@ void DurableStream::commit(bool must_checkpoint) {
     work_at_checkpoint_ = work();
   }
   desk_revision_ = desk.revision();
+  has_news_ = false;
   if (!events_.empty()) publish_(std::exchange(events_, {}));
 }
 

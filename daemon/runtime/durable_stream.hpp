@@ -33,8 +33,10 @@ class DurableStream {
   void move_to(const Backend& backend) { backend_ = &backend; }
   void report_trouble(v1::Alarm::Kind kind, std::string message);
 
-  /// Throws Refused.
-  void push(const v1::stored::Input& message, std::span<const std::byte> frame);
+  /// `following` is as in a Message. Throws Refused.
+  void push(const v1::stored::Input& message, std::span<const std::byte> frame, std::span<const Message> following);
+  /// Whether the next commit would publish more than routine events.
+  bool has_news() const { return has_news_; }
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);
   void tick();
@@ -53,9 +55,11 @@ class DurableStream {
   void recover();
   void start();
   void take(const v1::stored::Input& input);
-  std::string apply(const v1::stored::Input& input, std::span<const std::byte> frame);
+  std::string apply(const v1::stored::Input& input, std::span<const std::byte> frame,
+                    std::span<const Message> following = {});
   void collect();
   bool checkpoint_due() const;
+  void store_and_publish(bool checkpoint);
   /// The time that the stages have taken, as they would in a replay.
   Duration work() const;
 
@@ -71,6 +75,7 @@ class DurableStream {
 
   /// Since the last commit.
   std::vector<v1::Event> events_;
+  bool has_news_ = false;
   std::uint64_t desk_revision_ = 0;
 
   Duration checkpoint_at_{};

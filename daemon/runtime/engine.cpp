@@ -1,6 +1,7 @@
 #include "daemon/runtime/engine.hpp"
 
 #include "daemon/runtime/temporary_spools.hpp"
+#include "daemon/runtime/thread_crew.hpp"
 #include "pipeline/sensors/faults/fault_settings.hpp"
 
 namespace millwatch {
@@ -11,8 +12,10 @@ Engine::Engine(const StreamConfig& config, const Backend& backend, Spools* spool
     : config_(config),
       kernels_(backend.open()),
       temporary_spools_(std::make_unique<TemporarySpools>()),
+      clock_(*kernels_),
       stream_(config.name, *config.kind, config.settings,
-              {*kernels_, spools != nullptr ? *spools : *temporary_spools_, clock_, spools != nullptr, recall}) {}
+              {*kernels_, spools != nullptr ? *spools : *temporary_spools_, clock_, spools != nullptr, recall,
+               shared_crew()}) {}
 
 std::vector<std::string> Engine::load_baseline(const std::stop_token& stop) {
   const auto file = open_baseline(config_);

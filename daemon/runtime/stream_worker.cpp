@@ -16,6 +16,10 @@ using namespace std::chrono_literals;
 constexpr auto kTickPeriod = 200ms;
 /// Of work before a commit: long enough to hide the sync, and short enough for an operator.
 constexpr auto kLongestGroup = 100ms;
+/// The same once there is an alarm to publish.
+constexpr auto kLongestGroupWithNews = 5ms;
+/// A pipeline is shown so many of the messages that wait.
+constexpr std::size_t kLookAhead = 64;
 constexpr auto kLeastRetryPause = 500ms;
 /// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
 constexpr auto kStorageProof = 3s;
@@ -295,14 +299,20 @@ void StreamWorker::take_look() {
 
 void StreamWorker::process_group() {
   std::vector<Outcome> outcomes;
+  std::vector<Message> waiting;
+  std::size_t bytes = 0;
+  const Duration start = uptime();
   std::unique_lock lock(mutex_);
   // Half of the queue at most, so that senders refill it while the rest is worked on.
-  std::size_t bytes = 0;
-  for (const Duration end = uptime() + kLongestGroup;
-       outcomes.size() < queue_.size() && bytes <= capacity_ / 2 && uptime() < end;) {
+  while (outcomes.size() < queue_.size() && bytes <= capacity_ / 2 &&
+         uptime() - start < (stream_.has_news() ? kLongestGroupWithNews : kLongestGroup)) {
+    while (waiting.size() < std::min(queue_.size(), outcomes.size() + kLookAhead)) {
+      const Queued& later = queue_[waiting.size()];
+      waiting.push_back({later.input.message(), later.delivery.raw()});
+    }
     const Queued& item = queue_[outcomes.size()];
     lock.unlock();
-    outcomes.push_back(process(item));
+    outcomes.push_back(process(item, std::span(waiting).subspan(outcomes.size() + 1)));
     bytes += item.delivery.bytes;
     lock.lock();
     if (!orders_.empty()) break;
@@ -312,13 +322,13 @@ void StreamWorker::process_group() {
   settle(std::move(outcomes));
 }
 
-Outcome StreamWorker::process(const Queued& item) {
+Outcome StreamWorker::process(const Queued& item, std::span<const Message> following) {
   if (!status_.failure.empty()) return {Refused(Reason::kStreamFailed, "the stream has stopped: " + status_.failure)};
   Outcome outcome;
   const RowCounts& rows = stream_.engine().stream().rows();
   const RowCounts before = rows;
   try {
-    stream_.push(item.input, {item.delivery.frame.data<std::byte>(), item.delivery.frame.size()});
+    stream_.push(item.input, item.delivery.raw(), following);
   } catch (const Refused& refused) {
     outcome.refusal = refused;
   }

@@ -26,6 +26,8 @@ struct Outcome {
 };
 
 struct Delivery {
+  std::span<const std::byte> raw() const { return {frame.data<std::byte>(), frame.size()}; }
+
   v1::Header header;
   zmq::message_t frame;
   /// The memory that it takes.
@@ -95,7 +97,7 @@ class StreamWorker {
   void carry_out_order(const std::stop_token& stop);
   void take_look();
   void process_group();
-  Outcome process(const Queued& item);
+  Outcome process(const Queued& item, std::span<const Message> following);
   void settle(std::vector<Outcome> outcomes);
   void leave_gpu(const std::string& why);
   void wait_for_room(const std::string& why, const std::stop_token& stop);

@@ -25,7 +25,7 @@ v1::Selection search(const std::stop_token& stop, const Settings& settings, cons
     selection = select_tags(evidence, settings, *backend.open(), go_on).value_or(selection);
     for (const std::string& note : notes) selection.add_notes(as_utf8(note));
   } catch (const std::exception& error) {
-    selection.set_problem(as_utf8(error.what()));
+    selection.set_trouble(as_utf8(error.what()));
   }
   set_time(*selection.mutable_time(), wall_time());
   return selection;

@@ -127,7 +127,7 @@ std::string csv_row(const v1::Event& event) {
           : ",,,";
   return fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_time(true, event.time()),
                      csv_text(event.stream()), csv_text(event.has_alarm() ? alarm.id() : action.target()),
-                     std::max(alarm.number(), action.number()), states, csv_time(alarm.has_since(), alarm.since()),
+                     std::max(alarm.number(), action.number()), states, csv_time(alarm.has_raised(), alarm.raised()),
                      csv_time(alarm.has_began(), alarm.began()), csv_text(alarm.incident()), csv_text(alarm.subject()),
                      csv_text(fmt::to_string(fmt::join(causes, ", "))),
                      csv_text(event.has_alarm() ? alarm.message() : action.message()),

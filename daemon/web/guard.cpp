@@ -57,16 +57,18 @@ Caller::Caller(const httplib::Request& request, const Access& access) {
     token_name = name;
   }
   // Keys keep the machine's own users out of the sockets, and HTTP must be no way round them.
-  const bool open = access.token.empty() && access.secret_key.empty();
-  may_watch = open || may_operate || bears(authorization, access.token);
-  may_scrape = may_watch || access.token.empty();
+  const bool open = access.watch_tokens.empty() && access.secret_key.empty();
+  may_watch = open || may_operate || std::ranges::any_of(access.watch_tokens, [&](const std::string& token) {
+                return bears(authorization, token);
+              });
+  may_scrape = may_watch || access.watch_tokens.empty();
   may_operate |= open && access.operate_tokens.empty();
 }
 
 void expect_own_site(const httplib::Request& request, const Access& access) {
   const std::string host = lower_case(request.get_header_value("Host"));
   // No other site has the token.
-  if (access.token.empty() && !is_own_host(host, access)) {
+  if (access.watch_tokens.empty() && !is_own_host(host, access)) {
     throw HttpError(403, fmt::format("this daemon does not know itself as '{}'; use its address, or list the name in "
                                      "access.hosts",
                                      printable(host)));
@@ -80,7 +82,7 @@ void expect_own_site(const httplib::Request& request, const Access& access) {
 }
 
 void expect_feeder(const httplib::Request& request, const Access& access) {
-  if (access.feed_tokens.empty() && access.token.empty() && access.secret_key.empty())
+  if (access.feed_tokens.empty() && access.watch_tokens.empty() && access.secret_key.empty())
     return expect_own_site(request, access);
   const std::string secret = secret_of(request);
   if (std::ranges::none_of(access.feed_tokens, [&](const std::string& token) { return is_same(secret, token); })) {

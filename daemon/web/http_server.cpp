@@ -21,7 +21,7 @@ constexpr int kMostInApi = 96;
 constexpr int kMostWriting = 24;
 constexpr std::size_t kLargestCommand = 1 << 20;
 constexpr const char* kCommandTooLarge = "a command may take up to 1 MiB";
-constexpr const char* kNeedsToken = "send the token of access.token_file, as in 'Authorization: Bearer TOKEN'";
+constexpr const char* kNeedsToken = "send a token of access.watch_tokens, as in 'Authorization: Bearer TOKEN'";
 
 void report_health(const Snapshot& snapshot, bool must_have_started, httplib::Response& response) {
   std::string trouble;
@@ -215,9 +215,10 @@ void HttpServer::serve_api(const httplib::Request& request, httplib::Response& r
   expect_own_site(request, *access);
   const Caller caller(request, *access);
   if (!caller.may_watch) {
-    throw HttpError(401, !access->token.empty() ? kNeedsToken
-                                                : "this daemon has access.key, so its console takes a token from "
-                                                  "access.token_file or access.operate_tokens");
+    throw HttpError(401, !access->watch_tokens.empty()
+                             ? kNeedsToken
+                             : "this daemon has access.key, so its console takes a token from "
+                               "access.watch_tokens or access.operate_tokens");
   }
   // These wait for no stream, and tell a console that the daemon lives.
   const bool vital = request.path.ends_with("/status") || request.path.ends_with("/alarms");

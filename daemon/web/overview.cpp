@@ -15,7 +15,7 @@ std::pair<Overview::Health, std::string> health_of(const StreamStatus& stream, c
   if (!stream.failure.empty()) return {Overview::STOPPED, stream.failure};
   if (!stream.storage_failure.empty()) return {Overview::NOT_STORING, stream.storage_failure};
   const Overview::Health health = !stream.started               ? Overview::STARTING
-                                  : tally.silent                ? Overview::SILENT
+                                  : tally.silent                ? Overview::STREAM_SILENT
                                   : stream.rows.received == 0   ? Overview::WAITING
                                   : stream.progress.learned < 1 ? Overview::LEARNING
                                   : tally.impaired              ? Overview::IMPAIRED
@@ -30,7 +30,7 @@ std::pair<Overview::Health, std::string> health_of(const StreamStatus& stream, c
 AlarmList::AlarmList(std::vector<v1::Event> current) : events(std::move(current)) {
   std::ranges::stable_sort(events, std::greater(), [](const v1::Event& event) {
     const Alarm& alarm = event.alarm();
-    return std::tuple(waits_for_ack(alarm), is_lit(alarm), alarm.priority(), alarm.since().seconds());
+    return std::tuple(waits_for_ack(alarm), is_lit(alarm), alarm.priority(), alarm.raised().seconds());
   });
   for (const v1::Event& event : events) {
     const Alarm& alarm = event.alarm();
@@ -67,7 +67,7 @@ v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms, const 
     out.set_health(health);
     out.set_trouble(as_utf8(trouble));
     out.set_device(stream.gpu_failure.empty() ? vitals.device : "cpu");
-    out.set_learned(stream.progress.learned);
+    out.set_progress(stream.progress.learned);
     out.set_rows_per_second(stream.rows_per_second);
     out.set_rows(stream.rows.received);
     out.set_dropped_rows(stream.rows.received - stream.rows.processed - stream.rows.waiting());

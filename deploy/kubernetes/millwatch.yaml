@@ -17,7 +17,7 @@ data:
       operate: [/run/millwatch/operator.pub]
       tls_certificate: /run/millwatch/tls.crt
       tls_key: /run/millwatch/tls.key
-      token_file: /run/millwatch/watch.token
+      watch_tokens: /run/millwatch/watch.token
       operate_tokens: [/run/millwatch/shift.token]
       feed_tokens: [/run/millwatch/telegraf.token]
     cluster:

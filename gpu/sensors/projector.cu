@@ -9,6 +9,7 @@ namespace millwatch::gpu {
 namespace {
 
 /// A warp takes this many rows and axes. Its lanes share out the tags, so a lone row is spread over the card too.
+/// The CPU's projector follows this order of the sums.
 constexpr int kTile = 8;
 constexpr int kWarps = 4;
 /// More rows go in parts, each of which travels while the one before it is worked on.

@@ -78,9 +78,9 @@ struct AcousticConfig {
   int neighbours;
   double family_distance;
 
-  std::uint64_t growth_least;
+  std::uint64_t min_growth;
   double growth_factor;
-  double rate_least;
+  double min_rate;
   double rate_factor;
   double b_limit;
   std::optional<double> b_floor;

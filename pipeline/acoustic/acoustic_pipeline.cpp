@@ -50,10 +50,8 @@ class AcousticPipeline final : public Pipeline {
   }
 
   void begin_baseline() override { throw InputError(kNoModel); }
-  void end_baseline() override {}
   std::string operate(const v1::Command& /*command*/) override { throw InputError(kNoModel); }
   void follow_settings() override { timeline_.follow_settings(); }
-  v1::ModelStatus model() const override { return {}; }
 
   Drawing view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
     view.set_window_seconds(to_seconds(config_.window));

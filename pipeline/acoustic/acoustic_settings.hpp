@@ -211,25 +211,24 @@ inline constexpr Setting kFamilyDistance{.key = "family_distance",
 
 // Alarms and output.
 
-inline constexpr Setting kGrowthLeast{
-    .key = "growth_least",
-    .type = Setting::kInteger,
-    .fallback = "10",
-    .least = "2",
-    .most = "1000000000",
-    .help = "`GROWING_CLUSTER` takes so many events in the later half of the window,"};
+inline constexpr Setting kMinGrowth{.key = "min_growth",
+                                    .type = Setting::kInteger,
+                                    .fallback = "10",
+                                    .least = "2",
+                                    .most = "1000000000",
+                                    .help = "`GROWING_CLUSTER` takes so many events in the later half of the window,"};
 inline constexpr Setting kGrowthFactor{.key = "growth_factor",
                                        .type = Setting::kNumber,
                                        .fallback = "2",
                                        .least = "0",
                                        .most = "1000",
                                        .help = "and so many times those in the earlier half."};
-inline constexpr Setting kRateLeast{.key = "rate_least",
-                                    .type = Setting::kInteger,
-                                    .fallback = "10",
-                                    .least = "1",
-                                    .most = "1000000000",
-                                    .help = "`EVENT_RATE` takes more events in a minute than this,"};
+inline constexpr Setting kMinRate{.key = "min_rate",
+                                  .type = Setting::kInteger,
+                                  .fallback = "10",
+                                  .least = "1",
+                                  .most = "1000000000",
+                                  .help = "`EVENT_RATE` takes more events in a minute than this,"};
 inline constexpr Setting kRateFactor{.key = "rate_factor",
                                      .type = Setting::kNumber,
                                      .fallback = "3",
@@ -269,7 +268,7 @@ inline Schema acoustic_schema() {
           &kPick,           &kSpeed,           &kGeometry,     &kRadius,          &kBox,
           &kGate,           &kGridStep,        &kHop,          &kWindow,          &kMaxEvents,
           &kMaxSpectra,     &kNeighbourRadius, &kNeighbours,   &kClusterDistance, &kSpectra,
-          &kFamilyDistance, &kGrowthLeast,     &kGrowthFactor, &kRateLeast,       &kRateFactor,
+          &kFamilyDistance, &kMinGrowth,       &kGrowthFactor, &kMinRate,         &kRateFactor,
           &kBLimit,         &kBFloor,          &kBEvents,      &kListHits,        &kListMembers};
 }
 

@@ -32,7 +32,7 @@ void Admission::push(Waves waves, const Message& message) {
       time = newest_ ? *newest_ + (config_.records ? config_.interval : Duration{}) : TimePoint{};
     }
     // Files may come faster than the clock runs.
-    const bool future = time > (timed ? std::min(message.latest_credible(), kLatestTime) : kLatestTime);
+    const bool future = time > (timed ? message.latest_credible() : kLatestTime);
     if (future || (newest_ && time + waves.format.time_of(waves.format.pretrigger) < *newest_ - slack_for(waves))) {
       hold_back();
       counts_.drop(future ? Reason::kFuture : Reason::kLate, rows);

@@ -24,9 +24,7 @@ void ClusterWatch::add(Burst& burst) {
     if (oldest.time <= burst.time - config_.window) continue;
     ++pushed_out_;
     if (oldest.track == 0 || !tracks_.all().at(oldest.track).distinct()) continue;
-    ++tracks_.all()
-          .at(oldest.track)
-          .pushed_out[oldest.time - oldest.time.time_since_epoch() % (config_.window / kTallies)];
+    ++tracks_.all().at(oldest.track).pushed_out[floor_to(oldest.time, config_.window / kTallies)];
   }
   window_.add(burst);
   changed_ = true;
@@ -87,17 +85,17 @@ const Track* ClusterWatch::alarmed_beside(const Track& track) {
 
 // A crack that goes on at a steady rate still grows, so its alarm stands until it is quiet.
 void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time) {
-  if (2 * growth.recent < config_.growth_least) track.grown = false;
+  if (2 * growth.recent < config_.min_growth) track.grown = false;
   if (!track.alarmed()) {
-    if (growth.recent < config_.growth_least || !track.distinct() || members.empty()) return;
+    if (growth.recent < config_.min_growth || !track.distinct() || members.empty()) return;
     track.grown |= static_cast<double>(growth.recent) >= config_.growth_factor * static_cast<double>(growth.earlier);
     if (track.grown && alarmed_beside(track) == nullptr) tell(track, members, growth, time);
     return;
   }
-  if (2 * (track.evidence >= kLeastEvidence ? growth.recent : growth.pushed_out) < config_.growth_least) {
+  if (2 * (track.evidence >= kLeastEvidence ? growth.recent : growth.pushed_out) < config_.min_growth) {
     const Track* heir = alarmed_beside(track);
     const std::string what = heir != nullptr ? "now goes under " + name_of(*heir)
-                             : 2 * growth.recent < config_.growth_least
+                             : 2 * growth.recent < config_.min_growth
                                  ? "has gone quiet"
                                  : "no longer stands out from the events around it";
     results_.alarms.clear(time, name_of(track),

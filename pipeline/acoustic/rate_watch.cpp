@@ -20,7 +20,7 @@ constexpr double kLeastEvidence = 12;
 
 /// The most events that raise no alarm. A few a minute would often exceed three times their mean by chance alone.
 double limit_for(double mean, const AcousticConfig& config) {
-  double limit = std::floor(std::max(config.rate_least, config.rate_factor * mean));
+  double limit = std::floor(std::max(config.min_rate, config.rate_factor * mean));
   const auto evidence = [&](double count) { return count * std::log(count / mean) - count + mean; };
   while (mean > 0 && evidence(limit + 1) < kLeastEvidence) ++limit;
   return limit;

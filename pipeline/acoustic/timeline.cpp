@@ -94,10 +94,6 @@ void Timeline::follow_settings() {
   if (now_) channels_.follow_settings(*now_);
 }
 
-TimePoint Timeline::end_of_hop(TimePoint time) const {
-  return time - (time.time_since_epoch() % config_.hop + config_.hop) % config_.hop + config_.hop;
-}
-
 void Timeline::publish_hits_before(TimePoint time) {
   for (; !hits_.empty() && hits_.begin()->first < time; hits_.erase(hits_.begin()))
     *events_.add(hits_.begin()->first).mutable_hit() = std::move(hits_.begin()->second);

@@ -54,7 +54,7 @@ class Timeline {
   };
 
   TimePoint present(TimePoint time) const { return std::max(time, now_.value_or(time)); }
-  TimePoint end_of_hop(TimePoint time) const;
+  TimePoint end_of_hop(TimePoint time) const { return millwatch::end_of_hop(time, config_.hop); }
   void walk(TimePoint time);
   void take(Burst& burst);
   void publish_hits_before(TimePoint time);

@@ -37,7 +37,7 @@ void carry_over(Alarm& finding, const Alarm& shown) {
   finding.set_state(shown.state());
   finding.set_number(shown.number());
   finding.set_incident(shown.incident());
-  *finding.mutable_since() = shown.since();
+  *finding.mutable_raised() = shown.raised();
   if (shown.has_shelved_until()) *finding.mutable_shelved_until() = shown.shelved_until();
 }
 
@@ -114,7 +114,7 @@ void AlarmDesk::raise(Entry& entry, Alarm alarm, TimePoint time) {
   }
   alarm.set_worse(false);
   alarm.set_number(++raised_);
-  set_time(*alarm.mutable_since(), time);
+  set_time(*alarm.mutable_raised(), time);
   if (const auto feed = entries_.find(stream_ + "/silent");
       alarm.kind() == Alarm::SILENT && feed != entries_.end() && feed->second.shown().alarm().active()) {
     alarm.set_incident(feed->second.shown().alarm().incident());

@@ -84,7 +84,7 @@ AlarmRules::ByName<Value> AlarmRules::read(const Settings& settings, const Setti
 
 AlarmRules::AlarmRules(const Settings& settings)
     : incident_window(settings.duration(kIncidentWindow)),
-      longest_shelve(settings.duration(kLongestShelve)),
+      max_shelve(settings.duration(kMaxShelve)),
       shadow(settings.flag(kShadow)),
       priorities_(read<v1::Alarm::Priority>(settings, kPriority, parse_priority)),
       guidance_(read<std::string>(settings, kGuidance, parse_guidance)),

@@ -34,12 +34,12 @@ inline constexpr Setting kIncidentWindow{
     .least = "0s",
     .most = "7d",
     .help = "Alarms of one kind that are raised within this time are one incident."};
-inline constexpr Setting kLongestShelve{.key = "longest_shelve",
-                                        .type = Setting::kDuration,
-                                        .fallback = "30d",
-                                        .least = "1s",
-                                        .most = "366d",
-                                        .help = "An alarm cannot be shelved for longer."};
+inline constexpr Setting kMaxShelve{.key = "max_shelve",
+                                    .type = Setting::kDuration,
+                                    .fallback = "30d",
+                                    .least = "1s",
+                                    .most = "366d",
+                                    .help = "An alarm cannot be shelved for longer."};
 inline constexpr Setting kShadow{.key = "shadow",
                                  .type = Setting::kFlag,
                                  .fallback = "false",
@@ -64,7 +64,7 @@ class AlarmRules {
   std::vector<std::string> unmatched(const std::vector<std::string>& tags_and_trends) const;
 
   Duration incident_window;
-  Duration longest_shelve;
+  Duration max_shelve;
   bool shadow;
 
  private:

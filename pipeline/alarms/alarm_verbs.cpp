@@ -32,11 +32,11 @@ Alarm after_verb(Alarm alarm, const v1::Command& command, const AlarmRules& rule
       expect("shelved", in_service);
       // In seconds first, as any number may come.
       if (command.until().seconds() < 0 || command.until().seconds() > to_ns(kLatestTime) / std::nano::den ||
-          time_of(command.until()) <= now || time_of(command.until()) - now > rules.longest_shelve) {
+          time_of(command.until()) <= now || time_of(command.until()) - now > rules.max_shelve) {
         throw InputError(
-            fmt::format("a shelve must end after now, and within longest_shelve ({}); take the alarm out "
+            fmt::format("a shelve must end after now, and within max_shelve ({}); take the alarm out "
                         "of service if it has no end",
-                        format_duration(rules.longest_shelve)));
+                        format_duration(rules.max_shelve)));
       }
       alarm.set_state(Alarm::SHELVED);
       set_time(*alarm.mutable_shelved_until(), time_of(command.until()));

@@ -20,7 +20,7 @@ inline bool is_echo(const v1::Event& ended, const v1::Alarm& raised) {
   using v1::Alarm;
   return ended.alarm().kind() == Alarm::FAULT &&
          (raised.kind() == Alarm::ABRUPT_CHANGE || raised.kind() == Alarm::GRADUAL_DRIFT) &&
-         std::chrono::abs(time_of(raised.since()) - time_of(ended.time())) <= std::chrono::days{1} &&
+         std::chrono::abs(time_of(raised.raised()) - time_of(ended.time())) <= std::chrono::days{1} &&
          share_a_tag(ended.alarm(), raised);
 }
 
@@ -48,7 +48,7 @@ inline bool same_incident(const v1::Alarm& active, const v1::Alarm& raised, Dura
   if (!active.causes().empty() && !raised.causes().empty() && active.causes(0).name() == raised.causes(0).name())
     return true;
   return active.kind() == raised.kind() &&
-         std::chrono::abs(time_of(raised.since()) - time_of(active.since())) <= window;
+         std::chrono::abs(time_of(raised.raised()) - time_of(active.raised())) <= window;
 }
 
 }  // namespace millwatch

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 namespace millwatch {
 
@@ -48,6 +50,21 @@ class Kernels {
   virtual std::unique_ptr<acoustic::Locator> locator() = 0;
   virtual std::unique_ptr<acoustic::Comparer> comparer() = 0;
   virtual std::unique_ptr<meters::Window> meter_window(int hours) = 0;
+
+  /// For a profiler, which shows these ranges on the calling thread. They nest.
+  virtual void begin_range(const char* /*name*/) {}
+  virtual void end_range() {}
+};
+
+/// What the driver says of a whole card, other programs' use included. Some cards lack some of it.
+struct CardUse {
+  std::string uuid;
+  std::optional<double> memory_used_bytes;
+  std::optional<double> memory_bytes;
+  /// Of the last second or less, in which a kernel was running.
+  std::optional<double> busy_share;
+  /// Since the driver was loaded.
+  std::optional<double> joules;
 };
 
 /// A processor. Safe to share between threads.
@@ -60,9 +77,12 @@ class Backend {
   /// The card's model, or the SIMD instructions in use.
   virtual std::string description() const = 0;
   virtual std::unique_ptr<Kernels> open() const = 0;
+  virtual std::vector<CardUse> cards() const { return {}; }
 };
 
 std::unique_ptr<Backend> cpu_backend();
+/// The GPU, but for the work that is done on the CPU before a launch would be.
+std::unique_ptr<Backend> mixed_backend(std::unique_ptr<Backend> gpu);
 
 /// The one symbol of the GPU module. The caller owns the result. Throws DeviceError if there is no usable card.
 extern "C" Backend* millwatch_open_gpu();

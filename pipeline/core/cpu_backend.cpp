@@ -18,7 +18,9 @@ namespace {
 
 class CpuKernels final : public Kernels {
  public:
-  std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return std::make_unique<std::byte[]>(bytes); }
+  std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override {
+    return std::make_unique_for_overwrite<std::byte[]>(bytes);
+  }
 
   std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override { return sensors::cpu_birch(shape); }
   std::unique_ptr<sensors::Projector> projector() override { return sensors::cpu_projector(); }

@@ -113,9 +113,9 @@ void Digest::describe(const Period& period, const std::optional<std::vector<std:
   }
   for (const auto& [time, x, y] : places_) {
     if (!within(time)) continue;
-    view.mutable_events()->add_times(plot_time(time));
-    view.mutable_events()->add_x(x);
-    view.mutable_events()->add_y(y);
+    view.mutable_bursts()->add_times(plot_time(time));
+    view.mutable_bursts()->add_x(x);
+    view.mutable_bursts()->add_y(y);
   }
   for (const v1::Cluster& cluster : clusters_) {
     if (time_of(cluster.last()) >= period.start && time_of(cluster.first()) <= period.end)

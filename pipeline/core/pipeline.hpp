@@ -10,6 +10,7 @@
 #include "millwatch/v1/commands.pb.h"
 #include "pipeline/alarms/alarm_board.hpp"
 #include "pipeline/core/backend.hpp"
+#include "pipeline/core/crew.hpp"
 #include "pipeline/core/drops.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/core/settings.hpp"
@@ -60,6 +61,7 @@ struct Services {
   /// False if no command will come, so that nothing has to be kept for one.
   bool operated = true;
   Recall recall = Recall::kConsole;
+  const Crew& crew = kAlone;
 };
 
 struct Message {
@@ -68,9 +70,14 @@ struct Message {
   std::span<const std::byte> frame;
   /// By the daemon's clock. Files have none.
   std::optional<TimePoint> arrival;
+  /// Those that wait behind it, and stay where they are until they have been pushed, in this order. A pipeline may do
+  /// work for them beforehand, if that changes no result.
+  std::span<const Message> following;
 
   /// Data from after this has a wrong clock. A day leaves room for local times that are sent as if they were UTC.
-  TimePoint latest_credible() const { return arrival ? *arrival + std::chrono::days{1} : TimePoint::max(); }
+  TimePoint latest_credible() const {
+    return arrival ? std::min(*arrival + std::chrono::days{1}, kLatestTime) : kLatestTime;
+  }
 };
 
 struct Progress {
@@ -86,6 +93,9 @@ struct Progress {
 
 /// The slow part of a view. It needs nothing of the stream, so any thread may call it, at any later time.
 using Drawing = std::function<void(v1::View&)>;
+
+/// ROLLBACK can go back so far.
+inline constexpr std::size_t kMostEarlierModels = 8;
 
 /// The windows and stages of one stream. Its results depend on its inputs alone, and not on how they are cut.
 class Pipeline {
@@ -107,7 +117,7 @@ class Pipeline {
   /// What comes until end_baseline() is the baseline, whatever its length and times.
   virtual void begin_baseline() = 0;
   /// Learns from it; later data may start at any time. Throws InputError if it will not do.
-  virtual void end_baseline() = 0;
+  virtual void end_baseline() {}
   /// The same for a healthy file that only sets limits: those of the model, or of the first one to be learned.
   virtual void begin_calibration() {}
   virtual void end_calibration(const std::string& /*file*/) {}
@@ -122,7 +132,7 @@ class Pipeline {
   /// The settings may have changed, though not the kind's shape(), since the state was saved.
   virtual void follow_settings() = 0;
 
-  virtual v1::ModelStatus model() const = 0;
+  virtual v1::ModelStatus model() const { return {}; }
   /// Changes nothing that is saved. Throws InputError.
   virtual v1::Fleet meters(const v1::MeterRequest& /*request*/) { throw InputError("this stream has no meters"); }
   /// Adds what is particular to its kind, and returns the rest, if any. Changes nothing that is saved. Throws

@@ -8,6 +8,8 @@
 #include <limits>
 #include <numeric>
 
+#include "pipeline/core/portable.hpp"
+
 namespace millwatch {
 namespace {
 
@@ -26,12 +28,43 @@ void check_times(const google::protobuf::RepeatedField<std::int64_t>& times, std
 }
 
 template <class Value>
-void widen(const std::byte* bytes, std::span<double> out) {
+[[gnu::always_inline]] inline void widen_as(const std::byte* bytes, std::span<double> out) {
   for (std::size_t i = 0; i < out.size(); ++i) {
     Value value;
     std::memcpy(&value, bytes + i * sizeof value, sizeof value);
-    out[i] = std::abs(value) <= kLargestValue ? value : std::numeric_limits<double>::quiet_NaN();
+    const double wide = value;
+    out[i] = std::abs(wide) <= kLargestValue ? wide : std::numeric_limits<double>::quiet_NaN();
   }
+}
+
+MILLWATCH_WIDEST void widen(const std::byte* bytes, bool doubles, std::span<double> out) {
+  doubles ? widen_as<double>(bytes, out) : widen_as<float>(bytes, out);
+}
+
+/// Tags mostly keep their order for long stretches, which are then copied as they lie.
+MILLWATCH_WIDEST bool is_unbroken(std::span<const int> columns) {
+  int breaks = 0;
+  for (int j = 0; j < std::ssize(columns); ++j) breaks |= columns[j] ^ (columns[0] + j);
+  return breaks == 0 && columns[0] >= 0;
+}
+
+template <class Value>
+void pick(const std::byte* row, std::size_t row_bytes, std::span<const int> columns, std::span<double> out) {
+  // A processor foresees no reads that jump from row to row, so each asks for the same place some rows on.
+  constexpr std::size_t kRowsAhead = 4;
+  constexpr std::size_t kInLine = 64 / sizeof(Value);
+  for (std::size_t j = 0; j < columns.size(); j += kInLine)
+    __builtin_prefetch(row + kRowsAhead * row_bytes + std::max(columns[j], 0) * sizeof(Value), 0, 2);
+
+  constexpr bool kDoubles = std::is_same_v<Value, double>;
+  if (is_unbroken(columns)) return widen(row + columns[0] * sizeof(Value), kDoubles, out);
+  alignas(64) std::array<Value, kPartColumns> picked;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    Value value = NAN;
+    if (columns[j] >= 0) std::memcpy(&value, row + columns[j] * sizeof value, sizeof value);
+    picked[j] = value;
+  }
+  widen(reinterpret_cast<const std::byte*>(picked.data()), kDoubles, out);
 }
 
 }  // namespace
@@ -99,12 +132,13 @@ TimePoint Readings::time(std::size_t row) const {
 }
 
 void Readings::copy_values(std::size_t row, std::span<double> out) const {
-  if (wide_values_) {
-    widen<double>(frame_.data() + row * width_ * sizeof(double), out);
-  } else {
-    widen<float>(frame_.data() + row * width_ * sizeof(float), out);
-  }
+  widen(frame_.data() + row * row_bytes(), wide_values_, out);
   if (quality(row) != v1::SparseSamples::GOOD) out[0] = std::numeric_limits<double>::quiet_NaN();
+}
+
+void Readings::pick_values(std::size_t row, std::span<const int> columns, std::span<double> out) const {
+  if (columns.empty()) return;
+  (wide_values_ ? pick<double> : pick<float>)(frame_.data() + row * row_bytes(), row_bytes(), columns, out);
 }
 
 }  // namespace millwatch

@@ -31,6 +31,8 @@ class Readings {
   std::size_t first_column(std::size_t row) const { return dense() ? 0 : header_.sparse().tag(static_cast<int>(row)); }
   /// Bad, infinite and absurdly large values come out as NaN.
   void copy_values(std::size_t row, std::span<double> out) const;
+  /// The same of up to kPartColumns columns of a dense row, where -1 gives NaN.
+  void pick_values(std::size_t row, std::span<const int> columns, std::span<double> out) const;
   /// As it was sent, whatever its quality.
   double value(std::size_t row, std::size_t column) const {
     return wide_values_ ? load<double>(row * width_ + column) : load<float>(row * width_ + column);
@@ -48,6 +50,7 @@ class Readings {
     return value;
   }
 
+  std::size_t row_bytes() const { return width_ * (wide_values_ ? sizeof(double) : sizeof(float)); }
   void check_dense();
   void check_sparse();
   void check_frame(v1::ValueType type);

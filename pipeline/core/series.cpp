@@ -33,7 +33,7 @@ Plotted::Plotted(const Thinned::Buckets& buckets, Duration step) {
   for (auto first = buckets.begin(); first != buckets.end();) {
     auto end = first + 1;
     while (end != buckets.end() && (*end)->last - (*first)->first <= cell) ++end;
-    Thinned::Bucket point = merged({first, end});
+    Bucket point = merged({first, end});
     if (!points_.empty() && gap_between(points_.back(), point, std::max(step, cell / 4))) {
       const TimePoint between = points_.back().last + (point.first - points_.back().last) / 2;
       points_.push_back({between, between});
@@ -44,7 +44,7 @@ Plotted::Plotted(const Thinned::Buckets& buckets, Duration step) {
 }
 
 void Plotted::describe(std::size_t column, v1::Series& out) const {
-  for (const Thinned::Bucket& point : points_) {
+  for (const Bucket& point : points_) {
     out.add_times(plot_time(point.middle()));
     out.add_mean(point.mean(column));
   }
@@ -53,7 +53,7 @@ void Plotted::describe(std::size_t column, v1::Series& out) const {
 }
 
 void Plotted::extremes(std::size_t column, Values& low, Values& high) const {
-  for (const Thinned::Bucket& point : points_) {
+  for (const Bucket& point : points_) {
     low.Add(point.low(column));
     high.Add(point.high(column));
   }
@@ -63,7 +63,7 @@ void Plotted::extremes(std::size_t column, Values& low, Values& high) const {
 
 void Plotted::means(std::size_t column, Values& out) const {
   if (std::ranges::all_of(points_, [&](const auto& point) { return std::isnan(point.mean(column)); })) return;
-  for (const Thinned::Bucket& point : points_) out.Add(point.mean(column));
+  for (const Bucket& point : points_) out.Add(point.mean(column));
   round_for_plot(out);
 }
 

@@ -20,7 +20,7 @@ class Plotted {
   void means(std::size_t column, Values& out) const;
 
  private:
-  std::vector<Thinned::Bucket> points_;
+  std::vector<Bucket> points_;
 };
 
 /// To the millisecond, as a Series has them.

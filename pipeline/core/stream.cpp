@@ -40,7 +40,7 @@ Stream::Stream(std::string name, const StreamKind& kind, const Settings& setting
 
 Schema Stream::alarm_schema() {
   return {&kShadow, &kPriority, &kGuidance,    &kOnDelay,        &kOffDelay,
-          &kLimits, &kDeadband, &kSilentAfter, &kIncidentWindow, &kLongestShelve};
+          &kLimits, &kDeadband, &kSilentAfter, &kIncidentWindow, &kMaxShelve};
 }
 
 void Stream::check_alarm_settings(const StreamKind& kind, const Settings& settings) {

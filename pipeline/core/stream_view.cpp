@@ -67,7 +67,7 @@ Period Stream::period_of(const v1::ViewRequest& request) const {
   }
   const Alarm& alarm = request.alarm().alarm();
   if (!request.has_alarm() || runs_by_clock(alarm.kind())) return {kEarliestTime, kLatestTime};
-  const TimePoint raised = time_of(alarm.since());
+  const TimePoint raised = time_of(alarm.raised());
   const TimePoint began = alarm.has_began() ? std::min(time_of(alarm.began()), raised) : raised;
   const Duration span = std::min(std::max(raised - began, pipeline_->time_to_find(alarm.kind())), kLongest);
   return {began - 2 * span, std::max(raised, std::min(time_of(request.alarm().time()), newest)) + span};

@@ -1,115 +1,141 @@
 #include "pipeline/core/thinned.hpp"
 
 #include <algorithm>
+#include <boost/container/static_vector.hpp>
+#include <memory_resource>
 #include <ranges>
 
 namespace millwatch {
-
 namespace {
 
-/// Of a few columns at a time, so that it stays in the cache. Every row of a stream passes through this, so its loops
-/// have no branches and are vectorised.
-struct Tally {
-  static constexpr std::size_t kColumns = 64;
+/// A bucket that is yet to get its values: from a new row, or else from stored buckets and then from other drafts.
+struct Draft : RowPeriod {
+  bool is_row() const { return stored.empty() && drafts.empty(); }
 
-  explicit Tally(std::size_t count) {
-    std::fill_n(sum.begin(), count, 0);
-    std::fill_n(rows.begin(), count, 0);
-    std::fill_n(low.begin(), count, HUGE_VAL);
-    std::fill_n(high.begin(), count, -HUGE_VAL);
-  }
-
-  void add(const Thinned::Bucket& part, std::size_t first) {
-    static constexpr std::array<float, kColumns> kNone{};
-    if (part.means.size() <= first) return;
-    const std::size_t count = std::min(kColumns, part.means.size() - first);
-    const double* means = &part.means[first];
-    const float* below = part.below.empty() ? kNone.data() : &part.below[first];
-    const float* above = part.above.empty() ? kNone.data() : &part.above[first];
-    const double weight = part.rows;
-    for (std::size_t j = 0; j < count; ++j) {
-      const double mean = means[j];
-      const double weighted = weight * mean;
-      const double least = mean - below[j];
-      const double most = mean + above[j];
-      sum[j] += std::isnan(mean) ? 0 : weighted;
-      rows[j] += std::isnan(mean) ? 0 : weight;
-      low[j] = least < low[j] ? least : low[j];
-      high[j] = most > high[j] ? most : high[j];
-    }
-  }
-
-  std::array<double, kColumns> sum;
-  std::array<double, kColumns> rows;
-  std::array<double, kColumns> low;
-  std::array<double, kColumns> high;
+  std::size_t width = 0;
+  std::size_t row = 0;
+  boost::container::static_vector<const Bucket*, Thinned::kFactor> stored;
+  std::span<const Draft> drafts;
 };
+
+void fill(const Draft& draft, const Thinned::Rows& rows, std::size_t first_column, const BucketTally::Columns& out) {
+  if (out.means.empty()) return;
+  if (draft.is_row()) return rows.read(draft.row, first_column, out.means);
+  BucketTally tally(out.means.size());
+  for (const Bucket* part : draft.stored) tally.add(*part, first_column);
+  alignas(64) std::array<double, kPartColumns> means;
+  std::array<float, kPartColumns> below;
+  std::array<float, kPartColumns> above;
+  for (const Draft& part : draft.drafts) {
+    if (part.width <= first_column) continue;
+    BucketTally::Columns columns{std::span(means).first(std::min(kPartColumns, part.width - first_column))};
+    if (!part.is_row()) columns = {columns.means, below.data(), above.data()};
+    fill(part, rows, first_column, columns);
+    tally.add(columns, part.rows);
+  }
+  tally.write(out);
+}
 
 }  // namespace
 
-Thinned::Bucket merged(std::span<const Thinned::Bucket* const> buckets, Thinned::Bucket all) {
-  all.first = buckets.front()->first;
-  all.last = buckets.back()->last;
-  all.rows = 0;
-  std::size_t width = 0;
-  for (const Thinned::Bucket* part : buckets) {
-    all.rows += part->rows;
-    width = std::max(width, part->means.size());
-  }
-  all.means.resize(width);
-  all.below.resize(width);
-  all.above.resize(width);
-  for (std::size_t first = 0; first < width; first += Tally::kColumns) {
-    const std::size_t count = std::min(Tally::kColumns, width - first);
-    Tally tally(count);
-    for (const Thinned::Bucket* part : buckets) tally.add(*part, first);
-    for (std::size_t j = 0; j < count; ++j) {
-      const double mean = all.means[first + j] = tally.sum[j] / tally.rows[j];
-      all.below[first + j] = static_cast<float>(mean - tally.low[j]);
-      all.above[first + j] = static_cast<float>(tally.high[j] - mean);
+/// What new rows do to the tiers. That follows from the times alone, so the columns can then be shared out.
+class Thinned::Plan {
+ public:
+  Plan(Thinned& history, const Rows& rows, std::size_t most) {
+    std::pmr::vector<Draft>& new_rows = arriving_.emplace_back(rows.count, &arena_);
+    const TimePoint last = history.empty() ? TimePoint::min() : history.tiers_[0].back().bucket->last;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      new_rows[i].first = new_rows[i].last = std::max(last, rows.start + rows.step * static_cast<std::int64_t>(i));
+      new_rows[i].width = rows.width;
+      new_rows[i].row = i;
+    }
+    for (std::size_t tier = 0; tier < kTiers && !arriving_.back().empty(); ++tier) {
+      const std::deque<Shared>& stored = history.tiers_[tier];
+      const std::span<const Draft> drafts = arriving_[tier];
+      std::pmr::vector<Draft>& coarser = arriving_.emplace_back(&arena_);
+      std::size_t used = 0;
+      while (stored.size() + drafts.size() - used > most) used += merge(stored, drafts, used, coarser.emplace_back());
+      retired[tier] = std::min(used, stored.size());
+      for (const Draft& draft : drafts.subspan(used - retired[tier])) {
+        kept.emplace_back(&draft, &history.open_bucket(tier, draft, draft.width));
+        width = std::max(width, draft.width);
+      }
     }
   }
-  return all;
-}
 
-bool gap_between(const Thinned::Bucket& earlier, const Thinned::Bucket& later, Duration step) {
-  constexpr int kSteps = 8;
-  return (later.first - earlier.last) / kSteps >
-         std::max({step, (earlier.last - earlier.first) / kSteps, (later.last - later.first) / kSteps});
-}
+ private:
+  /// The tier is the stored buckets and then the drafts. Returns how many it has taken from `first` on.
+  static std::size_t merge(const std::deque<Shared>& stored, std::span<const Draft> drafts, std::size_t first,
+                           Draft& all) {
+    std::array<const RowPeriod*, kFactor> parts{};
+    for (std::size_t i = 0, place = first; i < kFactor; ++i, ++place) {
+      parts[i] = place < stored.size() ? static_cast<const RowPeriod*>(stored[place].bucket.get())
+                                       : &drafts[place - stored.size()];
+    }
+    Duration step = Duration::max();
+    for (std::size_t i = 1; i < kFactor; ++i) step = std::min(step, parts[i]->first - parts[i - 1]->last);
+    // An outage stays between buckets, or a plot would draw a line through it.
+    std::size_t count = 1;
+    while (count < kFactor && !gap_between(*parts[count - 1], *parts[count], step)) ++count;
 
-Thinned::Shared Thinned::take_spare(std::vector<Shared>& spares) {
-  while (!spares.empty() && spares.back().bucket.use_count() > 1) spares.pop_back();
-  if (spares.empty()) return {};
-  // Not moved: changing the count orders our writes after the reads of a copy that another thread has dropped.
-  Shared spare = spares.back();
-  spares.pop_back();
-  return spare;
-}
+    static_cast<RowPeriod&>(all) = {parts[0]->first, parts[count - 1]->last, 0};
+    for (std::size_t i = 0; i < count; ++i) all.rows += parts[i]->rows;
+    for (std::size_t place = first; place < std::min(first + count, stored.size()); ++place)
+      all.width = std::max(all.width, all.stored.emplace_back(stored[place].bucket.get())->means.size());
+    all.drafts = drafts.subspan(std::max(first, stored.size()) - stored.size(), count - all.stored.size());
+    for (const Draft& part : all.drafts) all.width = std::max(all.width, part.width);
+    return count;
+  }
+
+  /// Enough for a single row.
+  std::array<std::byte, 2048> memory_;
+  std::pmr::monotonic_buffer_resource arena_{memory_.data(), memory_.size()};
+  boost::container::static_vector<std::pmr::vector<Draft>, kTiers + 1> arriving_;
+
+ public:
+  /// The drafts that stay in their tiers, each with its bucket, and the widest of them.
+  std::pmr::vector<std::pair<const Draft*, Bucket*>> kept{&arena_};
+  std::size_t width = 0;
+  /// How many of each tier's oldest buckets have gone into others.
+  std::array<std::size_t, kTiers> retired{};
+};
 
 void Thinned::add(TimePoint time, std::span<const double> row, std::size_t most) {
-  if (!tiers_[0].empty()) time = std::max(time, tiers_[0].back().bucket->last);
-  Bucket& newest = *tiers_[0].emplace_back(take_spare(spares_[0])).bucket;
-  newest.first = newest.last = time;
-  newest.means.assign(row.begin(), row.end());
-  for (std::size_t tier = 0; tier < kTiers && tiers_[tier].size() > most; ++tier) {
-    std::deque<Shared>& buckets = tiers_[tier];
-    while (buckets.size() > most) {
-      std::array<const Bucket*, kFactor> parts{};
-      for (std::size_t i = 0; i < kFactor; ++i) parts[i] = buckets[i].bucket.get();
-      Duration step = Duration::max();
-      for (std::size_t i = 1; i < kFactor; ++i) step = std::min(step, parts[i]->first - parts[i - 1]->last);
-      // An outage stays between buckets, or a plot would draw a line through it.
-      std::size_t count = 1;
-      while (count < kFactor && !gap_between(*parts[count - 1], *parts[count], step)) ++count;
-      if (tier + 1 < kTiers) {
-        Bucket& coarser = *tiers_[tier + 1].emplace_back(take_spare(spares_[1])).bucket;
-        coarser = merged(std::span(parts).first(count), std::move(coarser));
-      }
-      for (std::vector<Shared>& spares = spares_[tier == 0 ? 0 : 1]; count > 0; --count, buckets.pop_front()) {
-        if (spares.size() < kFactor * kTiers) spares.push_back(std::move(buckets.front()));
-      }
-    }
+  const auto read = [&](std::size_t /*row*/, std::size_t first, std::span<double> out) {
+    std::ranges::copy(row.subspan(first, out.size()), out.begin());
+  };
+  add({time, {}, 1, row.size(), read}, most, kAlone);
+}
+
+void Thinned::add(const Rows& rows, std::size_t most, const Crew& crew) {
+  const Plan plan(*this, rows, most);
+  crew.share(parts_of(plan.width), rows.count * rows.width, [&](std::size_t part) {
+    const std::size_t first = part * kPartColumns;
+    for (const auto& [draft, bucket] : plan.kept) fill(*draft, rows, first, BucketTally::Columns::of(*bucket, first));
+  });
+  retire(plan.retired);
+}
+
+Bucket& Thinned::open_bucket(std::size_t tier, const RowPeriod& period, std::size_t width) {
+  std::vector<Shared>& spares = spares_[tier == 0 ? 0 : 1];
+  while (!spares.empty() && spares.back().bucket.use_count() > 1) spares.pop_back();
+  // Not moved: changing the count orders our writes after the reads of a copy that another thread has dropped.
+  Bucket& bucket = *(spares.empty() ? tiers_[tier].emplace_back() : tiers_[tier].emplace_back(spares.back())).bucket;
+  if (!spares.empty()) spares.pop_back();
+  static_cast<RowPeriod&>(bucket) = period;
+  bucket.means.resize(width);
+  bucket.below.resize(tier == 0 ? 0 : width);
+  bucket.above.resize(tier == 0 ? 0 : width);
+  return bucket;
+}
+
+void Thinned::retire(const std::array<std::size_t, kTiers>& oldest) {
+  for (std::vector<Shared>& spares : spares_) {
+    while (spares.size() > kFactor * kTiers) spares.pop_back();
+  }
+  for (std::size_t tier = 0; tier < kTiers; ++tier) {
+    for (std::size_t i = 0; i < oldest[tier]; ++i, tiers_[tier].pop_front())
+      spares_[tier == 0 ? 0 : 1].push_back(std::move(tiers_[tier].front()));
   }
 }
 

@@ -12,7 +12,7 @@ using Duration = std::chrono::nanoseconds;
 /// UTC.
 using TimePoint = std::chrono::sys_time<Duration>;
 
-/// Times are refused outside 1900 to 2150, so that no sum or difference of them overflows.
+/// Times are refused outside 1900 to 2149, so that no sum or difference of them overflows.
 inline constexpr TimePoint kEarliestTime = std::chrono::sys_days{std::chrono::year{1900} / 1 / 1};
 inline constexpr TimePoint kLatestTime = std::chrono::sys_days{std::chrono::year{2150} / 1 / 1};
 
@@ -34,6 +34,18 @@ struct Tick {
 constexpr TimePoint from_ns(std::int64_t ns) { return TimePoint{Duration{ns}}; }
 constexpr std::int64_t to_ns(TimePoint time) { return time.time_since_epoch().count(); }
 constexpr double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
+
+constexpr std::int64_t floor_div(std::int64_t value, std::int64_t step) {
+  return value / step - (value % step < 0 ? 1 : 0);
+}
+constexpr std::int64_t ceil_div(std::int64_t value, std::int64_t step) { return -floor_div(-value, step); }
+constexpr int ring_place(std::int64_t value, int size) {
+  return static_cast<int>(value - floor_div(value, size) * size);
+}
+constexpr TimePoint floor_to(TimePoint time, Duration step) {
+  return TimePoint{floor_div(to_ns(time), step.count()) * step};
+}
+constexpr TimePoint end_of_hop(TimePoint time, Duration hop) { return floor_to(time, hop) + hop; }
 
 /// Reads "90s", "1.5h" or "1d 12h".
 std::optional<Duration> parse_duration(std::string_view text);

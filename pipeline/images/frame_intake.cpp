@@ -9,8 +9,6 @@ namespace {
 /// Of the normal brightness. A failed lamp may leave more stray light than `dark_level`.
 constexpr double kDimmed = 0.25;
 
-TimePoint end_of_hop(TimePoint time, Duration hop) { return time - (time.time_since_epoch() % hop + hop) % hop + hop; }
-
 }  // namespace
 
 void Pool::add(const SeenFrame& frame, double most_weight) {
@@ -43,21 +41,13 @@ void FrameIntake::push(const Message& message) {
   const Raster raster = raster_of(message.header, message.frame.size());
   const Box region = config_.region_in(raster);
   const v1::Images& images = message.header.images();
-  const std::size_t batch_bytes = kMostPixels / (raster.width * raster.height) * raster.bytes();
   int number = 0;
-  for (std::size_t done = 0; done < message.frame.size(); done += batch_bytes) {
-    const auto pixels = message.frame.subspan(done, std::min(batch_bytes, message.frame.size() - done));
-    std::vector<Measurement> found = [&] {
-      const InStage timed(observer_, "particles");
-      return sizer_.measure({raster, region, pixels}, config_.recipe);
-    }();
-    for (Measurement& each : found) {
-      last_measured_ = each.exposure.fingerprint;
-      admit({images.names().empty() ? "" : images.names(number), region, raster.sample_bytes == 2, std::move(each)},
-            images.times_ns().empty() ? std::nullopt : std::optional(from_ns(images.times_ns(number))),
-            std::min(message.latest_credible(), kLatestTime));
-      ++number;
-    }
+  for (Measurement& each : measurer_.measure(message, raster)) {
+    last_measured_ = each.exposure.fingerprint;
+    admit({images.names().empty() ? "" : images.names(number), region, raster.sample_bytes == 2, std::move(each)},
+          images.times_ns().empty() ? std::nullopt : std::optional(from_ns(images.times_ns(number))),
+          message.latest_credible());
+    ++number;
   }
 }
 

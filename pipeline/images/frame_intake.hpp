@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "pipeline/core/pipeline.hpp"
+#include "pipeline/images/measurer.hpp"
 #include "pipeline/images/size_tally.hpp"
 #include "pipeline/images/spots.hpp"
 
@@ -57,8 +57,8 @@ class FrameIntake {
   };
 
   /// The references must outlive it.
-  FrameIntake(const ImageConfig& config, Sizer& sizer, StageObserver& observer, RowCounts& counts, Sink sink)
-      : config_(config), sizer_(sizer), observer_(observer), counts_(counts), sink_(std::move(sink)) {}
+  FrameIntake(const ImageConfig& config, Measurer& measurer, RowCounts& counts, Sink sink)
+      : config_(config), measurer_(measurer), counts_(counts), sink_(std::move(sink)) {}
 
   /// Throws Refused, having changed nothing.
   void push(const Message& message);
@@ -88,8 +88,7 @@ class FrameIntake {
   void close();
 
   const ImageConfig& config_;
-  Sizer& sizer_;
-  StageObserver& observer_;
+  Measurer& measurer_;
   RowCounts& counts_;
   Sink sink_;
 

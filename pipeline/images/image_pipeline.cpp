@@ -12,14 +12,13 @@ namespace millwatch::images {
 namespace {
 
 constexpr StateFormat kFormat{"image stream", 1};
-constexpr std::size_t kMostEarlierModels = 8;
-/// Times `least_particles`. A live baseline goes on until it has them.
+/// Times `min_particles`. A live baseline goes on until it has them.
 constexpr std::uint64_t kBaselineParticles = 5;
 
 /// A baseline that comes from files, with times of its own.
 struct GivenBaseline {
-  GivenBaseline(const ImageConfig& config, Sizer& sizer, StageObserver& observer)
-      : intake(config, sizer, observer, counts,
+  GivenBaseline(const ImageConfig& config, Measurer& measurer)
+      : intake(config, measurer, counts,
                {[](const SeenFrame&) {}, [this, &config](const Pane& pane) { model.learn(pane, config); },
                 [this, &config] { return model.lighting(config); }}) {}
 
@@ -40,8 +39,8 @@ class ImagePipeline final : public Pipeline {
       : config_(settings),
         observer_(services.observer),
         results_(results),
-        sizer_(services.kernels.sizer()),
-        live_(config_, *sizer_, observer_, results.rows,
+        measurer_(config_, services),
+        live_(config_, measurer_, results.rows,
               {[this](const SeenFrame& frame) { on_frame(frame); }, [this](const Pane& pane) { on_pane(pane); },
                [this] { return (lesson_ && new_light_ ? lesson_ : model_)->lighting(config_); }}),
         camera_(config_, results.alarms),
@@ -51,13 +50,15 @@ class ImagePipeline final : public Pipeline {
   void push(const Message& message) override {
     const InStage timed(observer_, "sizes");
     (pushes_are_given_ ? given_->intake : live_).push(message);
-    if (keeps_picture_ && !pushes_are_given_) picture_.keep(message, live_.last_measured());
+    // In a backlog, one frame of each batch will do.
+    if (keeps_picture_ && !pushes_are_given_ && (!measurer_.is_ahead() || message.header.images().count() > 1))
+      picture_.keep(message, live_.last_measured());
   }
 
   void flush() override { (pushes_are_given_ ? given_->intake : live_).flush(); }
 
   void begin_baseline() override {
-    given_.emplace(config_, *sizer_, observer_);
+    given_.emplace(config_, measurer_);
     pushes_are_given_ = true;
   }
 
@@ -98,7 +99,7 @@ class ImagePipeline final : public Pipeline {
   Drawing view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
     *view.mutable_model() = model();
     view.set_window_seconds(to_seconds(config_.window()));
-    picture_.describe(*sizer_, config_, view);
+    picture_.describe(measurer_.sizer(), config_, view);
     return {};
   }
 
@@ -121,13 +122,13 @@ class ImagePipeline final : public Pipeline {
   void restore(const std::string& state) override {
     std::string given;
     unpack(kFormat, state, live_, camera_, window_, lesson_, new_light_, relearner_, model_, earlier_, given);
-    if (!given.empty()) unpack(kFormat, given, given_.emplace(config_, *sizer_, observer_));
+    if (!given.empty()) unpack(kFormat, given, given_.emplace(config_, measurer_));
   }
 
  private:
   /// The end of the data so far, which is when a command takes effect.
   TimePoint now() const { return live_.earliest_to_come().value_or(model_->end()); }
-  std::uint64_t particles_to_learn() const { return kBaselineParticles * config_.least_particles; }
+  std::uint64_t particles_to_learn() const { return kBaselineParticles * config_.min_particles; }
 
   double learned() const {
     return std::min(static_cast<double>(lesson_->panes()) / static_cast<double>(config_.baseline_panes),
@@ -170,10 +171,10 @@ class ImagePipeline final : public Pipeline {
 
   void learn_given(const std::string& who) {
     given_->intake.flush(true);
-    if (const std::uint64_t particles = given_->model.pool().sizes.count(); particles < config_.least_particles) {
+    if (const std::uint64_t particles = given_->model.pool().sizes.count(); particles < config_.min_particles) {
       throw InputError(fmt::format(
           "the baseline has {} in {}, and needs {}; dark, saturated and repeated frames do not count",
-          count_of(particles, "particle"), count_of(given_->counts.received, "frame"), config_.least_particles));
+          count_of(particles, "particle"), count_of(given_->counts.received, "frame"), config_.min_particles));
     }
     install(given_->model, who);
   }
@@ -198,7 +199,7 @@ class ImagePipeline final : public Pipeline {
   /// A part that is refused ends the upload.
   std::string upload(const v1::Command& command) {
     const v1::Upload& part = command.upload();
-    if (part.part() == 0) given_.emplace(config_, *sizer_, observer_);
+    if (part.part() == 0) given_.emplace(config_, measurer_);
     count_part(part, given_ ? &given_->upload : nullptr);
     try {
       if (!part.last()) {
@@ -225,7 +226,7 @@ class ImagePipeline final : public Pipeline {
   ImageConfig config_;
   StageObserver& observer_;
   Results& results_;
-  std::unique_ptr<Sizer> sizer_;
+  Measurer measurer_;
   FrameIntake live_;
   CameraWatch camera_;
   SizeWindow window_;

@@ -101,7 +101,7 @@ void expect_only_noise(const std::vector<std::byte>& grey, int width, const Box&
 Schema image_schema() {
   return {&kMethod,        &kPixelSize,     &kRegion,       &kBits,      &kPolarity,       &kMinArea,
           &kBackground,    &kBlankRange,    &kThreshold,    &kAlpha,     &kParticles,      &kInterval,
-          &kWindow,        &kHop,           &kBaseline,     &kLateness,  &kLeastParticles, &kDistributionAlarm,
+          &kWindow,        &kHop,           &kBaseline,     &kLateness,  &kMinParticles,   &kDistributionAlarm,
           &kSizeTolerance, &kFoulingFrames, &kCameraFrames, &kDarkLevel, &kSaturatedShare, &kBorderWeightLimit};
 }
 
@@ -114,7 +114,7 @@ ImageConfig::ImageConfig(const Settings& settings)
       region(read_region(settings)),
       interval(settings.duration(kInterval)),
       lateness(settings.has(kLateness) ? settings.duration(kLateness) : 10 * interval),
-      least_particles(settings.integer(kLeastParticles)),
+      min_particles(settings.integer(kMinParticles)),
       border_weight_limit(settings.number(kBorderWeightLimit)),
       distribution_alarm(settings.flag(kDistributionAlarm)),
       size_tolerance(settings.number(kSizeTolerance)),

@@ -99,12 +99,12 @@ inline constexpr Setting kLateness{.key = "lateness",
                                    .least = "0s",
                                    .most = "366d",
                                    .help = "How far behind the newest frame another may come."};
-inline constexpr Setting kLeastParticles{.key = "least_particles",
-                                         .type = Setting::kInteger,
-                                         .fallback = "20",
-                                         .least = "1",
-                                         .most = "1000000",
-                                         .help = "A window with fewer gives no size trends, and so raises no `LIMIT`."};
+inline constexpr Setting kMinParticles{.key = "min_particles",
+                                       .type = Setting::kInteger,
+                                       .fallback = "20",
+                                       .least = "1",
+                                       .most = "1000000",
+                                       .help = "A window with fewer gives no size trends, and so raises no `LIMIT`."};
 inline constexpr Setting kBorderWeightLimit{
     .key = "border_weight_limit",
     .type = Setting::kNumber,
@@ -181,7 +181,7 @@ struct ImageConfig {
   int panes = 0;
   std::int64_t baseline_panes = 0;
   Duration lateness;
-  std::uint64_t least_particles;
+  std::uint64_t min_particles;
   double border_weight_limit;
   bool distribution_alarm;
   double size_tolerance;

@@ -135,9 +135,9 @@ v1::Baseline SizeModel::report(const ImageConfig& config) const {
                               window_particles_,
                               change ? fmt::format("a change of all diameters by {:.0f}% is noticed", 100 * *change)
                                      : "not even a doubling of the diameters is noticed; use a longer window"));
-  if (window_particles_ < static_cast<double>(config.least_particles)) {
+  if (window_particles_ < static_cast<double>(config.min_particles)) {
     out.add_warnings(
-        fmt::format("Windows with under {} particles are not judged; use a longer window.", config.least_particles));
+        fmt::format("Windows with under {} particles are not judged; use a longer window.", config.min_particles));
   }
   if (windows_ >= kLeastWindows && unrest_ > 10 * kAssumedUnrest) {
     out.add_warnings("The sizes were not steady during the baseline, which makes the limit wide.");

@@ -15,7 +15,7 @@ const std::string kEmptyKey = "no-particles";
 /// Of the limit.
 constexpr double kClearsBelow = 0.6;
 constexpr double kWorse = 4;
-/// Times `least_particles`. A window that should have so many does not lack them by chance.
+/// Times `min_particles`. A window that should have so many does not lack them by chance.
 constexpr double kPlenty = 5;
 /// A camera may start just before a hop ends, and the count of a frame or two would pass a limit by chance.
 constexpr std::uint64_t kLeastFirstFrames = 10;
@@ -61,7 +61,7 @@ void SizeWindow::add(const Pane& pane, std::size_t stuck, const SizeModel* model
   if (!just_begun || window.usable >= kLeastFirstFrames)
     events.trend(time, {.name = "count", .value = per(particles, window.usable), .rows = window.usable});
   if (model != nullptr) judge_count(time, window, *model);
-  if (particles < config_.least_particles) return;
+  if (particles < config_.min_particles) return;
   for (const auto& [name, value] : size_trends(sizes)) {
     events.trend(time,
                  {.name = name, .value = value, .rows = particles, .unit = name.ends_with("span") ? "" : sizes.unit()});
@@ -73,9 +73,9 @@ void SizeWindow::judge_count(TimePoint time, const Pool& window, const SizeModel
   const std::uint64_t particles = window.sizes.count();
   const double usual =
       static_cast<double>(window.usable * model.pool().sizes.count()) / static_cast<double>(model.pool().usable);
-  if (particles >= 2 * config_.least_particles)
+  if (particles >= 2 * config_.min_particles)
     results_.alarms.clear(time, kEmptyKey, "There are enough particles again");
-  if (particles >= config_.least_particles || usual < kPlenty * static_cast<double>(config_.least_particles) ||
+  if (particles >= config_.min_particles || usual < kPlenty * static_cast<double>(config_.min_particles) ||
       results_.alarms.active(kEmptyKey)) {
     return;
   }

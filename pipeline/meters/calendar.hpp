@@ -20,14 +20,6 @@ inline constexpr Second kWeek = 7 * kDay;
 /// Before any time that is taken, and safe to do sums with.
 inline constexpr std::int64_t kNever = -(std::int64_t{1} << 40);
 
-constexpr std::int64_t floor_div(std::int64_t value, std::int64_t step) {
-  return value / step - (value % step < 0 ? 1 : 0);
-}
-constexpr std::int64_t ceil_div(std::int64_t value, std::int64_t step) { return -floor_div(-value, step); }
-constexpr int ring_place(std::int64_t value, int size) {
-  return static_cast<int>(value - floor_div(value, size) * size);
-}
-
 constexpr TimePoint time_of_hour(Hour hour) { return TimePoint{std::chrono::hours{hour}}; }
 constexpr Second seconds_of(Duration duration) { return std::chrono::round<std::chrono::seconds>(duration).count(); }
 /// "2025-03-27".

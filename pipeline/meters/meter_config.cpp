@@ -16,9 +16,9 @@ std::optional<EnergyUnit> unit_of(const Settings& settings) {
   if (lower_case(text) == "auto") return std::nullopt;
   const auto unit = parse_energy_unit(text);
   if (!unit) throw settings.error(kUnit, fmt::format("unit is '{}'; use {}", printable(text), kUnit.expectation()));
-  const std::string readings = settings.text(kReadings);
-  if (readings != "auto" && unit->power != (readings == "power")) {
-    throw settings.error(kUnit, fmt::format("unit is {}, but readings is {}; use such as {}", printable(text), readings,
+  const std::string measure = settings.text(kMeasure);
+  if (measure != "auto" && unit->power != (measure == "power")) {
+    throw settings.error(kUnit, fmt::format("unit is {}, but measure is {}; use such as {}", printable(text), measure,
                                             unit->power ? "kWh" : "kW"));
   }
   return unit;
@@ -60,7 +60,7 @@ std::set<std::string> names_of(const Settings& settings, const Setting& setting)
 MeterConfig::MeterConfig(const Settings& settings)
     : measure(std::map<std::string, Metering::Measure>{{"energy", Metering::ENERGY},
                                                        {"power", Metering::POWER},
-                                                       {"register", Metering::REGISTER}}[settings.text(kReadings)]),
+                                                       {"register", Metering::REGISTER}}[settings.text(kMeasure)]),
       unit(unit_of(settings)),
       temperature_unit(parse_temperature_unit(settings.text(kTemperatureUnit)).value_or(TemperatureUnit{})),
       end_stamps(settings.text(kStamps) == "end"),
@@ -74,13 +74,13 @@ MeterConfig::MeterConfig(const Settings& settings)
       max_powers(amounts_of(settings, kMaxPower, {1, true})),
       calendar(settings),
       lateness(seconds_of(settings.duration(kLateness))),
-      day{settings.number(kDaySpreads), settings.number(kDayShare), settings.number(kLeastChange),
+      day{settings.number(kDaySpreads), settings.number(kDayShare), settings.number(kMinChange),
           static_cast<int>(settings.integer(kDayRun))},
-      night{settings.number(kNightSpreads), settings.number(kNightShare), settings.number(kLeastChange),
+      night{settings.number(kNightSpreads), settings.number(kNightShare), settings.number(kMinChange),
             static_cast<int>(settings.integer(kNightRun))},
       clear_run(static_cast<int>(settings.integer(kClearRun))),
       stuck_hours(whole_hours(settings, kStuckAfter)),
-      missing_hours(whole_hours(settings, kMissingAfter)),
+      missing_hours(whole_hours(settings, kMeterSilentAfter)),
       incident_hours(
           settings.has(kIncidentWindow) ? static_cast<int>(seconds_of(settings.duration(kIncidentWindow)) / kHour) : 2),
       list_days(settings.flag(kListDays)) {

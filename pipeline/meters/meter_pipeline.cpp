@@ -69,9 +69,7 @@ class MeterPipeline final : public Pipeline {
   }
 
   void begin_baseline() override { throw InputError(kNoModel); }
-  void end_baseline() override {}
   std::string operate(const v1::Command& /*command*/) override { throw InputError(kNoModel); }
-  v1::ModelStatus model() const override { return {}; }
 
   void follow_settings() override {
     moved_at_.reset();  // the uptime has another zero

@@ -6,8 +6,8 @@ namespace millwatch::meters {
 
 // What the readings mean. A sender may say otherwise for its own.
 
-inline constexpr Setting kReadings{
-    .key = "readings",
+inline constexpr Setting kMeasure{
+    .key = "measure",
     .type = Setting::kChoice,
     .fallback = "auto",
     .choices = "auto, energy, power, register",
@@ -117,12 +117,12 @@ inline constexpr Setting kNightRun{.key = "night_run",
                                    .least = "1",
                                    .most = "28",
                                    .help = "As `day_run`."};
-inline constexpr Setting kLeastChange{.key = "least_change",
-                                      .type = Setting::kNumber,
-                                      .fallback = "0.05",
-                                      .least = "0",
-                                      .most = "1000000",
-                                      .help = "No day or night is off by less than this, in kWh an hour."};
+inline constexpr Setting kMinChange{.key = "min_change",
+                                    .type = Setting::kNumber,
+                                    .fallback = "0.05",
+                                    .least = "0",
+                                    .most = "1000000",
+                                    .help = "No day or night is off by less than this, in kWh an hour."};
 inline constexpr Setting kClearRun{.key = "clear_run",
                                    .type = Setting::kInteger,
                                    .fallback = "7",
@@ -135,25 +135,25 @@ inline constexpr Setting kStuckAfter{.key = "stuck_after",
                                      .least = "4h",
                                      .most = "28d",
                                      .help = "Raise `STUCK` after this long at one value."};
-inline constexpr Setting kMissingAfter{.key = "missing_after",
-                                       .type = Setting::kDuration,
-                                       .fallback = "24h",
-                                       .least = "1h",
-                                       .most = "180d",
-                                       .help = "Raise `SILENT` when a meter has had no valid hour for this long."};
+inline constexpr Setting kMeterSilentAfter{.key = "meter_silent_after",
+                                           .type = Setting::kDuration,
+                                           .fallback = "24h",
+                                           .least = "1h",
+                                           .most = "180d",
+                                           .help = "Raise `SILENT` when a meter has had no valid hour for this long."};
 inline constexpr Setting kListDays{.key = "list_days",
                                    .type = Setting::kFlag,
                                    .fallback = "false",
                                    .help = "Publish each meter's scores for each day."};
 
 /// Those that `send` applies to its files.
-inline Schema source_schema() { return {&kReadings, &kUnit, &kStamps, &kInterval, &kZeroIsMissing, &kTemperatureUnit}; }
+inline Schema source_schema() { return {&kMeasure, &kUnit, &kStamps, &kInterval, &kZeroIsMissing, &kTemperatureUnit}; }
 
 inline Schema meter_schema() {
   Schema schema = source_schema();
   schema.insert(schema.end(), {&kTemperature, &kMeters, &kExclude, &kMaxMeters, &kModulus, &kMaxPower, &kHolidays,
                                &kLateness, &kDaySpreads, &kDayShare, &kDayRun, &kNightSpreads, &kNightShare, &kNightRun,
-                               &kLeastChange, &kClearRun, &kStuckAfter, &kMissingAfter, &kListDays});
+                               &kMinChange, &kClearRun, &kStuckAfter, &kMeterSilentAfter, &kListDays});
   return schema;
 }
 

@@ -19,8 +19,6 @@ std::optional<EnergyUnit> parse_energy_unit(std::string_view text);
 struct TemperatureUnit {
   double freezing = 0;
   double degree = 1;
-
-  double to_celsius(double value) const { return (value - freezing) * degree; }
   bool operator==(const TemperatureUnit&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #include "pipeline/sensors/gaps.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -15,19 +16,18 @@ Patience full_patience(const std::vector<ScaledTag>& tags) {
 void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& hidden, bool believe_frozen) {
   const std::uint32_t also_new = believe_frozen ? kFrozenAge : 0;
   tags_ = patience.size();
-  if (block.values.size() > capacity_) {
-    capacity_ = 2 * block.values.size();
-    memory_ = kernels_.host_memory(capacity_ * sizeof(float));
-  }
+  const bool as_they_are = block.oldest == 0 && hidden.empty();
+  const std::span<float> copy = room_for(as_they_are ? 0 : block.values.size());
   times_.clear();
   for (std::size_t i = 0; i < block.times.size(); ++i) {
     const auto values = block.values.subspan(i * tags_, tags_);
     const auto ages = block.ages.subspan(i * tags_, tags_);
     const bool follows = std::exchange(next_, block.times[i] + interval_) == block.times[i];
     const std::uint32_t unbroken = unbroken_ = follows ? std::min(unbroken_, kFrozenAge - 2) + 1 : 0;
-    if (std::ranges::find(ages, 0U) == ages.end()) continue;
+    if (!as_they_are && std::ranges::find(ages, 0U) == ages.end()) continue;
     times_.push_back(block.times[i]);
-    const std::span<float> out = row(times_.size() - 1);
+    if (as_they_are) continue;
+    const std::span<float> out = copy.subspan((times_.size() - 1) * tags_, tags_);
     for (std::size_t j = 0; j < out.size(); ++j) {
       const float value = values[j];  // read either way, so that the loop is vectorised
       const std::uint32_t age = ages[j] == also_new ? 0 : ages[j];
@@ -36,6 +36,22 @@ void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& 
     for (const Index j : hidden) out[j] = NAN;
     if (std::ranges::all_of(out, [](float value) { return std::isnan(value); })) times_.pop_back();
   }
+  values_ = as_they_are ? block.values : copy.first(times_.size() * tags_);
+}
+
+std::span<float> Gaps::room_for(std::size_t values) {
+  if (values > capacity_) {
+    capacity_ = std::bit_ceil(values);
+    memory_ = kernels_.host_memory(capacity_ * sizeof(float));
+  }
+  return {reinterpret_cast<float*>(memory_.get()), values};
+}
+
+std::span<float> Gaps::values_to_change() {
+  const std::span<float> own = room_for(values_.size());
+  if (own.data() != values_.data()) std::ranges::copy(values_, own.begin());
+  values_ = own;
+  return own;
 }
 
 Indices dropped_tags(const Scaling& scaling, const SensorConfig& config) {

@@ -21,8 +21,11 @@ class Gaps {
   void take(const RowBlock& block, const Patience& patience, const Indices& hidden, bool believe_frozen = false);
 
   std::span<const TimePoint> times() const { return times_; }
-  std::span<float> values() const { return {reinterpret_cast<float*>(memory_.get()), times_.size() * tags_}; }
-  std::span<float> row(std::size_t i) const { return values().subspan(i * tags_, tags_); }
+  /// They may be the block's own.
+  std::span<const float> values() const { return values_; }
+  std::span<const float> row(std::size_t i) const { return values_.subspan(i * tags_, tags_); }
+  /// The same, copied if need be.
+  std::span<float> values_to_change();
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -30,6 +33,8 @@ class Gaps {
   }
 
  private:
+  std::span<float> room_for(std::size_t values);
+
   Kernels& kernels_;
   Duration interval_;
   TimePoint next_ = TimePoint::min();
@@ -38,6 +43,7 @@ class Gaps {
 
   std::size_t tags_ = 0;
   std::vector<TimePoint> times_;
+  std::span<const float> values_;
   std::size_t capacity_ = 0;
   std::shared_ptr<std::byte[]> memory_;
 };

@@ -1,54 +1,84 @@
 #pragma once
 
+#include <cereal/cereal.hpp>
 #include <span>
 #include <vector>
 
+#include "pipeline/core/crew.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
+#include "pipeline/sensors/intake/row_run.hpp"
 #include "pipeline/sensors/pane.hpp"
 
 namespace millwatch::sensors {
 
-/// A tag's value in a row of the grid; NaN if that is missing or one of its sentinels.
+/// NaN if the value is one of the tag's sentinels.
+double good_value(const ScaledTag& tag, double value);
+/// The same of its value in a row of the grid, which may have none.
 double good_value(const ScaledTag& tag, std::span<const double> row);
 
 /// The last good value of each measurement, and whether it can still be believed.
-/// It has an array for each field, so that a row of thousands of tags stays in the cache.
 class HeldRow {
  public:
+  struct Output {
+    /// As in a RowBlock.
+    std::span<float> values;
+    std::span<std::uint32_t> ages;
+    /// Gains the tags that are stale in any of the rows.
+    Mask& stale;
+    /// Where a slot's scaled row is wanted once more, with NaN for those that are stale, or else null.
+    std::function<float*(std::int64_t slot)> sample = [](std::int64_t) { return nullptr; };
+  };
+
   explicit HeldRow(const std::vector<ScaledTag>& tags);
 
-  /// Writes the scaled values and their ages, and marks those that are stale.
-  void take(std::span<const double> row, std::span<float> scaled, std::span<std::uint32_t> ages, Mask& stale);
-  /// Of the last row, scaled, with NaN for those that are stale.
-  void sample(std::span<float> scaled) const;
+  /// Returns at least the greatest of the ages, which is 0 only if they all are.
+  std::uint32_t take(const RowRun& rows, const Output& out, const Crew& crew = kAlone);
   void report_frozen(Pane& pane) const;
   /// It looks up the tags' columns anew too.
   void forget();
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(value_, age_, repeats_);
+    const auto each = [&](auto field) {
+      for (Part& part : parts_) archive(cereal::binary_data((part.*field).data(), part.size * sizeof(part.*field)[0]));
+    };
+    each(&Part::value);
+    each(&Part::age);
+    each(&Part::repeats);
   }
 
  private:
-  bool frozen(std::size_t j) const { return repeats_[j] > most_repeats_[j]; }
-  bool stale(std::size_t j) const { return age_[j] > hold_[j] || frozen(j) || std::isnan(value_[j]); }
-  float scaled(std::size_t j) const;
+  template <class T>
+  using Field = std::array<T, kPartColumns>;
+
+  /// Some neighbouring tags, with an array for each field, so that its loop is vectorised.
+  struct alignas(64) Part {
+    void take(const RowRun& rows, const Output& out, std::span<const ScaledTag> all);
+    void take_row(const double* values, float* scaled, std::uint32_t* ages, std::uint32_t* stale);
+    bool frozen(std::size_t j) const { return repeats[j] > most_repeats[j]; }
+    bool is_stale(std::size_t j) const { return age[j] > hold[j] || frozen(j) || std::isnan(value[j]); }
+
+    Field<std::uint32_t> column;
+    Field<double> median;
+    Field<double> scale;
+    Field<std::uint32_t> hold;
+    Field<std::uint32_t> most_repeats;
+
+    /// NaN before the first.
+    Field<double> value;
+    Field<std::uint32_t> age;
+    /// The rows from the value's first coming to its last, without long dropouts. Zeros are not counted.
+    Field<std::uint32_t> repeats;
+
+    std::size_t first;
+    std::size_t size;
+    std::vector<std::size_t> with_sentinels;
+    /// Of the last rows.
+    std::uint32_t oldest;
+  };
 
   const std::vector<ScaledTag>& tags_;
-  std::vector<std::size_t> with_sentinels_;
-  std::vector<std::uint32_t> column_;
-  std::vector<double> median_;
-  std::vector<double> scale_;
-  std::vector<std::uint32_t> hold_;
-  std::vector<std::uint32_t> most_repeats_;
-  std::vector<double> incoming_;
-
-  /// NaN before the first.
-  std::vector<double> value_;
-  std::vector<std::uint32_t> age_;
-  /// The rows from the value's first coming to its last, without long dropouts. Zeros are not counted.
-  std::vector<std::uint32_t> repeats_;
+  std::vector<Part> parts_;
 };
 
 }  // namespace millwatch::sensors

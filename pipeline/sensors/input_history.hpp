@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/sensors/intake/row_screen.hpp"
+#include "pipeline/sensors/intake/row_run.hpp"
 #include "pipeline/sensors/monitor.hpp"
 #include "pipeline/sensors/tag_plots.hpp"
 
@@ -10,10 +10,10 @@ namespace millwatch::sensors {
 class InputHistory {
  public:
   /// The tags must outlive it.
-  InputHistory(const Settings& settings, const SensorConfig& config, const TagIndex& tags, Recall recall);
+  InputHistory(const Settings& settings, const SensorConfig& config, const TagIndex& tags, const Services& services);
 
   /// The monitor, if there is one yet, tells the sentinels.
-  void add(TimePoint time, const RowScreen::Screened& row, const Monitor* monitor);
+  void add(const RowRun& rows, bool suppressed, const Monitor* monitor);
   /// The rows before this time keep the zero point, or the flat value, that the tag had.
   void note_rezero(TimePoint time, const std::string& tag, double before);
   /// A new model has no zero points.
@@ -29,14 +29,14 @@ class InputHistory {
   }
 
  private:
-  Duration interval_;
+  const SensorConfig& config_;
+  const Crew& crew_;
   const TagIndex& tags_;
   std::size_t bytes_;
   std::size_t most_buckets_;
   /// As TagPlots has them.
   Thinned rows_;
   std::map<std::string, EarlierZeros> earlier_;
-  std::vector<double> row_;
 };
 
 }  // namespace millwatch::sensors

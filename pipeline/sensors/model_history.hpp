@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-#include "pipeline/core/spools.hpp"
+#include "pipeline/core/pipeline.hpp"
 
 namespace millwatch::sensors {
 
@@ -31,7 +31,7 @@ class ModelHistory {
 
   void push(std::string change, const std::string& model, SpoolId training) {
     models_.push_front({std::move(change), spools_.put(model), training});
-    if (models_.size() <= kMostModels) return;
+    if (models_.size() <= kMostEarlierModels) return;
     const Earlier oldest = models_.back();
     models_.pop_back();
     spools_.drop(oldest.model);
@@ -51,8 +51,6 @@ class ModelHistory {
   }
 
  private:
-  static constexpr std::size_t kMostModels = 8;
-
   void release(SpoolId training) {
     if (std::ranges::count(models_, training, &Earlier::training) == 0) spools_.drop(training);
   }

@@ -62,7 +62,7 @@ void Monitor::learn(const BaselineRows& rows, std::int64_t end) {
     for (const auto& [name, stage] : stages_) stage->study(pane);
   });
   panes_.advance_to(rows.first(), students);
-  rows.replay([&](std::int64_t slot, std::span<const double> row) { panes_.add(slot, row, students); });
+  rows.replay([&](std::int64_t slot, std::span<const double> row) { panes_.add({slot, row}, students); });
   panes_.advance_to(end, students);
   Training training = collector.take();
   FoundStates found = find_states(training, config_);

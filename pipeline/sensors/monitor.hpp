@@ -27,8 +27,8 @@ class Monitor final : private PaneListener {
   static std::unique_ptr<Monitor> restore(const Surroundings& around, const std::string& state);
   Monitor(const Surroundings& around, Scaling scaling);
 
-  void add(std::int64_t slot, std::span<const double> row) { panes_.add(slot, row, *this); }
-  void add_suppressed(std::int64_t slot, std::span<const double> row) { panes_.add_suppressed(slot, row, *this); }
+  void add(const RowRun& rows) { panes_.add(rows, *this); }
+  void add_suppressed(const RowRun& row) { panes_.add_suppressed(row, *this); }
   /// Call it after each message, so that no row waits to be scored.
   void drain() { panes_.drain(*this); }
   /// Judges what it can of the rows before the slot, as no more will come.

@@ -20,6 +20,8 @@ struct RowBlock {
   std::span<const float> values;
   /// Rows since the tag's last good value: 0 if this one is.
   std::span<const std::uint32_t> ages;
+  /// At least the greatest of those, and 0 only if all are. Most blocks' ages need not be read, then.
+  std::uint32_t oldest;
 };
 
 /// Micro-clusters of scaled rows, a row each.

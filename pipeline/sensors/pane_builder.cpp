@@ -1,6 +1,7 @@
 #include "pipeline/sensors/pane_builder.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "pipeline/core/state.hpp"
@@ -9,7 +10,9 @@ namespace millwatch::sensors {
 namespace {
 
 constexpr StateFormat kFormat{"pane", 1};
-constexpr std::size_t kBlockValues = std::size_t{1} << 17;
+/// A block grows from the one to the other if the rows come in long runs, which spreads the cost of each launch.
+constexpr std::size_t kLeastBlockValues = std::size_t{1} << 17;
+constexpr std::size_t kMostBlockValues = std::size_t{1} << 21;
 constexpr std::int64_t kMostWindowSamples = 288;
 
 }  // namespace
@@ -17,40 +20,66 @@ constexpr std::int64_t kMostWindowSamples = 288;
 PaneBuilder::PaneBuilder(const SensorConfig& config, const Scaling& scaling, const Services& services)
     : config_(config),
       scaling_(scaling),
-      observer_(services.observer),
+      services_(services),
       birch_(services.kernels.birch(
           {.tags = static_cast<int>(scaling.tags.size()), .budget = config.micro_clusters, .max_rows = config.hop})),
-      block_rows_(std::min<std::size_t>(config.hop, kBlockValues / scaling.tags.size())),
-      block_memory_(services.kernels.host_memory(block_rows_ * scaling.tags.size() * sizeof(float))),
-      block_values_(reinterpret_cast<float*>(block_memory_.get()), block_rows_ * scaling.tags.size()),
-      block_ages_(block_values_.size()),
       sample_step_((config.window() - 1) / kMostWindowSamples + 1),
       held_(scaling.tags) {
+  make_room(kLeastBlockValues / scaling.tags.size());
   restart();
 }
 
-void PaneBuilder::add(std::int64_t slot, std::span<const double> row, PaneListener& listener) {
-  advance_to(slot, listener);
-  const std::size_t tags = scaling_.tags.size();
-  const std::size_t start = block_times_.size() * tags;
-  held_.take(row, block_values_.subspan(start, tags), std::span(block_ages_).subspan(start, tags), pane_.stale);
-  if (const std::int64_t place = slot - *pane_start_; place % sample_step_ == 0) {
-    held_.sample({&pane_.samples(place / sample_step_, 0), tags});
-  }
-  watch_flat_tags(row);
-  block_times_.push_back(config_.time_of(slot));
-  if (block_times_.size() == block_rows_) drain(listener);
-  advance_to(slot + 1, listener);
+void PaneBuilder::make_room(std::size_t rows) {
+  block_rows_ = std::min<std::size_t>(rows, config_.hop);
+  const std::size_t values = block_rows_ * scaling_.tags.size();
+  block_memory_ = services_.kernels.host_memory(values * sizeof(float));
+  block_values_ = {reinterpret_cast<float*>(block_memory_.get()), values};
+  block_ages_.resize(values);
 }
 
-void PaneBuilder::add_suppressed(std::int64_t slot, std::span<const double> row, PaneListener& listener) {
-  advance_to(slot, listener);
+void PaneBuilder::add(const RowRun& rows, PaneListener& listener) {
+  const std::size_t wanted = std::min(
+      {std::bit_ceil(rows.size()), kMostBlockValues / scaling_.tags.size(), static_cast<std::size_t>(config_.hop)});
+  if (wanted > block_rows_) {
+    drain(listener);
+    make_room(wanted);
+  }
+  advance_to(rows.slot(), listener);
+  for (std::size_t done = 0; done < rows.size();) {
+    const auto left_in_pane = static_cast<std::size_t>(*pane_start_ + config_.hop - rows.slot()) - done;
+    const RowRun part =
+        rows.part(done, std::min({rows.size() - done, left_in_pane, block_rows_ - block_times_.size()}));
+    take(part);
+    if (block_times_.size() == block_rows_) drain(listener);
+    advance_to(part.slot() + std::ssize(part), listener);
+    done += part.size();
+  }
+}
+
+/// They fit the block and the pane.
+void PaneBuilder::take(const RowRun& rows) {
+  const std::size_t start = block_times_.size() * scaling_.tags.size();
+  const auto sample = [this](std::int64_t slot) {
+    const std::int64_t place = slot - *pane_start_;
+    return place % sample_step_ == 0 ? &pane_.samples(place / sample_step_, 0) : nullptr;
+  };
+  block_oldest_ |= held_.take(
+      rows, {block_values_.subspan(start), std::span(block_ages_).subspan(start), pane_.stale, sample}, services_.crew);
+  services_.crew.share(parts_of(flat_held_.size()), rows.size() * flat_held_.size(),
+                       [&](std::size_t part) { watch_flat_tags(rows, part * kPartColumns); });
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i) block_times_.push_back(config_.time_of(rows.slot() + i));
+}
+
+void PaneBuilder::add_suppressed(const RowRun& row, PaneListener& listener) {
+  advance_to(row.slot(), listener);
   ++pane_.suppressed;
   // A set point that changes now may never be sent again.
   for (std::size_t j = 0; j < flat_held_.size(); ++j) {
-    if (const double value = good_value(scaling_.flat[j], row); !std::isnan(value)) flat_held_[j] = value;
+    double value = NAN;
+    row.read(0, std::array{row.place_of(scaling_.flat[j].column)}, {&value, 1});
+    if (!std::isnan(good_value(scaling_.flat[j], value))) flat_held_[j] = value;
   }
-  advance_to(slot + 1, listener);
+  advance_to(row.slot() + 1, listener);
 }
 
 void PaneBuilder::advance_to(std::int64_t slot, PaneListener& listener) {
@@ -64,15 +93,23 @@ void PaneBuilder::advance_to(std::int64_t slot, PaneListener& listener) {
   }
 }
 
-void PaneBuilder::watch_flat_tags(std::span<const double> row) {
-  for (Index j = 0; j < std::ssize(flat_held_); ++j) {
-    const ScaledTag& tag = scaling_.flat[j];
-    const double value = good_value(tag, row);
-    pane_.flat_age[j] = std::isnan(value) ? std::min<double>(pane_.flat_age[j] + 1, UINT32_MAX) : 0;
-    if (!std::isnan(value)) flat_held_[j] = value;  // without limit: a set point may be sent only when it changes
-    if (same_reading(flat_held_[j], tag.median)) continue;
-    ++pane_.flat_moved[j];
-    pane_.flat_value[j] = flat_held_[j];
+void PaneBuilder::watch_flat_tags(const RowRun& rows, std::size_t first) {
+  const std::size_t count = std::min(kPartColumns, flat_held_.size() - first);
+  std::array<int, kPartColumns> places;
+  std::array<double, kPartColumns> values;
+  for (std::size_t k = 0; k < count; ++k) places[k] = rows.place_of(scaling_.flat[first + k].column);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    rows.read(i, std::span(places).first(count), std::span(values).first(count));
+    for (std::size_t k = 0; k < count; ++k) {
+      const auto j = static_cast<Index>(first + k);
+      const ScaledTag& tag = scaling_.flat[j];
+      const double value = good_value(tag, values[k]);
+      pane_.flat_age[j] = std::isnan(value) ? std::min<double>(pane_.flat_age[j] + 1, UINT32_MAX) : 0;
+      if (!std::isnan(value)) flat_held_[j] = value;  // without limit: a set point may be sent only when it changes
+      if (same_reading(flat_held_[j], tag.median)) continue;
+      ++pane_.flat_moved[j];
+      pane_.flat_value[j] = flat_held_[j];
+    }
   }
 }
 
@@ -80,17 +117,18 @@ void PaneBuilder::drain(PaneListener& listener) {
   if (block_times_.empty()) return;
   const std::size_t values = block_times_.size() * scaling_.tags.size();
   {
-    const InStage stage(observer_, "birch");
+    const InStage stage(services_.observer, "birch");
     birch_->add(block_values_.first(values));
   }
-  listener.on_rows({block_times_, block_values_.first(values), std::span(block_ages_).first(values)});
+  listener.on_rows({block_times_, block_values_.first(values), std::span(block_ages_).first(values),
+                    std::exchange(block_oldest_, 0)});
   block_times_.clear();
 }
 
 void PaneBuilder::close_pane(PaneListener& listener) {
   drain(listener);
   {
-    const InStage stage(observer_, "birch");
+    const InStage stage(services_.observer, "birch");
     birch_->finish();
     birch_->read(nodes_);
   }

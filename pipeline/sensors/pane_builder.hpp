@@ -16,8 +16,9 @@ class PaneBuilder {
  public:
   PaneBuilder(const SensorConfig& config, const Scaling& scaling, const Services& services);
 
-  void add(std::int64_t slot, std::span<const double> row, PaneListener& listener);
-  void add_suppressed(std::int64_t slot, std::span<const double> row, PaneListener& listener);
+  void add(const RowRun& rows, PaneListener& listener);
+  /// One at a time.
+  void add_suppressed(const RowRun& row, PaneListener& listener);
   /// Ends the panes that lie wholly before the slot. The first call starts them.
   void advance_to(std::int64_t slot, PaneListener& listener);
   /// Passes on the rows that are still in the block.
@@ -32,19 +33,22 @@ class PaneBuilder {
   void restore(const std::string& state);
 
  private:
-  void watch_flat_tags(std::span<const double> row);
+  void make_room(std::size_t rows);
+  void take(const RowRun& rows);
+  void watch_flat_tags(const RowRun& rows, std::size_t first);
   void open_pane();
   void close_pane(PaneListener& listener);
 
   const SensorConfig& config_;
   const Scaling& scaling_;
-  StageObserver& observer_;
+  const Services& services_;
   std::unique_ptr<Birch> birch_;
 
-  std::size_t block_rows_;
+  std::size_t block_rows_ = 0;
   std::shared_ptr<std::byte[]> block_memory_;
   std::span<float> block_values_;
   std::vector<std::uint32_t> block_ages_;
+  std::uint32_t block_oldest_ = 0;
   std::vector<TimePoint> block_times_;
 
   /// The rows from one sample to the next.

@@ -43,11 +43,12 @@ class SensorPipeline final : public Pipeline {
         live_(config_, tags_, results.rows, [this](auto slot, const auto& row) { on_row(slot, row); }),
         lesson_(settings, config_, services.spools),
         history_(services.spools),
-        inputs_(settings, config_, tags_, services.recall) {}
+        inputs_(settings, config_, tags_, services) {}
 
   void push(const Message& message) override {
     const InStage timed(services_.observer, "grid");
-    intake().push(message);
+    const bool only_monitors = monitor_ && !learning_ && pushed_to_ == nullptr;
+    intake().push(message, only_monitors ? [this](const RowRun& rows) { watch(rows, false); } : Intake::RunSink());
     if (monitor_) monitor_->drain();
   }
 
@@ -204,14 +205,17 @@ class SensorPipeline final : public Pipeline {
     return last ? config_.time_of(*last + 1) : time_of(monitor_->report().end());
   }
 
+  void watch(const RowRun& rows, bool suppressed) {
+    inputs_.add(rows, suppressed, monitor_.get());
+    if (!monitor_) return;
+    if (!live_start_) live_start_ = rows.slot();
+    live_span_ = rows.slot() + std::ssize(rows) - *live_start_;
+    suppressed ? monitor_->add_suppressed(rows) : monitor_->add(rows);
+  }
+
   void on_row(std::int64_t slot, const RowScreen::Screened& row) {
     learn_if_due(slot);
-    inputs_.add(config_.time_of(slot), row, monitor_.get());
-    if (monitor_) {
-      if (!live_start_) live_start_ = slot;
-      live_span_ = slot + 1 - *live_start_;
-      row.suppressed ? monitor_->add_suppressed(slot, row.values) : monitor_->add(slot, row.values);
-    }
+    watch({slot, row.values}, row.suppressed);
     if (!learning_) return;
     lesson_.add(slot, row);
     if (lesson_.over_limit() && !lesson_.enough_rows()) return start_again(slot, lesson_.over_limit_text());

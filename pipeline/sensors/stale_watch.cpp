@@ -30,6 +30,7 @@ class StaleWatch final : public Stage {
   }
 
   void on_rows(const RowBlock& rows) override {
+    if (!any_lost_ && rows.oldest <= context_.config.stale_alarm_after) return;
     for (std::size_t i = 0; i < rows.times.size(); ++i) {
       const auto ages = rows.ages.subspan(i * varying_, varying_);
       // At least the greatest age, and quicker to find.

@@ -41,16 +41,16 @@ void blank_spells(Table& rows, const Thinned::Buckets& buckets, const Scaling& s
   for (const v1::Spell& spell : view.in_alarm()) {
     const ScaledTag* tag = find_in(scaling.tags, spell.tag());
     if (tag == nullptr || std::ranges::count(hidden, tag - scaling.tags.data()) > 0) continue;
-    const auto first = std::ranges::lower_bound(buckets, time_of(spell.start()) - lead, {}, &Thinned::Bucket::last);
-    const auto end = spell.has_end() ? std::ranges::upper_bound(first, buckets.end(), time_of(spell.end()), {},
-                                                                &Thinned::Bucket::first)
-                                     : buckets.end();
+    const auto first = std::ranges::lower_bound(buckets, time_of(spell.start()) - lead, {}, &Bucket::last);
+    const auto end = spell.has_end()
+                         ? std::ranges::upper_bound(first, buckets.end(), time_of(spell.end()), {}, &Bucket::first)
+                         : buckets.end();
     rows.col(tag - scaling.tags.data()).segment(first - buckets.begin(), end - first) = NAN;
   }
 }
 
 /// A bucket from before the model knew the tag's sentinels may hold one.
-bool is_spoilt(const Thinned::Bucket& bucket, const ScaledTag& tag) {
+bool is_spoilt(const Bucket& bucket, const ScaledTag& tag) {
   return std::ranges::any_of(tag.sentinels, [&](double sentinel) {
     const double slack = 1e-6 * std::abs(sentinel - bucket.mean(tag.column + 1));
     return std::abs(bucket.low(tag.column + 1) - sentinel) <= slack ||
@@ -59,13 +59,12 @@ bool is_spoilt(const Thinned::Bucket& bucket, const ScaledTag& tag) {
 }
 
 /// One column of each bucket, with room for its bands.
-std::vector<Thinned::Bucket> column_of(const Thinned::Buckets& buckets, std::size_t column, const ScaledTag* tag) {
-  std::vector<Thinned::Bucket> own;
+std::vector<Bucket> column_of(const Thinned::Buckets& buckets, std::size_t column, const ScaledTag* tag) {
+  std::vector<Bucket> own;
   own.reserve(buckets.size());
-  for (const Thinned::Bucket* bucket : buckets) {
-    Thinned::Bucket& one =
-        own.emplace_back(Thinned::Bucket{bucket->first, bucket->last, bucket->rows, std::vector<double>(kParts, NAN),
-                                         std::vector<float>(kParts), std::vector<float>(kParts)});
+  for (const Bucket* bucket : buckets) {
+    Bucket& one = own.emplace_back(Bucket{bucket->first, bucket->last, bucket->rows, std::vector<double>(kParts, NAN),
+                                          std::vector<float>(kParts), std::vector<float>(kParts)});
     if (std::isnan(bucket->mean(column)) || (tag != nullptr && is_spoilt(*bucket, *tag))) continue;
     one.means[kValue] = bucket->mean(column);
     one.below[kValue] = static_cast<float>(bucket->mean(column) - bucket->low(column));
@@ -74,9 +73,9 @@ std::vector<Thinned::Bucket> column_of(const Thinned::Buckets& buckets, std::siz
   return own;
 }
 
-void plot(const std::vector<Thinned::Bucket>& own, Duration interval, v1::Series& series) {
+void plot(const std::vector<Bucket>& own, Duration interval, v1::Series& series) {
   Thinned::Buckets pointers(own.size());
-  std::ranges::transform(own, pointers.begin(), [](const Thinned::Bucket& bucket) { return &bucket; });
+  std::ranges::transform(own, pointers.begin(), [](const Bucket& bucket) { return &bucket; });
   const Plotted plotted(pointers, interval);
   plotted.describe(kValue, series);
   plotted.means(kExpected, *series.mutable_expected());
@@ -84,13 +83,13 @@ void plot(const std::vector<Thinned::Bucket>& own, Duration interval, v1::Series
   plotted.means(kUsualLow, *series.mutable_usual_low());
   plotted.means(kUsualHigh, *series.mutable_usual_high());
   if (!series.expected().empty()) plotted.extremes(kOff, *series.mutable_off_low(), *series.mutable_off_high());
-  for (const Thinned::Bucket& bucket : own) series.set_coarsest(std::max(series.coarsest(), bucket.rows));
+  for (const Bucket& bucket : own) series.set_coarsest(std::max(series.coarsest(), bucket.rows));
 }
 
 /// Fills the gaps of a tag that comes less often than the rows, for as long as its last value counts.
-void hold(std::vector<Thinned::Bucket>& own, Duration patience) {
-  const Thinned::Bucket* good = nullptr;
-  for (Thinned::Bucket& bucket : own) {
+void hold(std::vector<Bucket>& own, Duration patience) {
+  const Bucket* good = nullptr;
+  for (Bucket& bucket : own) {
     if (!std::isnan(bucket.means[kValue])) {
       good = &bucket;
     } else if (good != nullptr && bucket.last - good->last <= patience) {
@@ -110,9 +109,9 @@ Table scaled(const TagPlots& plots, const Thinned::Buckets& buckets, const v1::M
   zeros.reserve(tags.size());
   for (const ScaledTag& tag : tags) zeros.emplace_back(plots, tag.name, model);
   Table rows(buckets.size(), tags.size());
-  std::vector<const Thinned::Bucket*> good(tags.size());
+  std::vector<const Bucket*> good(tags.size());
   for (Index i = 0; i < rows.rows(); ++i) {
-    const Thinned::Bucket& bucket = *buckets[i];
+    const Bucket& bucket = *buckets[i];
     for (Index j = 0; j < rows.cols(); ++j) {
       const ScaledTag& tag = tags[j];
       const double value = is_spoilt(bucket, tag) ? NAN : bucket.mean(tag.column + std::size_t{1});
@@ -161,7 +160,7 @@ void TagPlots::operator()(v1::View& view) const {
     const ScaledTag* either = tag != nullptr ? tag : flat;
     const Index place = tag != nullptr ? fitted++ : 0;
     const Zero zero(*this, named.name, view.model());
-    std::vector<Thinned::Bucket> own = column_of(buckets, column + 1, either);
+    std::vector<Bucket> own = column_of(buckets, column + 1, either);
     hold(own, either != nullptr ? patience_of(*either, interval) : Duration{});
     for (Index i = 0; i < std::ssize(own); ++i) {
       if (buckets[i]->mean(0) > 0) continue;  // no model holds while the plant is stopped

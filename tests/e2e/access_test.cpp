@@ -112,8 +112,9 @@ TEST_F(Keys, HttpTakesTlsAndAToken) {
                 .wait(),
             0);
   const std::string token = "0123456789abcdef0123";
-  const LiveDaemon daemon(mill() + fmt::format("access: {{tls_certificate: {}, tls_key: {}, token_file: {}}}",
+  const LiveDaemon daemon(mill() + fmt::format("access: {{tls_certificate: {}, tls_key: {}, watch_tokens: [{}, {}]}}",
                                                path("tls.pem"), path("tls.key"),
+                                               folder.write("other", "another-token-of-a-scraper").string(),
                                                folder.write("token", token + "\r\n").string()));
   httplib::Client client("https://" + daemon.http());
   client.set_ca_cert_path(path("tls.pem"));
@@ -121,6 +122,7 @@ TEST_F(Keys, HttpTakesTlsAndAToken) {
     EXPECT_EQ(client.Get(route).value().status, 401);
     EXPECT_EQ(client.Get(route, {{"Authorization", "Bearer 0123456789abcdef012x"}}).value().status, 401);
     EXPECT_EQ(client.Get(route, {{"Authorization", "Bearer " + token}}).value().status, 200);
+    EXPECT_EQ(client.Get(route, {{"Authorization", "Bearer another-token-of-a-scraper"}}).value().status, 200);
   }
   EXPECT_FALSE(httplib::Client("http://" + daemon.http()).Get("/healthz", {{"Authorization", "Bearer " + token}}));
 }
@@ -140,7 +142,7 @@ TEST_F(Keys, AnAddressBeyondTheMachineNeedsProtectionOrTheWordInsecure) {
               HasSubstr("plant.yaml:4: " + path("daemon.pub") + " holds no secret key"));
   for (const char* token : {"short", "\xEF\xBB\xBFstarts-with-a-byte-order-mark"}) {
     folder.write("token", token);
-    EXPECT_THAT(check(mill() + "access: {token_file: token}").err, HasSubstr("16 to 1024 plain ASCII characters"));
+    EXPECT_THAT(check(mill() + "access: {watch_tokens: token}").err, HasSubstr("16 to 1024 plain ASCII characters"));
   }
   EXPECT_THAT(check(mill() + "access: {tls_certificate: token, tls_key: token}").err, HasSubstr("PEM"));
 }

@@ -91,7 +91,7 @@ TEST(Acoustic, AnalyzeAndWatchWriteTheSameTables) {
   const fs::path file = record_a_test(folder, "=1+1.wav");
   LiveDaemon daemon(vessel_yaml(folder, "cpu", "hop: 100ms, list_hits: true, list_members: true"));
   const auto writing = [&](std::vector<std::string> words, const std::string& prefix) {
-    for (const std::string table : {"hits", "events", "clusters"})
+    for (const std::string table : {"hits", "bursts", "clusters"})
       words.insert(words.end(), {"--" + table, folder.path() / (prefix + table)});
     return words;
   };
@@ -102,10 +102,10 @@ TEST(Acoustic, AnalyzeAndWatchWriteTheSameTables) {
   EXPECT_EQ(daemon.send("vessel", file).out, "Sent 983040 samples of each channel to vessel.\n");
   EXPECT_THAT(daemon.ask(writing({"watch", "--since", "0", "--once", "--trends"}, "w")).out,
               AllOf(HasSubstr("hit on channel"), HasSubstr("event 7 in =1+1.wav"), HasSubstr("cluster-1 at")));
-  for (const std::string table : {"hits", "events", "clusters"})
+  for (const std::string table : {"hits", "bursts", "clusters"})
     EXPECT_TRUE(read_file(folder.path() / ("a" + table)) == read_file(folder.path() / ("w" + table)));
 
-  const std::vector<CsvRow> events = read_csv(folder.path() / "aevents");
+  const std::vector<CsvRow> events = read_csv(folder.path() / "abursts");
   const CsvRow cluster = read_csv(folder.path() / "aclusters").back();
   ASSERT_EQ(events.size(), 120);
   EXPECT_EQ(events[0].at("name"), "'=1+1.wav");
@@ -115,7 +115,7 @@ TEST(Acoustic, AnalyzeAndWatchWriteTheSameTables) {
   EXPECT_NEAR(cluster("y_m"), Vessel({}).crack().y, 0.002);
   EXPECT_GE(read_csv(folder.path() / "ahits").size(), 8 * 120);
   for (const fs::path& input : {file, folder.path() / "sensors.csv"}) {
-    EXPECT_EQ(millwatch({"analyze", "--config", daemon.config(), file, "--events", input}).status, 2);
+    EXPECT_EQ(millwatch({"analyze", "--config", daemon.config(), file, "--bursts", input}).status, 2);
     EXPECT_GT(file_size(input), 100);
   }
 }

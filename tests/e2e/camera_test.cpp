@@ -75,7 +75,7 @@ TEST(Camera, LearnsFromAFolderAtTheStartOrOnCommand) {
 }
 
 TEST(Camera, SizesAgeInTheMetricsWhileTheLampIsOff) {
-  LiveDaemon daemon("device: cpu\nstreams:\n  probe: {kind: images, hop: 2s, least_particles: 1}\n");
+  LiveDaemon daemon("device: cpu\nstreams:\n  probe: {kind: images, hop: 2s, min_particles: 1}\n");
   Sender sender(daemon.ingest(), "probe");
   for (int i = 0; i < 10; ++i) {
     const Picture picture = i < 4 ? discs(99, 99, {{30.0 + 9 * i, 50, 30}}) : paint(99, 99, [](int, int) { return 0; });
@@ -115,8 +115,8 @@ TEST(Camera, AnalyzeWritesOutlinesAndATableAndNamesWhatItCouldNotRead) {
   files::write_png(discs(90, 80, {{45, 40, 50}}), frames / "c.png");
   const fs::path outlines = folder.path() / "outlines";
   const fs::path table = folder.path() / "particles.csv";
-  const Finished run =
-      millwatch({"analyze", "images", frames, "--set", "pixel_size=0.5mm", "--outlines", outlines, "--table", table});
+  const Finished run = millwatch(
+      {"analyze", "images", frames, "--set", "pixel_size=0.5mm", "--outlines", outlines, "--particles", table});
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("b.png: this PNG image is cut short"));
   EXPECT_THAT(run.out, AllOf(HasSubstr("3 particles in 2 frames"), HasSubstr("differ in size")));
@@ -134,7 +134,8 @@ TEST(Camera, AnalyzeWritesOutlinesAndATableAndNamesWhatItCouldNotRead) {
   EXPECT_GT(painted, 130);
   EXPECT_THAT(millwatch({"analyze", "images", frames, "--outlines", frames / "out"}).err,
               HasSubstr("name a folder outside"));
-  EXPECT_THAT(millwatch({"analyze", "images", "--table", frames / "c.png", frames}).err, HasSubstr("would overwrite"));
+  EXPECT_THAT(millwatch({"analyze", "images", "--particles", frames / "c.png", frames}).err,
+              HasSubstr("would overwrite"));
   EXPECT_THAT(millwatch({"analyze", "images", frames, "--set", "roi=[0,0,100,100]"}).err,
               HasSubstr("c.png: the frame has 90 x 80"));
 }

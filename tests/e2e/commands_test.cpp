@@ -147,5 +147,16 @@ TEST_F(Analyze, InsistingOnAMissingGpuFails) {
   EXPECT_EQ(result.status, backend("gpu") != nullptr ? 0 : 1) << result.err;
 }
 
+TEST(Demo, ExportsOverNothing) {
+  const TempDir folder;
+  const auto own = folder.write("export.csv", "time,flow\n");
+  for (const auto& [part, place] : {std::pair("separator", own), {"campus", own}, {"vessel", folder.path()}}) {
+    const Finished refused = millwatch({"demo", "--only", part, "--export", place});
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, testing::HasSubstr("is there already"));
+  }
+  EXPECT_EQ(read_file(own), "time,flow\n");
+}
+
 }  // namespace
 }  // namespace millwatch::test

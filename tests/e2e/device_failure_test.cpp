@@ -3,66 +3,14 @@
 #include <httplib.h>
 
 #include "daemon/runtime/daemon.hpp"
-#include "pipeline/acoustic/kernels/comparer.hpp"
-#include "pipeline/acoustic/kernels/examiner.hpp"
-#include "pipeline/acoustic/kernels/locator.hpp"
-#include "pipeline/acoustic/kernels/scanner.hpp"
-#include "pipeline/images/sizer.hpp"
-#include "pipeline/meters/kernels/window.hpp"
-#include "pipeline/sensors/birch.hpp"
-#include "pipeline/sensors/faults/projector.hpp"
-#include "pipeline/sensors/map/som.hpp"
-#include "pipeline/sensors/selection/subset_scorer.hpp"
 #include "tests/support/feeding.hpp"
+#include "tests/support/pretend_gpu.hpp"
 #include "tests/support/program.hpp"
 
 namespace millwatch::test {
 namespace {
 
 using testing::HasSubstr;
-
-/// The CPU's kernels, until `check` throws.
-class FailingDevice final : public Backend, public Kernels {
- public:
-  explicit FailingDevice(std::function<void(int tags)> check) : check_(std::move(check)) {}
-
-  std::string kind() const override { return "gpu"; }
-  std::string description() const override { return "failing"; }
-  std::unique_ptr<Kernels> open() const override { return std::make_unique<FailingDevice>(check_); }
-  std::shared_ptr<std::byte[]> host_memory(std::size_t bytes) override { return std::make_unique<std::byte[]>(bytes); }
-  std::unique_ptr<sensors::Birch> birch(const sensors::BirchShape& shape) override {
-    return std::make_unique<Birch>(sensors::cpu_birch(shape), [check = check_, shape] { check(shape.tags); });
-  }
-  std::unique_ptr<sensors::Projector> projector() override { return sensors::cpu_projector(); }
-  std::unique_ptr<sensors::SubsetScorer> subset_scorer() override { return sensors::cpu_subset_scorer(); }
-  std::unique_ptr<sensors::Som> som() override { return sensors::cpu_som(); }
-  std::unique_ptr<images::Sizer> sizer() override { return images::cpu_sizer(); }
-  std::unique_ptr<acoustic::Scanner> scanner() override { return acoustic::cpu_scanner(); }
-  std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }
-  std::unique_ptr<acoustic::Locator> locator() override { return acoustic::cpu_locator(); }
-  std::unique_ptr<acoustic::Comparer> comparer() override { return acoustic::cpu_comparer(); }
-  std::unique_ptr<meters::Window> meter_window(int hours) override { return meters::cpu_window(hours); }
-
- private:
-  struct Birch final : sensors::Birch {
-    Birch(std::unique_ptr<sensors::Birch> real, std::function<void()> check)
-        : real(std::move(real)), check(std::move(check)) {}
-    void add(std::span<const float> rows) override {
-      check();
-      real->add(rows);
-    }
-    void finish() override { real->finish(); }
-    void read(sensors::MicroClusters& out) override { real->read(out); }
-    void reset() override { real->reset(); }
-    sensors::BirchState save() override { return real->save(); }
-    void restore(const sensors::BirchState& state) override { real->restore(state); }
-
-    std::unique_ptr<sensors::Birch> real;
-    std::function<void()> check;
-  };
-
-  std::function<void(int tags)> check_;
-};
 
 class DeviceFailure : public testing::Test {
  protected:
@@ -101,9 +49,9 @@ TEST_F(DeviceFailure, TheCpuCarriesOnFromTheCheckpointAndTheJournal) {
     SCOPED_TRACE(calls);
     std::filesystem::remove_all(folder.path() / "state");
     std::atomic<int> left = calls;
-    const FailingDevice device([&](int) {
+    const PretendGpu device({[&](int) {
       if (--left < 0) throw DeviceError("an illegal memory access");
-    });
+    }});
     {
       const Daemon daemon(config(mill("journal_limit: 500KiB")), device);
       feed(daemon.ingest_endpoint(), history.rows);
@@ -123,9 +71,9 @@ TEST_F(DeviceFailure, TheCpuCarriesOnFromTheCheckpointAndTheJournal) {
 TEST_F(DeviceFailure, AnyOtherFaultStopsOneStreamUntilARestartAndLosesNothing) {
   const History wide({.tags = 13}, 15);
   const std::string yaml = mill() + "  wide: {kind: sensors}\n";
-  const FailingDevice device([](int tags) {
+  const PretendGpu device({[](int tags) {
     if (tags > 12) throw std::logic_error("a bug");
-  });
+  }});
   std::uint64_t taken = 0;
   {
     const Daemon daemon(config(yaml), device);

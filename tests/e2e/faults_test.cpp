@@ -226,7 +226,7 @@ TEST_P(Select, TheDaemonProposesTagsOnAScheduleAndChangesNothing) {
   std::filesystem::remove(file);
   daemon.rewrite(yaml("1s"));
   EXPECT_EQ(daemon.ask({"reload"}).status, 0);
-  EXPECT_TRUE(eventually([&] { return !daemon.events().back().selection().problem().empty(); }));
+  EXPECT_TRUE(eventually([&] { return !daemon.events().back().selection().trouble().empty(); }));
   faulty(4);
   EXPECT_TRUE(eventually([&] { return daemon.events().back().selection().has_proposed(); }));
 }

@@ -111,6 +111,7 @@ TEST_F(Operators, RelearnFromAFile) {
   millwatch({"demo", "--fault", "none", "--tags", "12", "--days", "2", "--export", file});
   EXPECT_THAT(told(daemon, {"baseline", "relearn", "--file", file}, 2), HasSubstr("too short"));
   EXPECT_TRUE(daemon.alarms().at(id).active());
+  std::filesystem::remove(file);
   millwatch({"demo", "--fault", "none", "--tags", "12", "--days", "20", "--export", file});
   EXPECT_THAT(told(daemon, {"baseline", "relearn", "--file", file}), HasSubstr("A new model is in use"));
   EXPECT_THAT(told(daemon, {"baseline", "show", "--json"}), HasSubstr("\"end\":\"2025-03-21T00:00:00Z\""));

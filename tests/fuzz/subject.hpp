@@ -17,7 +17,7 @@ inline StreamConfig small_stream(const std::string& baseline) {
 
 inline StreamConfig small_camera() {
   StreamConfig config("probe", find_kind("images", ""));
-  for (const char* setting : {"hop=1s", "baseline=2s", "min_area=9", "least_particles=1", "fouling_frames=3",
+  for (const char* setting : {"hop=1s", "baseline=2s", "min_area=9", "min_particles=1", "fouling_frames=3",
                               "camera_frames=2", "particles=outlines"}) {
     config.assign(setting);
   }
@@ -28,7 +28,7 @@ inline StreamConfig small_vessel(bool records) {
   StreamConfig config("rod", find_kind("acoustic", ""));
   for (const char* setting :
        {"sensors=given", "geometry=line", "speed=5000", "offset_samples=16", "noise_samples=16", "record_samples=256",
-        "filter_block=8", "hit_definition=20us", "lockout=0s", "high_pass=400Hz", "neighbours=1", "growth_least=2",
+        "filter_block=8", "hit_definition=20us", "lockout=0s", "high_pass=400Hz", "neighbours=1", "min_growth=2",
         "max_events=10", "hop=10ms", "window=1s", "list_hits=true", "list_members=true"}) {
     config.assign(setting);
   }
@@ -39,7 +39,7 @@ inline StreamConfig small_vessel(bool records) {
 
 inline StreamConfig small_fleet() {
   StreamConfig config("campus", find_kind("meters", ""));
-  for (const char* setting : {"temperature=c", "lateness=2h", "stuck_after=4h", "missing_after=2h", "max_meters=8",
+  for (const char* setting : {"temperature=c", "lateness=2h", "stuck_after=4h", "meter_silent_after=2h", "max_meters=8",
                               "modulus=100", "max_power=50", "zone=Asia/Kathmandu"}) {
     config.assign(setting);
   }

@@ -30,7 +30,7 @@ def raise_fault(millwatch, daemon, tag="FT-201", stream="mill"):
 
 
 def lose_meters(millwatch, daemon, meters, times, stream="campus"):
-    """Each meter falls silent, and comes back, so many times. The stream needs `missing_after: 2h`."""
+    """Each meter falls silent, and comes back, so many times. The stream needs `meter_silent_after: 2h`."""
     values = np.random.default_rng(1).uniform(1, 2, size=(24 + 6 * times, meters)).astype(np.float32)
     for outage in range(times):
         values[24 + 6 * outage : 27 + 6 * outage] = np.nan
@@ -40,7 +40,7 @@ def lose_meters(millwatch, daemon, meters, times, stream="campus"):
         feed.flush()
 
 
-METERS = {"kind": "meters", "interval": "1h", "missing_after": "2h", "lateness": "0s", "silent_after": "0s"}
+METERS = {"kind": "meters", "interval": "1h", "meter_silent_after": "2h", "lateness": "0s", "silent_after": "0s"}
 
 
 def call(daemon, route, body=None, headers=None, **params):

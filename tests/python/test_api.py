@@ -38,7 +38,7 @@ def test_the_status_follows_a_stream_from_waiting_through_learning_to_its_alarm(
     raise_fault(millwatch, daemon)
     status = get(daemon, "status")
     mill = status["streams"][0]
-    assert [mill[key] for key in ("health", "learned", "unacknowledged_alarms", "priority")] == [
+    assert [mill[key] for key in ("health", "progress", "unacknowledged_alarms", "priority")] == [
         "MONITORING",
         1,
         1,
@@ -199,7 +199,7 @@ def bearer(token):
 def test_one_token_is_to_watch_and_another_to_operate(daemon):
     (daemon.folder / "token").write_text(WATCH)
     (daemon.folder / "shift.token").write_text(OPERATE)
-    daemon.settings["access"] = {"token_file": "token", "operate_tokens": ["shift.token"]}
+    daemon.settings["access"] = {"watch_tokens": "token", "operate_tokens": ["shift.token"]}
     daemon.restart()
     assert "<html" in daemon.get("/")
     for route in ("status", "alarms", "history", "history.csv", "stream", "none"):

@@ -181,7 +181,7 @@ def test_a_refused_command_does_not_hold_up_the_rest(millwatch, start_daemon):
     with pytest.raises(millwatch.Refused, match="is acknowledged, so it cannot"):
         console.acknowledge(kiln, mill)
     assert console.alarms("mill")[0].state == millwatch.Alarm.ACKNOWLEDGED
-    with pytest.raises(millwatch.Refused, match="longest_shelve"):
+    with pytest.raises(millwatch.Refused, match="max_shelve"):
         console.shelve(mill, duration=timedelta(days=99), why="for good")
 
 

@@ -45,6 +45,8 @@ def test_it_has_types_and_the_daemons_version(installed_client):
     messages = {file.stem for file in package.glob("v1/*_pb2.py")}
     assert messages == {file.stem for file in package.glob("v1/*.pyi")}
     assert "ingest_pb2" in messages and not messages & {"stored_pb2", "views_pb2"}
+    imports = "; ".join(f"import millwatch.v1.{name}" for name in messages)
+    run(sys.executable, "-c", imports, env=with_path(installed_client))
     (installed,) = Distribution.discover(name="millwatch", path=[str(installed_client)])
     assert run(program(), "--version").split() == ["millwatch", installed.version]
     assert any(need.startswith("protobuf") for need in installed.requires)

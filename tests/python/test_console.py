@@ -107,7 +107,7 @@ def test_a_token_is_asked_for_and_decides_what_is_offered(millwatch, daemon, bro
     raise_fault(millwatch, daemon)
     for name in ("watch", "operate"):
         (daemon.folder / name).write_text(f"{name}-0123456789abcdef")
-    daemon.settings["access"] = {"token_file": "watch", "operate_tokens": ["operate"]}
+    daemon.settings["access"] = {"watch_tokens": "watch", "operate_tokens": ["operate"]}
     daemon.restart()
     browser.open(f"http://{daemon.http}/#/alarms")
     browser.type("token", "wrong\n")

@@ -158,6 +158,6 @@ def test_writing_takes_a_token_of_its_own(daemon):
     assert "has no token" in post(daemon, "m a=1")[1]
     assert problems(daemon, "forbidden") == 3 and "has a wrong token" in daemon.log and TOKEN not in daemon.log
 
-    daemon.settings["access"] = {"token_file": "watch"}
+    daemon.settings["access"] = {"watch_tokens": "watch"}
     daemon.restart()
     assert post(daemon, "m a=1", Authorization=f"Token {WATCH}")[0] == 401

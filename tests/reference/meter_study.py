@@ -43,7 +43,8 @@ def alarms_of(program, columns, settings):
             [program, "analyze", "meters", table, "--export", out, *settings], check=True, capture_output=True
         )
         with (out / "alarms.csv").open() as file:
-            return [row for row in csv.DictReader(file) if row["transition"] == "raised"]
+            raised = [row for row in csv.DictReader(file) if row["transition"] == "RAISED"]
+        return [row | {"time": row["time"][:16].replace("T", " ")} for row in raised]
 
 
 def study(program, file, from_day, zero_is_missing, settings):
@@ -63,11 +64,11 @@ def study(program, file, from_day, zero_is_missing, settings):
         }
         copies = {name: with_fault(hours, fault, start, midnights[0] + 1) for name, (fault, start) in faults.items()}
         alarms = alarms_of(program, shared | {"untouched": hours} | copies, settings)
-        untouched = {(row["alarm"], row["time"]) for row in alarms if row["meter"] == "untouched"}
+        untouched = {(row["kind"].lower(), row["time"]) for row in alarms if row["meter"] == "untouched"}
         raised.update(alarm for alarm, time in untouched if time >= times[midnights[from_day]])
         for name, (fault, start) in faults.items():
             alarm, length = FAULTS[fault]
-            own = {(row["alarm"], row["time"]) for row in alarms if row["meter"] == name} - untouched
+            own = {(row["kind"].lower(), row["time"]) for row in alarms if row["meter"] == name} - untouched
             found[fault] += any((alarm, time) in own for time in times[start : start + length])
     years = len(table) * (len(times) - midnights[from_day]) / 8760
     rates = [f"{raised[alarm] / years:.2f}" for alarm in ALARMS] + [f"{raised.total() / years:.1f}"]

@@ -8,6 +8,7 @@
 
 #include "daemon/files/line_reader.hpp"
 #include "daemon/files/stamps.hpp"
+#include "pipeline/core/text.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/waves.hpp"
@@ -162,8 +163,10 @@ TEST_P(RealMeters, AlarmsAndScores) {
   std::vector<std::string> raised{"meter,alarm,time"};
   std::map<std::string, std::set<std::string>> incidents;
   for (const CsvRow& row : rows_of(out("alarms"))) {
-    if (row.at("transition") != "raised") continue;
-    raised.push_back(fmt::format("{},{},{}", row.at("meter"), row.at("alarm"), row.at("time")));
+    if (row.at("transition") != "RAISED") continue;
+    const std::string& time = row.at("time");
+    raised.push_back(fmt::format("{},{},{} {}", row.at("meter"), lower_case(row.at("kind")), time.substr(0, 10),
+                                 time.substr(11, 5)));
     incidents[row.at("incident")].insert(row.at("meter"));
     EXPECT_GT(row("kwh"), 0);
   }
@@ -264,14 +267,16 @@ TEST_P(RealMeters, EachLayoutGivesItsHours) {
     const Table hours = table_of(out("hours"), "time");
     for (const CsvRow& row : golden_hours) {
       if (row.at("file") != file || row.at("series") != series.at("series")) continue;
-      const CsvRow& found = hours.at(meter.at("meter") + " " + row.at("time"));
+      const std::string& time = row.at("time");
+      const CsvRow& found =
+          hours.at(fmt::format("{} {}T{}:00Z", meter.at("meter"), time.substr(0, 10), time.substr(11)));
       ASSERT_EQ(found.at("kwh").empty(), row.at("kwh").empty()) << row.at("time");
       EXPECT_TRUE(row.at("kwh").empty() || std::abs(found("kwh") - row("kwh")) <= 0.0005) << row.at("time");
     }
     if (file != "register_15min.csv") continue;
     EXPECT_THAT(lines_of(out("alarms")),
-                testing::ElementsAre(testing::_, testing::HasSubstr("register,2018-01-05 10:00,raised"),
-                                     testing::HasSubstr("cleared")));
+                testing::ElementsAre(testing::_, testing::HasSubstr("REGISTER,2018-01-05T10:00:00Z,RAISED"),
+                                     testing::HasSubstr("CLEARED")));
   }
 }
 

@@ -29,9 +29,10 @@ v1::Command command(v1::Action::Verb verb, const std::string& target, const std:
 
 Rig::Rig(Kernels& kernels, const std::vector<std::string>& assignments) : Rig(sensor_config(assignments), kernels) {}
 
-Rig::Rig(StreamConfig config, Kernels& kernels)
+Rig::Rig(StreamConfig config, Kernels& kernels, const Crew& crew)
     : config_(std::move(config)),
-      stream_(config_.name, *config_.kind, config_.settings, {kernels, spools_, observer_}) {}
+      stream_(config_.name, *config_.kind, config_.settings,
+              {.kernels = kernels, .spools = spools_, .observer = observer_, .crew = crew}) {}
 
 void Rig::push(const Message& message) {
   stream_.push(message);

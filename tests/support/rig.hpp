@@ -22,7 +22,7 @@ class Rig {
  public:
   explicit Rig(Kernels& kernels, const std::vector<std::string>& assignments = {});
   /// Of any kind.
-  Rig(StreamConfig config, Kernels& kernels);
+  Rig(StreamConfig config, Kernels& kernels, const Crew& crew = kAlone);
 
   void push(const Message& message);
   void push(const DenseMessage& message, std::optional<TimePoint> arrival = std::nullopt);

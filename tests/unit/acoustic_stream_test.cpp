@@ -167,7 +167,7 @@ TEST_P(AcousticStream, NoiseAtTheThresholdAndSpikesRaiseNoAlarm) {
 }
 
 TEST_P(AcousticStream, ASensorThatMissesOnlyWeakBurstsIsNotDeaf) {
-  Rig rig(acoustic_config(kSquare, {"records=true", "growth_least=999"}), kernels());
+  Rig rig(acoustic_config(kSquare, {"records=true", "min_growth=999"}), kernels());
   Sound sound = knock(kSquare, {0.2, 0.55}, 200);
   std::ranges::copy(quiet(1, 4096).samples, sound.trace(3).begin());
   for (int i = 0; i < 40; ++i) play(rig, sound);
@@ -194,8 +194,7 @@ TEST_P(AcousticStream, ARecordGrowsToHoldTheFurthestSensorsHit) {
 
 TEST_P(AcousticStream, DeafSensorsRaiseAnAlarmInEveryKindOfFeed) {
   for (const std::string feed : {"records", "hits", "recording"}) {
-    Rig rig(acoustic_config(kSquare, {feed == "recording" ? "hop=20ms" : "records=true", "growth_least=999"}),
-            kernels());
+    Rig rig(acoustic_config(kSquare, {feed == "recording" ? "hop=20ms" : "records=true", "min_growth=999"}), kernels());
     TimePoint time = kNoon;
     const auto knocks = [&](int count, int hearing) {
       Sound sound = knock(kSquare, {0.2, 0.55});
@@ -227,9 +226,9 @@ TEST_P(AcousticStream, DeafSensorsRaiseAnAlarmInEveryKindOfFeed) {
 TEST_P(AcousticStream, ExcludingADeadChannelEndsItsAlarmForGood) {
   Sound sound = knock(kSix, kSource);
   std::ranges::fill(sound.trace(3), 0);
-  Rig before(acoustic_config(kSix, {"records=true", "growth_least=99"}), kernels());
+  Rig before(acoustic_config(kSix, {"records=true", "min_growth=99"}), kernels());
   for (int i = 0; i < 17; ++i) play(before, sound);
-  Rig after(acoustic_config(kSix, {"records=true", "growth_least=99", "exclude=[4]"}), kernels());
+  Rig after(acoustic_config(kSix, {"records=true", "min_growth=99", "exclude=[4]"}), kernels());
   after.resume_from(before);
   after.stream().pipeline().follow_settings();
   for (int i = 0; i < 17; ++i) play(after, sound);

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "daemon/demo/crystalliser.hpp"
+#include "millwatch/v1/views.pb.h"
 #include "tests/support/environment.hpp"
 #include "tests/support/pictures.hpp"
 #include "tests/support/rig.hpp"
@@ -75,6 +76,42 @@ class CameraStream : public DeviceTest {
     return {camera_config(assignments), kernels()};
   }
 };
+
+TEST_P(CameraStream, MeasuringTheMessagesThatWaitChangesNothing) {
+  // Some hold many frames, and the others may have another size or be unusable.
+  const std::vector<Picture> pictures = film(170);
+  std::deque<std::pair<v1::Header, std::vector<std::byte>>> sent;
+  for (std::size_t next = 0; next < pictures.size();) {
+    auto& [header, pixels] = sent.emplace_back(pictures[next].header(), std::vector<std::byte>());
+    header.mutable_images()->set_count(sent.size() == 9 ? 140 : 1);
+    for (std::uint32_t i = 0; i < header.images().count(); ++i)
+      std::ranges::copy(pictures[next++].pixels, std::back_inserter(pixels));
+    if (sent.size() == 15) pixels.pop_back();
+    if (sent.size() != 20) continue;
+    header.mutable_images()->set_height(kHeight / 2);
+    pixels.resize(pixels.size() / 2);
+  }
+  std::vector<Message> messages;
+  for (const auto& [header, pixels] : sent) messages.push_back({header, pixels});
+
+  const auto events_with = [&](std::size_t ahead) {
+    Rig rig = rig_with({"method=classic", "particles=sizes"});
+    for (std::span rest = messages; !rest.empty(); rest = rest.subspan(1)) {
+      const Message message{rest[0].header, rest[0].frame, {}, rest.subspan(1, std::min(ahead, rest.size() - 1))};
+      if (&rest[0] == &messages[14]) {
+        EXPECT_THROW(rig.push(message), Refused);
+      } else {
+        rig.push(message);
+      }
+    }
+    EXPECT_THAT(frames_in(rig), SizeIs(169));
+    EXPECT_EQ(rig.stream().view({}).picture().time().seconds(), 168);
+    return as_json(rig.events());
+  };
+  const std::vector<std::string> expected = events_with(0);
+  EXPECT_EQ(events_with(3), expected);
+  EXPECT_EQ(events_with(64), expected);
+}
 
 TEST_P(CameraStream, ASteadyBatchRaisesNothingAndAGrowingOneIsFollowed) {
   Rig rig = rig_with({"pixel_size=2 \u00b5m", "limits.d50=above 80"});

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "daemon/config/cluster.hpp"
+#include "daemon/config/feeds.hpp"
 #include "pipeline/sensors/sensor_settings.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/program.hpp"
@@ -85,6 +87,20 @@ TEST(Config, DefaultsFollowWhatIsSet) {
 }
 
 TEST(Config, TheExampleLoads) { EXPECT_EQ(load_config(source_dir() / "config/plant.yaml").streams.size(), 1); }
+
+TEST(Config, EachSettingTakesItsDefaultAndItsBounds) {
+  std::vector schemas{daemon_schema(),        cluster_schema(), common_stream_schema(), feed_schema(),
+                      Stream::alarm_schema(), file_schema(),    meter_file_schema(),    recording_schema()};
+  for (const StreamKind& kind : stream_kinds()) schemas.push_back(kind.schema());
+  for (const Schema& schema : schemas) {
+    for (const Setting* setting : schema) {
+      for (const std::string_view word : {setting->fallback, setting->least, setting->most}) {
+        if (word.empty() || !setting->is_one_word()) continue;
+        EXPECT_NO_THROW(Settings(schema).set(*setting, {std::string(word)}, "")) << setting->key << ": " << word;
+      }
+    }
+  }
+}
 
 TEST(Config, TheManualHasEverySetting) {
   EXPECT_THAT(read_file(source_dir() / "docs/settings.md"), testing::EndsWith(settings_reference() + "\n"))

@@ -107,7 +107,7 @@ TEST_P(FaultAlarms, ShortFaultsInTurnEachHaveAnAlarmThatSoonClears) {
   const Events cleared = faults_in(events, Alarm::CLEARED);
   ASSERT_EQ(cleared.size(), tags.size());
   for (const v1::Event& event : cleared) {
-    EXPECT_LT(time_of(event.time()) - time_of(event.alarm().since()), 12h);
+    EXPECT_LT(time_of(event.time()) - time_of(event.alarm().raised()), 12h);
     EXPECT_EQ(event.alarm().causes_size(), 1);
   }
 }

@@ -107,7 +107,7 @@ TEST_F(MeterColumnsTest, DoubtfulNamesAndReadings) {
               HasSubstr("Set meter_name"));
   EXPECT_THAT(refusal("meter,time,Reading\n" +
                       each(0, 3, [](int i) { return fmt::format("c,{},{}\n", stamp(60 * i), 5000 + 3 * i); })),
-              HasSubstr("set readings"));
+              HasSubstr("set measure"));
 }
 
 }  // namespace

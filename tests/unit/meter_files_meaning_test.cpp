@@ -64,9 +64,9 @@ TEST_F(MeterFilesTest, UnitsComeFromHeadings) {
     EXPECT_EQ(send(fmt::format("time,{}\n{}", heading, values)).forms[heading], form) << heading;
   }
   EXPECT_EQ(send("time,a\n,MW\n" + values).forms["a"], "POWER MW");
-  EXPECT_EQ(send("time,a\n" + values, {{"readings", "power"}}).forms["a"], "POWER kW");
+  EXPECT_EQ(send("time,a\n" + values, {{"measure", "power"}}).forms["a"], "POWER kW");
   EXPECT_THAT(refusal("time,a_kWh\n" + values, {{"unit", "Wh"}}), HasSubstr("is in kWh, but unit is Wh"));
-  EXPECT_THAT(refusal("time,a_kW\n" + values, {{"readings", "energy"}}), HasSubstr("but readings is energy"));
+  EXPECT_THAT(refusal("time,a_kW\n" + values, {{"measure", "energy"}}), HasSubstr("but measure is energy"));
   EXPECT_THAT(refusal("time,Demand\n" + values), HasSubstr("set unit"));
   EXPECT_THAT(refusal("time,gas (m3)\n" + values), HasSubstr("set unit"));
   EXPECT_EQ(send("time,gas_m3\n" + values, {{"unit", "11.2kWh"}}).forms["gas_m3"], "ENERGY 11.2kWh");
@@ -137,10 +137,10 @@ TEST_F(MeterFilesTest, Registers) {
   EXPECT_EQ(sent.forms["register_kwh"], "REGISTER kWh");
   EXPECT_EQ(sent.readings["register_kwh"][1], "03-01 00:15 903");
   EXPECT_THAT(sent.notes, HasSubstr("modulus and max_power"));
-  EXPECT_THAT(refusal("time,kwh\n" + values), HasSubstr("set readings"));
-  EXPECT_THAT(refusal("time,kwh\n" + values.substr(0, 5 * 21)), HasSubstr("set readings"));
-  EXPECT_EQ(send("time,kwh\n" + values, {{"readings", "register"}}).survey.meaning, "registers in kWh");
-  EXPECT_EQ(send("time,kwh\n" + values, {{"readings", "energy"}}).forms["kwh"], "ENERGY kWh");
+  EXPECT_THAT(refusal("time,kwh\n" + values), HasSubstr("set measure"));
+  EXPECT_THAT(refusal("time,kwh\n" + values.substr(0, 5 * 21)), HasSubstr("set measure"));
+  EXPECT_EQ(send("time,kwh\n" + values, {{"measure", "register"}}).survey.meaning, "registers in kWh");
+  EXPECT_EQ(send("time,kwh\n" + values, {{"measure", "energy"}}).forms["kwh"], "ENERGY kWh");
   EXPECT_THAT(refusal("time,cumulative\n" + rows(0, 40, 60)), HasSubstr("often falls"));
 }
 

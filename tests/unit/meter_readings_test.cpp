@@ -145,7 +145,7 @@ TEST_F(MeterReadings, TheLastWinsButNoEstimateOrGapReplacesAReading) {
 }
 
 TEST_F(MeterReadings, ARolloverIsLoggedAndAResetIsAnAlarm) {
-  open({"readings=register", "modulus=1000", "max_power={m: 100kW, '*': 1}"});
+  open({"measure=register", "modulus=1000", "max_power={m: 100kW, '*': 1}"});
   push_reads({980, 990, 10, 20, 30, 0, 10, 20, 90, 95, 100});
   EXPECT_THAT(hours(), ElementsAre(30, 20, IsNan(), IsNan(), 10));
   EXPECT_THAT(trend(rig->events(), "rollover"), ElementsAre(20));
@@ -155,21 +155,21 @@ TEST_F(MeterReadings, ARolloverIsLoggedAndAResetIsAnAlarm) {
 }
 
 TEST_F(MeterReadings, OneWrongReadOfARegisterIsNoUse) {
-  open({"readings=register"});
+  open({"measure=register"});
   push_reads({123456789.01, 123456789.02, 123456789.04, 123456790, 0, 123456792, 123456793, 123456794, 123456795});
   EXPECT_THAT(hours(), ElementsAre(testing::FloatNear(0.03, 1e-6), IsNan(), IsNan(), 2));
   EXPECT_THAT(alarms_in(rig->events()).at(0).alarm().message(), HasSubstr("set modulus and max_power"));
 }
 
 TEST_F(MeterReadings, NorIsALeapOrTheWayBackFromZeros) {
-  open({"readings=register"});
+  open({"measure=register"});
   push_reads({100, 101, 102, 0,   0,   0,   106, 107,    108,    999999, 110,   111,
               112, 113, 114, 115, 116, 117, 118, 500000, 500001, 500002, 500003});
   EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 15);
 }
 
 TEST_F(MeterReadings, ACoarseRegisterAndAPlantThatStartsUpDoNotLeap) {
-  open({"readings=register"});
+  open({"measure=register"});
   MeterSamples samples;
   for (int half = 0; half <= 48 * 5; ++half) {
     samples.add("coarse", half * 30min, 1000 * std::floor(half / 20.0));
@@ -207,7 +207,7 @@ TEST_F(MeterReadings, StaggeredBillsAndOneMeterThatReturnsAreTaken) {
 }
 
 TEST_F(MeterReadings, ARegisterThatIsSwappedForAHigherOneLeaps) {
-  open({"readings=register"});
+  open({"measure=register"});
   push_reads({38500, 38510, 38520, 43000, 43010, 43020});
   EXPECT_THAT(meter_alarms(rig->events()), ElementsAre("m,register,2025-01-06 01:00"));
   EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 40);
@@ -231,7 +231,7 @@ TEST_F(MeterReadings, ABatchWithTheWrongYearMonthOrDayWaits) {
 }
 
 TEST_F(MeterReadings, MonthlyReadsAndALoneSuccessorAreTaken) {
-  open({"readings=register"});
+  open({"measure=register"});
   for (int month = 0; month < 5; ++month) push(MeterSamples().add("m", days{30 * month}, 100 * month));
   finish(*rig);
   EXPECT_EQ(fleet_of(*rig).meters(0).metered_kwh(), 400);
@@ -305,7 +305,7 @@ TEST_F(MeterReadings, ABadMessageSaysWhatWouldWorkAndChangesNothing) {
 TEST(MeterSettings, ThatDoNotFitAreNamed) {
   for (const auto& [assignments, problem] :
        std::map<std::vector<std::string>, std::string>{{{"unit=m3"}, "unit is 'm3'; use Wh"},
-                                                       {{"unit=kW", "readings=register"}, "but readings is register"},
+                                                       {{"unit=kW", "measure=register"}, "but measure is register"},
                                                        {{"modulus=1000"}, "needs max_power"},
                                                        {{"max_power=5kWh"}, "max_power is '5kWh'"},
                                                        {{"holidays=absent.csv"}, "absent.csv"},

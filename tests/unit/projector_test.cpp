@@ -86,6 +86,35 @@ TEST_P(Projection, GivesARowTheSameResultInAnyCompany) {
   }
 }
 
+/// `device: auto` relies on it, as it gives a row to either.
+TEST_P(Projection, AddsUpWideRowsAsAWarpDoes) {
+  if (GetParam() == "cpu" && !cpu_projects_like_gpu(256)) GTEST_SKIP() << "this processor has no fused multiply-add";
+  const auto projector = kernels().projector();
+  for (const Index tags : {256, 301, 2048}) {
+    const Basis basis{floats(related_tags(1, tags, 2)), floats(related_tags(1, tags, 3).abs() + 0.5),
+                      floats(related_tags(35, tags, 4))};
+    std::vector<float> rows = floats(related_tags(9, tags));
+    rows[7] = NAN;
+    std::vector<float> expected;
+    for (Index i = 0; i < 9; ++i) {
+      for (Index a = 0; a <= basis.size(); ++a) {
+        std::array<float, 32> lanes{};
+        for (Index j = 0; j < tags; ++j) {
+          const float z = std::isnan(rows[i * tags + j]) ? 0 : (rows[i * tags + j] - basis.centre[j]) * basis.unit[j];
+          lanes[j % 32] = std::fma(z, a < basis.size() ? basis.axes[a * tags + j] : z, lanes[j % 32]);
+        }
+        for (int half = 16; half > 0; half /= 2) {
+          for (int lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
+        }
+        expected.push_back(lanes[0]);
+      }
+      expected.push_back(i == 0 ? 1 : 0);
+    }
+    projector->load(std::vector{basis});
+    EXPECT_EQ(results_of(*projector, rows, tags), expected) << tags;
+  }
+}
+
 TEST_P(Projection, ScoresARowWithGapsByTheTagsThatItHas) {
   constexpr Index kTags = 24;
   for (const bool whole : {true, false}) {

@@ -86,10 +86,7 @@ TEST(TempFile, GivesBackWhatWasAppendedAndLeavesNoName) {
   std::array<int, 2> read{};
   file.read_at(2 * sizeof(int), std::as_writable_bytes(std::span(read)));
   EXPECT_EQ(read, (std::array{3, 1}));
-
-  file.clear();
-  EXPECT_EQ(file.size(), 0);
-  EXPECT_THROW(file.read_at(0, std::as_writable_bytes(std::span(read))), std::system_error);
+  EXPECT_THROW(file.read_at(file.size(), std::as_writable_bytes(std::span(read))), std::system_error);
 }
 
 TEST(TempFile, NamesAFolderItCannotUse) {

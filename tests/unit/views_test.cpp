@@ -60,7 +60,7 @@ TEST(Thinned, StaysBoundedAndKeepsTheMeanASpikeAndAnOutage) {
   const Thinned::Buckets buckets = history.within(kAlways);
   EXPECT_LE(buckets.size(), 16 * Thinned::kTiers);
   EXPECT_EQ(buckets.back()->rows, 1);
-  const Thinned::Bucket all = merged(buckets);
+  const Bucket all = merged(buckets);
   EXPECT_EQ(all.rows, kRows);
   EXPECT_NEAR(all.mean(0), 1e9 + 0.5 + 49.0 / kRows, 1e-5);
   EXPECT_NEAR(all.high(0), 1e9 + 50, 1e-3);
@@ -296,7 +296,7 @@ TEST_P(Views, ABurstIsShownWhereItWasWithTheWaveformThatCameFirst) {
     rig.flush();
     const v1::View view = rig.stream().view({});
     EXPECT_EQ(view.structure().sensors_size(), 4);
-    EXPECT_THAT(view.events().x(), ElementsAre(testing::FloatNear(0.7, 0.01)));
+    EXPECT_THAT(view.bursts().x(), ElementsAre(testing::FloatNear(0.7, 0.01)));
     const v1::Waveform& wave = view.waveform();
     EXPECT_EQ(wave.channel(), 2);
     const double peak = std::ranges::max(std::span(sound.samples).subspan(sound.length, sound.length));

@@ -13,7 +13,7 @@ from setuptools import build_meta
 PROJECT = Path(__file__).resolve().parents[1]
 CHECKOUT = PROJECT.parent.parent
 IN_SDIST = (PROJECT / "PKG-INFO").exists()
-NOT_FOR_CLIENTS = {"alertmanager.proto", "stored.proto", "views.proto"}
+NOT_FOR_CLIENTS = {"alertmanager.proto", "cluster.proto", "stored.proto", "views.proto"}
 OLDEST_PROTOBUF = "4.21"
 
 

@@ -148,7 +148,7 @@ TimePoint time_of(std::string_view text, std::optional<Duration> precision, Time
     throw BadData(fmt::format("the time is '{}'; write a whole number, and no blank between fields", printable(text)));
   const Duration unit = precision.value_or(1ns);
   if (*count < kEarliestTime.time_since_epoch() / unit || *count >= kLatestTime.time_since_epoch() / unit)
-    throw BadData(fmt::format("the time {} is not from 1900 to 2150; check the parameter precision", *count));
+    throw BadData(fmt::format("the time {} is not from 1900 to 2149; check the parameter precision", *count));
   for (const auto& [name, meant] : {std::pair<const char*, Duration>("s", 1s), {"ms", 1ms}, {"us", 1us}}) {
     const Duration today = now.time_since_epoch();
     if (!precision && *count > (today - std::chrono::years{20}) / meant && *count < (today + 24h) / meant)

@@ -20,7 +20,7 @@ Harvest::Harvest(const StreamConfig& stream, FeedLog& log)
       log_(log),
       pattern_(stream.settings.text(kMqttTag)),
       owners_(kMqttTag, ownership_span(stream)) {
-  if (stream.kind->name == "sensors") held_.emplace(stream.settings.duration(sensors::kInterval));
+  if (stream.is_sensors()) held_.emplace(stream.settings.duration(sensors::kInterval));
   log.expect(stream_, kFeedName);
 }
 
@@ -42,7 +42,7 @@ std::string Harvest::tag_of(const Publication& from, std::string_view field, std
 void Harvest::take(const Sample& sample, const Origin& origin, bool stands, const Tick& now) {
   if (sample.time < kEarliestTime || sample.time >= kLatestTime) {
     release(sample.tag);
-    throw BadData("a time is not from 1900 to 2150");
+    throw BadData("a time is not from 1900 to 2149");
   }
   // A tag that does not change is still its origin's.
   if (const std::string* holder = held_ ? held_->origin_of(sample.tag) : nullptr;

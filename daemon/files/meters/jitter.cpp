@@ -10,10 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TimePoint rounded(TimePoint time, Duration unit) {
-  const TimePoint late = time + unit / 2;
-  return late - (late.time_since_epoch() % unit + unit) % unit;
-}
+TimePoint rounded(TimePoint time, Duration unit) { return floor_to(time + unit / 2, unit); }
 
 /// Zones differ by quarters of an hour.
 Duration grid_of(Duration length) { return Duration{std::gcd(length.count(), Duration{15min}.count())}; }

@@ -176,7 +176,7 @@ class Chooser {
       unit = form.unit.text;
       power = form.unit.kind == StatedUnit::kPower;
       if (conflicts_with_readings(power) || (form.market && options_.readings == "register")) {
-        stop(fmt::format("is {} in {}, but readings is {}; set readings to auto, or exclude it",
+        stop(fmt::format("is {} in {}, but measure is {}; set measure to auto, or exclude it",
                          power ? "a power" : "an energy", unit, options_.readings));
       }
     } else if (!set_unit_) {

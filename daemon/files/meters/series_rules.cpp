@@ -26,7 +26,7 @@ bool edges_up(const History& history) {
 }
 
 [[noreturn]] void ask_for_readings(const SeriesList& list, const Series& series, std::string_view doubt) {
-  refuse(series.place, fmt::format("{} {}; set readings to register if it counts up, or to energy if each value is "
+  refuse(series.place, fmt::format("{} {}; set measure to register if it counts up, or to energy if each value is "
                                    "an interval's use",
                                    in_quotes(list.name(series)), doubt));
 }
@@ -164,7 +164,7 @@ class IntervalFinder {
       refuse(series.place,
              fmt::format("{} has readings {} apart, but an interval is from 1m to 400d; {}", in_quotes(name),
                          format_duration(step),
-                         step < kShortestInterval ? "export longer ones, or set readings to register if it counts up"
+                         step < kShortestInterval ? "export longer ones, or set measure to register if it counts up"
                                                   : "set interval"));
     };
     check(own);
@@ -252,7 +252,7 @@ void find_registers(MeterContext& context) {
     notes.add(fmt::format("Read as registers that count up, by their headings and values: {}.", list_in_quotes(found)));
   }
   if (!overruled.empty()) {
-    notes.add(fmt::format("These keep rising like registers, but readings is energy: {}.", list_in_quotes(overruled)));
+    notes.add(fmt::format("These keep rising like registers, but measure is energy: {}.", list_in_quotes(overruled)));
   }
   if (!fallen.empty() && !context.options.has_modulus) {
     notes.add(

@@ -35,9 +35,9 @@ double Lesson::progress() const {
 std::string Lesson::shortfall() const {
   if (!enough_rows()) {
     return fmt::format(
-        "the baseline is too short: it has {} rows, and needs {} windows, which is {} rows ({}); "
+        "the baseline is too short: it has {}, and needs {} windows, which is {} rows ({}); "
         "give it more data or shorten window{}",
-        rows_.rows(), kLeastBaselineWindows, least_rows(), config_.span_of(least_rows()),
+        count_of(rows_.rows(), "row"), kLeastBaselineWindows, least_rows(), config_.span_of(least_rows()),
         rows_.left_out() == 0 ? ""
                               : fmt::format(". suppress_when or baseline_exclude left out {} more", rows_.left_out()));
   }

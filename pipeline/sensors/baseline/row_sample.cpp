@@ -22,13 +22,15 @@ void replay_scaled(const BaselineRows& rows, const std::vector<ScaledTag>& tags,
   std::vector<TimePoint> times;
   std::vector<float> values(block_rows * width);
   std::vector<std::uint32_t> ages(values.size());
+  std::uint32_t oldest = 0;
   const auto pass_on = [&] {
-    listener({times, std::span(values).first(times.size() * width), std::span(ages).first(times.size() * width)});
+    listener({times, std::span(values).first(times.size() * width), std::span(ages).first(times.size() * width),
+              std::exchange(oldest, 0)});
     times.clear();
   };
   rows.replay([&](std::int64_t slot, std::span<const double> row) {
     const std::size_t start = times.size() * width;
-    held.take(row, std::span(values).subspan(start, width), std::span(ages).subspan(start, width), stale);
+    oldest |= held.take({slot, row}, {std::span(values).subspan(start), std::span(ages).subspan(start), stale});
     times.push_back(config.time_of(slot));
     if (times.size() == block_rows) pass_on();
   });

@@ -98,8 +98,8 @@ Estimate Limits::estimate(const Evidence& evidence) const {
 
 Table Limits::bounds(const Table& error, const DriftConfig& drift) const {
   Table bound = quantile * error;
-  bound.row(kLevel) = bound.row(kLevel).max(drift.least_level);
-  bound.row(kSpread) = bound.row(kSpread).max(std::log(drift.least_spread));
+  bound.row(kLevel) = bound.row(kLevel).max(drift.min_level);
+  bound.row(kSpread) = bound.row(kSpread).max(std::log(drift.min_spread));
   return bound;
 }
 

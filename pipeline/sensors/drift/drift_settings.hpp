@@ -18,18 +18,18 @@ inline constexpr Setting kFactors{
     .least = "0",
     .most = "256",
     .help = "The most common movements, such as load, to explain away: up to half the tags."};
-inline constexpr Setting kLeastLevel{.key = "drift.least_level",
-                                     .type = Setting::kNumber,
-                                     .fallback = "3",
-                                     .least = "0",
-                                     .most = "100",
-                                     .help = "The least limit on a tag's level, in standard deviations."};
-inline constexpr Setting kLeastSpread{.key = "drift.least_spread",
-                                      .type = Setting::kNumber,
-                                      .fallback = "2",
-                                      .least = "1",
-                                      .most = "1000",
-                                      .help = "The least limit on a tag's variance, as a multiple of its usual one."};
+inline constexpr Setting kMinLevel{.key = "drift.min_level",
+                                   .type = Setting::kNumber,
+                                   .fallback = "3",
+                                   .least = "0",
+                                   .most = "100",
+                                   .help = "The least limit on a tag's level, in standard deviations."};
+inline constexpr Setting kMinSpread{.key = "drift.min_spread",
+                                    .type = Setting::kNumber,
+                                    .fallback = "2",
+                                    .least = "1",
+                                    .most = "1000",
+                                    .help = "The least limit on a tag's variance, as a multiple of its usual one."};
 inline constexpr Setting kOutside{
     .key = "drift.outside",
     .type = Setting::kNumber,
@@ -44,8 +44,8 @@ inline constexpr Setting kJump{.key = "drift.jump",
                                .most = "1000",
                                .help = "A change is abrupt if it grew by this many standard errors within a window."};
 
-inline constexpr Setting kLeastJump{
-    .key = "drift.least_jump",
+inline constexpr Setting kMinJump{
+    .key = "drift.min_jump",
     .type = Setting::kNumber,
     .fallback = "0.25",
     .least = "0.01",
@@ -56,23 +56,23 @@ struct DriftConfig {
   explicit DriftConfig(const Settings& settings)
       : false_alarm_rate(settings.number(kFalseAlarmRate)),
         factors(settings.integer(kFactors)),
-        least_level(settings.number(kLeastLevel)),
-        least_spread(settings.number(kLeastSpread)),
+        min_level(settings.number(kMinLevel)),
+        min_spread(settings.number(kMinSpread)),
         outside(settings.number(kOutside)),
         jump(settings.number(kJump)),
-        least_jump(settings.number(kLeastJump)) {}
+        min_jump(settings.number(kMinJump)) {}
 
   static Schema schema() {
-    return {&kFalseAlarmRate, &kFactors, &kLeastLevel, &kLeastSpread, &kOutside, &kJump, &kLeastJump};
+    return {&kFalseAlarmRate, &kFactors, &kMinLevel, &kMinSpread, &kOutside, &kJump, &kMinJump};
   }
 
   double false_alarm_rate;
   std::int64_t factors;
-  double least_level;
-  double least_spread;
+  double min_level;
+  double min_spread;
   double outside;
   double jump;
-  double least_jump;
+  double min_jump;
 };
 
 }  // namespace millwatch::sensors::drift

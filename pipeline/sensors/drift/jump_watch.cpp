@@ -39,7 +39,7 @@ void JumpWatch::set_limits() {
   // With an exponential tail, the largest of n windows grows as ln n.
   const double windows = static_cast<double>(studied_) / config_.panes;
   const double margin = std::log(static_cast<double>(limits_.size()) / drift_.false_alarm_rate) / std::log(windows + 1);
-  limits_ = (limits_ * std::clamp(margin, kLeastMargin, kMostMargin)).max(kSpan * drift_.least_jump);
+  limits_ = (limits_ * std::clamp(margin, kLeastMargin, kMostMargin)).max(kSpan * drift_.min_jump);
   hops_.clear();
 }
 
@@ -160,7 +160,7 @@ std::optional<double> JumpWatch::median(Index tag, Index first, Index last) cons
 /// A baseline from winter knows only a small part of a tag's range.
 double JumpWatch::live_limit(Index tag) const {
   const double by_range =
-      std::clamp(drift_.least_jump * (high_[tag] - low_[tag]), limits_[tag], kMostGrowth * limits_[tag]);
+      std::clamp(drift_.min_jump * (high_[tag] - low_[tag]), limits_[tag], kMostGrowth * limits_[tag]);
   return std::max(by_range, kHabitMargin * habit(tag));
 }
 

@@ -19,14 +19,34 @@ using Floats = hn::CappedTag<float, 16>;
 constexpr int kLanes = hn::MaxLanes(Floats{});
 constexpr int kTileAxes = 2 * kLanes;
 constexpr int kTileRows = 4;
+constexpr int kTileSums = kTileRows * kTileAxes;
+/// A GPU's warp deals the tags out to so many sums, and adds those up in halves. Wide rows go the same way here, so
+/// that either may take a row. With few tags, the adding up would be most of the work.
+constexpr int kStrands = 32;
+constexpr int kLeastStrandedTags = 256;
 
-/// Tile by tile, and within that tag by tag.
+int strands_for(int tags) { return tags >= kLeastStrandedTags ? kStrands : 1; }
+/// From one standardised row to the next. A strand reads every other cache line, so the rows take turns at those.
+int pitch_for(int tags) { return (tags + kStrands - 1) / kStrands * kStrands + kStrands / 2; }
+bool is_like_gpu(int tags) { return strands_for(tags) == kStrands && HWY_NATIVE_FMA; }
+
+/// Of `strands` vectors that lie one after the other, into the first.
+HWY_INLINE void add_in_halves(float* sums, int strands, int length) {
+  for (int half = strands / 2 * length; half >= length; half /= 2) {
+    for (int i = 0; i < half; ++i) sums[i] += sums[half + i];
+  }
+}
+
+/// Tile by tile, and within that in the order in which the tags are taken.
 std::vector<float> pack_axes(const Basis& basis) {
   const int tags = basis.tags();
-  std::vector<float> packed(std::size_t(basis.size() + kTileAxes - 1) / kTileAxes * kTileAxes * tags);
-  for (int i = 0; i < basis.size(); ++i) {
-    for (int j = 0; j < tags; ++j) {
-      packed[(i / kTileAxes * tags + j) * kTileAxes + i % kTileAxes] = basis.axes[i * tags + j];
+  std::vector<float> packed;
+  packed.reserve(std::size_t(basis.size() + kTileAxes - 1) / kTileAxes * kTileAxes * tags);
+  for (int axis = 0; axis < basis.size(); axis += kTileAxes) {
+    for (int strand = 0; strand < strands_for(tags); ++strand) {
+      for (int j = strand; j < tags; j += strands_for(tags)) {
+        for (int i = axis; i < axis + kTileAxes; ++i) packed.push_back(i < basis.size() ? basis.axes[i * tags + j] : 0);
+      }
     }
   }
   return packed;
@@ -34,49 +54,61 @@ std::vector<float> pack_axes(const Basis& basis) {
 
 /// Returns z's product with itself.
 HWY_INLINE float standardise(const Basis& basis, const float* row, float* HWY_RESTRICT z) {
-  const auto step = [&](auto d, int j, auto squares) HWY_ATTR {
+  std::array<float, kStrands> squares{};
+  const auto step = [&](auto d, int j) HWY_ATTR {
     const auto x = hn::LoadU(d, row + j);
     const auto value = hn::IfThenElseZero(
         hn::Eq(x, x), hn::Mul(hn::Sub(x, hn::LoadU(d, &basis.centre[j])), hn::LoadU(d, &basis.unit[j])));
     hn::StoreU(value, d, z + j);
-    return hn::MulAdd(value, value, squares);
+    float* square = &squares[j % kStrands];
+    hn::StoreU(hn::MulAdd(value, value, hn::LoadU(d, square)), d, square);
   };
-  const hn::CappedTag<float, 1> one;
-  auto whole = hn::Zero(Floats{});
-  auto rest = hn::Zero(one);
   int j = 0;
-  for (; j + kLanes <= basis.tags(); j += kLanes) whole = step(Floats{}, j, whole);
-  for (; j < basis.tags(); ++j) rest = step(one, j, rest);
-  return hn::GetLane(hn::SumOfLanes(Floats{}, whole)) + hn::GetLane(rest);
+  for (; j + kLanes <= basis.tags(); j += kLanes) step(Floats{}, j);
+  for (; j < basis.tags(); ++j) step(hn::CappedTag<float, 1>{}, j);
+  add_in_halves(squares.data(), kStrands, 1);
+  return squares[0];
+}
+
+/// The products of kRows standardised rows with a tile's axes, row by row, at the start of `tile`.
+template <int kRows>
+HWY_INLINE void project_tile(const float* weights, const float* z, int tags, float* HWY_RESTRICT tile) {
+  const Floats d;
+  const int strands = strands_for(tags);
+  const int pitch = pitch_for(tags);
+  for (int strand = 0; strand < strands; ++strand) {
+    std::array<hn::Vec<Floats>, 2 * kRows> sums;
+    sums.fill(hn::Zero(d));
+    for (int j = strand; j < tags; j += strands, weights += kTileAxes) {
+      const auto low = hn::LoadU(d, weights);
+      const auto high = hn::LoadU(d, weights + kLanes);
+      for (int r = 0; r < kRows; ++r) {
+        const auto value = hn::Set(d, z[r * pitch + j]);
+        sums[2 * r] = hn::MulAdd(value, low, sums[2 * r]);
+        sums[2 * r + 1] = hn::MulAdd(value, high, sums[2 * r + 1]);
+      }
+    }
+    for (int i = 0; i < 2 * kRows; ++i) hn::StoreU(sums[i], d, tile + (strand * 2 * kRows + i) * kLanes);
+  }
+  add_in_halves(tile, strands, kRows * kTileAxes);
 }
 
 /// Each row's results are `stride` after the last one's.
 void project_rows(const Basis& basis, const float* packed, std::span<const float> rows, float* out, std::size_t stride,
                   std::vector<float>& z) {
-  const Floats d;
   const int tags = basis.tags();
   const int size = basis.size();
-  z.resize(std::size_t{kTileRows} * tags);
+  z.resize(std::size_t{kTileRows} * pitch_for(tags));
+  std::array<float, kStrands * kTileSums> tile;
   for (std::size_t first = 0; first < rows.size() / tags; first += kTileRows, out += kTileRows * stride) {
     const std::size_t count = std::min<std::size_t>(kTileRows, rows.size() / tags - first);
     for (std::size_t r = 0; r < count; ++r) {
-      out[r * stride + size] = standardise(basis, &rows[(first + r) * tags], &z[r * tags]);
+      out[r * stride + size] = standardise(basis, &rows[(first + r) * tags], &z[r * pitch_for(tags)]);
     }
     for (int axis = 0; axis < size; axis += kTileAxes) {
-      std::array<hn::Vec<Floats>, 2 * kTileRows> sums;
-      sums.fill(hn::Zero(d));
       const float* weights = packed + std::size_t(axis) * tags;
-      for (int j = 0; j < tags; ++j, weights += kTileAxes) {
-        const auto low = hn::LoadU(d, weights);
-        const auto high = hn::LoadU(d, weights + kLanes);
-        for (int r = 0; r < kTileRows; ++r) {
-          const auto value = hn::Set(d, z[r * tags + j]);
-          sums[2 * r] = hn::MulAdd(value, low, sums[2 * r]);
-          sums[2 * r + 1] = hn::MulAdd(value, high, sums[2 * r + 1]);
-        }
-      }
-      std::array<float, kTileRows * kTileAxes> tile;
-      for (int i = 0; i < 2 * kTileRows; ++i) hn::StoreU(sums[i], d, &tile[i * kLanes]);
+      count == 1 ? project_tile<1>(weights, z.data(), tags, tile.data())
+                 : project_tile<kTileRows>(weights, z.data(), tags, tile.data());
       for (std::size_t r = 0; r < count; ++r) {
         float* to = out + r * stride + axis;
         // A copy of a fixed size is a few moves, and any other takes long to start.
@@ -94,6 +126,7 @@ HWY_AFTER_NAMESPACE();
 namespace millwatch::sensors {
 namespace {
 
+HWY_EXPORT(is_like_gpu);
 HWY_EXPORT(pack_axes);
 HWY_EXPORT(project_rows);
 
@@ -135,6 +168,7 @@ class CpuProjector final : public Projector {
 }  // namespace
 
 std::unique_ptr<Projector> cpu_projector() { return std::make_unique<CpuProjector>(); }
+bool cpu_projects_like_gpu(int tags) { return HWY_DYNAMIC_DISPATCH(is_like_gpu)(tags); }
 
 }  // namespace millwatch::sensors
 #endif

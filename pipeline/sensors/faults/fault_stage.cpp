@@ -78,9 +78,9 @@ class FaultStage final : public Stage {
     const std::size_t tags = model_.patience.size();
     for (std::span times = gaps_.times(); !times.empty();) {
       const std::size_t count = std::min(times.size(), offsets_.rows_at_a_time());
-      const std::span rows = gaps_.values().last(times.size() * tags).first(count * tags);
-      offsets_.correct(rows, tags);
-      gauge_.project(rows);
+      const auto part_of = [&](auto values) { return values.last(times.size() * tags).first(count * tags); };
+      if (!offsets_.empty()) offsets_.correct(part_of(gaps_.values_to_change()), tags);
+      gauge_.project(part_of(gaps_.values()));
       for (std::size_t i = 0; i < count; ++i) judge(times[i], i);
       times = times.subspan(count);
     }

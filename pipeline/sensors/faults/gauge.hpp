@@ -13,7 +13,6 @@ class Gauge {
   /// They must last until the next call.
   void load(std::vector<const Ellipsoid*> models);
   const Ellipsoid& model(Index m) const { return *models_[m]; }
-  Index models() const { return std::ssize(models_); }
 
   /// Starts on these rows, which must last until the next call.
   void project(std::span<const float> rows);

@@ -14,6 +14,7 @@ class Offsets {
   explicit Offsets(std::int64_t window) : window_(window) {}
 
   void begin(Index tag) { points_[tag] = {}; }
+  bool empty() const { return points_.empty(); }
   Indices tags() const {
     const auto keys = std::views::keys(points_);
     return {keys.begin(), keys.end()};

@@ -33,5 +33,7 @@ class Projector {
 };
 
 std::unique_ptr<Projector> cpu_projector();
+/// Whether its results for so many tags are those of the GPU, bit for bit.
+bool cpu_projects_like_gpu(int tags);
 
 }  // namespace millwatch::sensors

@@ -82,10 +82,14 @@ bool Tracker::heads_for_another_state(Gauge& gauge, Index state) {
     const Row pull = own.pull(way);
     entry->second.row(s) = pull / std::sqrt(std::max((pull * way).sum(), 1e-30));
   }
-  const Examined row = gauge.examine(state);
-  const double gone = (entry->second.array().rowwise() * row.z).rowwise().sum().maxCoeff();
-  const double square =
-      (row.projection.along.square() * own.weights()).sum() + own.length_weight() * row.projection.square;
+  // Examining it would project it again, on the host.
+  const Row z = gauge.missing().empty()
+                    ? Row((Samples::Map(gauge.row().data(), 1, own.tags()).cast<double>() - own.centre) * own.unit)
+                    : gauge.examine(state).z;
+  double gone = -HUGE_VAL;
+  for (Index s = 0; s < model_.states(); ++s) gone = std::max(gone, entry->second.row(s).dot(z.matrix()));
+  const Projection& projection = gauge.projection(state);
+  const double square = (projection.along.square() * own.weights()).sum() + own.length_weight() * projection.square;
   // Among many tags, the others' noise makes up most of the distance.
   const double excess = model_.pca ? square : square - model_.usual / own.gain;
   return gone > 0 && gone * gone >= kLeastHeading * excess;

@@ -10,8 +10,6 @@ namespace {
 /// The slots that must agree on a jump.
 constexpr std::size_t kWitnesses = 16;
 
-std::int64_t floor_divide(std::int64_t a, std::int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 }  // namespace
 
 void Grid::Slot::write(TimePoint time, std::span<const int> columns, std::span<const double> readings) {
@@ -42,7 +40,7 @@ Grid::Grid(const SensorConfig& config, RowCounts& counts, RowSink sink)
       open_(config.lateness + 1) {}
 
 void Grid::add(TimePoint time, std::span<const int> columns, std::span<const double> values) {
-  const std::int64_t slot = floor_divide(to_ns(time + config_.interval / 2), config_.interval.count());
+  const std::int64_t slot = slot_of(time);
   if (!in_reach(slot)) {
     if (!waiting_.contains(slot)) ++slots_opened_;
     waiting_[slot].write(time, columns, values);
@@ -52,13 +50,25 @@ void Grid::add(TimePoint time, std::span<const int> columns, std::span<const dou
   }
   if (slot < first_open_) return counts_.drop(Reason::kLate);
   if (slot > *newest_) {
-    if (2 * (slot - *newest_) < usual_step_) usual_step_ = (usual_step_ + 1) / 2;  // the feed may have sped up
-    ++slots_opened_;
+    note_step(slot - *newest_);
     drop_waiting();
     advance(slot);
   }
   open_slot(slot).write(time, columns, values);
   ++counts_.processed;
+}
+
+void Grid::note_step(std::int64_t slots) {
+  if (2 * slots < usual_step_) usual_step_ = (usual_step_ + 1) / 2;  // the feed may have sped up
+  ++slots_opened_;
+}
+
+void Grid::skip(std::size_t count) {
+  close_before(*newest_ + 1);
+  for (std::size_t i = 0; i < count; ++i) note_step(1);
+  last_filled_ = *newest_ += static_cast<std::int64_t>(count);
+  first_open_ = *newest_ + 1;
+  counts_.processed += count;
 }
 
 void Grid::flush() {
@@ -73,10 +83,7 @@ void Grid::widen() {
   for (std::int64_t i = 0; i < std::ssize(slots); ++i) open_slot(first_open_ + i) = std::move(slots[i]);
 }
 
-Grid::Slot& Grid::open_slot(std::int64_t slot) {
-  const auto size = static_cast<std::int64_t>(open_.size());
-  return open_[slot - floor_divide(slot, size) * size];
-}
+Grid::Slot& Grid::open_slot(std::int64_t slot) { return open_[ring_place(slot, static_cast<int>(open_.size()))]; }
 
 void Grid::advance(std::int64_t slot) {
   if (newest_) {

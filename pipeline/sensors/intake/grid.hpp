@@ -30,6 +30,17 @@ class Grid {
   /// Values whose column is negative are skipped.
   void add(TimePoint time, std::span<const int> columns, std::span<const double> values);
   void flush();
+
+  std::int64_t slot_of(TimePoint time) const {
+    return floor_div(to_ns(time + config_.interval / 2), config_.interval.count());
+  }
+  bool is_next(std::int64_t slot) const { return newest_ == slot - 1 && waiting_.empty(); }
+  /// So many slots stay open behind the data.
+  std::size_t open_slots() const { return config_.lateness + 1; }
+  /// Passes on the open slots, and takes the next `count` for passed on, a row each. That is what add() would do with
+  /// those rows if open_slots() more followed them, which the caller must then add.
+  void skip(std::size_t count);
+
   std::optional<std::int64_t> newest() const { return newest_; }
   /// The last slot that was passed on with data in it.
   std::optional<std::int64_t> last_filled() const { return last_filled_; }
@@ -61,6 +72,7 @@ class Grid {
   void widen();
   Slot& open_slot(std::int64_t slot);
   bool in_reach(std::int64_t slot) const { return newest_ && slot <= *newest_ + config_.lateness + usual_step_; }
+  void note_step(std::int64_t slots);
   void advance(std::int64_t slot);
   void close_before(std::int64_t slot);
   void drop_early_strays();

@@ -15,9 +15,13 @@ constexpr double kHeavyLoss = 0.05;
 RowScreen::RowScreen(const SensorConfig& config, const TagIndex& tags)
     : config_(config), tags_(tags), columns_(config.rules.conditions().size(), SIZE_MAX) {}
 
-RowScreen::Screened RowScreen::pass(std::int64_t slot, std::span<const double> row) {
+bool RowScreen::is_idle() {
   bind_new_tags();
-  if (rules_.empty() && columns_.empty()) return {row};
+  return rules_.empty() && columns_.empty();
+}
+
+RowScreen::Screened RowScreen::pass(std::int64_t slot, std::span<const double> row) {
+  if (is_idle()) return {row};
   row_.assign(row.begin(), row.end());
   blank_bad_values();
   // After a gap in the rows, the condition may have held until just now.

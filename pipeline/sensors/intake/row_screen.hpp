@@ -22,6 +22,8 @@ class RowScreen {
     bool suppressed = false;
   };
   Screened pass(std::int64_t slot, std::span<const double> row);
+  /// Whether the rows of the tags so far would come through as they are.
+  bool is_idle();
   /// Of the tags that have lost many values so far, as "T2 (31%)".
   std::vector<std::string> heavy_losses() const;
 

@@ -136,7 +136,6 @@ void Search::admit(const std::vector<Subset>& subsets) {
     known == costs_.end() ? unknown.push_back(subset) : population_.push_back({subset, subset.size(), known->second});
   }
   const std::vector<std::int64_t> costs = scorer_.score(unknown);
-  scored_ += unknown.size();
   if (costs_.size() + unknown.size() > plan_.memory) costs_.clear();
   for (std::size_t i = 0; i < unknown.size(); ++i) {
     const Candidate& fresh = population_.emplace_back(Candidate{unknown[i], unknown[i].size(), costs[i]});

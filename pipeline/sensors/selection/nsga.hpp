@@ -37,11 +37,8 @@ class Search {
 
   /// Breeds and scores as many again, and keeps the better half of all.
   void advance();
-  /// Best first.
-  const std::vector<Candidate>& population() const { return population_; }
   /// The best of each size that has been seen, with the smallest first.
   std::vector<Candidate> champions() const;
-  std::uint64_t scored() const { return scored_; }
 
  private:
   struct Hash {
@@ -59,10 +56,10 @@ class Search {
   Plan plan_;
   /// Its raw output, unlike a distribution's, is the same in every standard library.
   std::mt19937_64 random_;
+  /// Best first.
   std::vector<Candidate> population_;
   std::vector<Candidate> champions_;
   std::unordered_map<Subset, std::int64_t, Hash> costs_;
-  std::uint64_t scored_ = 0;
 };
 
 }  // namespace millwatch::sensors::selection

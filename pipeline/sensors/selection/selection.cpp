@@ -56,7 +56,7 @@ v1::Selection::Subset describe(const Subset& subset, const Rates& rates, const s
 void add_proposal(v1::Selection& selection) {
   const double least = selection.front().rbegin()->error();
   if (least >= kUseless) {
-    return selection.set_problem(
+    return selection.set_trouble(
         "no subset of the tags tells these faults from healthy rows; check the label or the onset");
   }
   const auto& proposed = *selection.mutable_proposed() =

@@ -17,8 +17,8 @@ def run_commands(script: Script) -> None:
 
     cpu = "--device cpu --json"
     script.command(f"analyze sensors faulty.csv --baseline healthy.csv {cpu}")
-    script.command(f"analyze images frame.png --table out-particles.csv {cpu}", writes="out-particles.csv")
-    tables = "--hits out-hits.csv --events out-events.csv --clusters out-clusters.csv"
+    script.command(f"analyze images frame.png --particles out-particles.csv {cpu}", writes="out-particles.csv")
+    tables = "--hits out-hits.csv --bursts out-bursts.csv --clusters out-clusters.csv"
     script.command(f"analyze acoustic burst.wav {ACOUSTIC} {tables} {cpu}", writes="out-[hec]*.csv")
     script.command("analyze meters meters.csv --days out-days.csv --device cpu", writes="out-days.csv")
     script.command(f"select healthy.csv labelled.csv --label fault --population 8 --generations 2 {cpu}")

@@ -9,7 +9,7 @@ daemon:
   access.operate: [anna.pub]
   access.tls_certificate: tls.pem
   access.tls_key: tls.key
-  access.token_file: watch.token
+  access.watch_tokens: [watch.token]
   access.operate_tokens: [shift.token]
   access.feed_tokens: [feed.token]
   access.hosts: [plant.example]

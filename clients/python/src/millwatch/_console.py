@@ -153,7 +153,7 @@ def _batches(current: Iterable[Event], targets: set[str], verb: Action.Verb) -> 
 
 
 def _urgency(alarm: Alarm) -> tuple[bool, bool, int, int]:
-    return alarm.state not in LIT, alarm.state not in WAITING, -alarm.priority, alarm.since.ToNanoseconds()
+    return alarm.state not in LIT, alarm.state not in WAITING, -alarm.priority, alarm.raised.ToNanoseconds()
 
 
 def _nearest(name: str, known: Iterable[str]) -> str:

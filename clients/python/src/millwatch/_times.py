@@ -92,12 +92,12 @@ def _in_nanoseconds(stamps: NDArray[Any]) -> Nanoseconds:
     try:
         converted = stamps.astype("M8[ns]")
     except OverflowError:
-        raise InputError("a time is out of range; the daemon takes those from 1900 to 2150") from None
+        raise InputError("a time is out of range; the daemon takes those from 1900 to 2149") from None
     ns = converted.astype(np.int64)
     # Most versions of NumPy overflow without a word.
     if (wrong := (converted.astype(stamps.dtype) != stamps) | (ns < EARLIEST) | (ns > LATEST)).any():
         raise InputError(
-            f"the time {stamps[wrong.argmax()]} is out of range; the daemon takes whole nanoseconds from 1900 to 2150"
+            f"the time {stamps[wrong.argmax()]} is out of range; the daemon takes whole nanoseconds from 1900 to 2149"
         )
     return ns
 

@@ -19,7 +19,7 @@ function ticks(from: number, to: number, most: number): number[] {
 function StructurePlot({ structure, view }: { structure: Structure; view: View }): VNode {
   const [box, width] = useWidth();
   const { left, right, bottom, top, geometry } = structure;
-  const { times = [], x = [], y = [] } = view.events ?? {};
+  const { times = [], x = [], y = [] } = view.bursts ?? {};
   const line = geometry === "line";
   const scale = Math.max(Math.min((width - 2 * MARGIN) / (right - left), line ? Infinity : 380 / (top - bottom)), 1e-9);
   const height = line ? 220 : (top - bottom) * scale;

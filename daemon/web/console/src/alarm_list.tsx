@@ -56,7 +56,7 @@ function AlarmRow({ event, past }: { event: Event; past: boolean }): VNode {
         <span class="state">{past ? newsText(event) : report ? "Active at the end" : alarm && stateText(alarm)}</span>
         <span>
           {report ? "" : `${event.stream} · `}
-          <time>{timeText((past ? event.time : alarm?.since) ?? 0, past)}</time>
+          <time>{timeText((past ? event.time : alarm?.raised) ?? 0, past)}</time>
         </span>
       </div>
       {!past && !report && <Commands event={event} />}

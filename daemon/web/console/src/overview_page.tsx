@@ -11,7 +11,7 @@ const HEALTH: Partial<Record<Overview_Health, [string, boolean]>> = {
   STOPPED: ["Stopped", true],
   NOT_STORING: ["Taking no data", true],
   STARTING: ["Starting", false],
-  SILENT: ["Feed is silent", true],
+  STREAM_SILENT: ["Feed is silent", true],
   WAITING: ["Waiting for data", false],
   LEARNING: ["Learning, not yet monitoring", false],
   IMPAIRED: ["Not fully monitoring", true],
@@ -27,9 +27,9 @@ export function Health({ stream }: { stream: Overview_Stream }): VNode {
     <div class={bad ? "health bad" : "health"}>
       <b>{text}</b>
       {stream.shadow && " in shadow mode: no alarm sounds"}
-      {stream.learned < 1 && stream.health !== "STARTING" && (
+      {stream.progress < 1 && stream.health !== "STARTING" && (
         <label>
-          <progress value={stream.learned} /> {Math.floor(100 * stream.learned)}%
+          <progress value={stream.progress} /> {Math.floor(100 * stream.progress)}%
         </label>
       )}
       {stream.trouble && <p>{sentence(stream.trouble)}</p>}

@@ -25,7 +25,7 @@ export interface Band {
   shade: keyof typeof SHADES;
 }
 
-export interface PlotProps {
+interface PlotProps {
   title: string;
   unit?: string;
   x: number[];

@@ -26,7 +26,7 @@ function Summary({ event, alarm }: { event: Event; alarm: Alarm }): VNode {
   const current = answer?.events.find((other) => other.alarm?.number === alarm.number);
   const now = current?.alarm;
   const state = !answer ? "…" : report ? (now ? "Active at the end" : "Cleared") : now ? stateText(now) : "Over";
-  const lead = alarm.began && alarm.since ? seconds(alarm.since) - seconds(alarm.began) : 0;
+  const lead = alarm.began && alarm.raised ? seconds(alarm.raised) - seconds(alarm.began) : 0;
   const { stream } = event;
   return (
     <section class="summary">
@@ -57,7 +57,7 @@ function Summary({ event, alarm }: { event: Event; alarm: Alarm }): VNode {
           ],
           ["Priority", words((now ?? alarm).priority)],
           ["The change began", alarm.began && `About ${timeText(alarm.began)}`],
-          ["Raised", `${timeText(alarm.since ?? 0)}${lead > 0 ? `, ${spanText(lead)} later` : ""}`],
+          ["Raised", `${timeText(alarm.raised ?? 0)}${lead > 0 ? `, ${spanText(lead)} later` : ""}`],
           [
             "History",
             <>
@@ -101,7 +101,7 @@ function Causes({ alarm }: { alarm: Alarm }): VNode | null {
 }
 
 function Evidence({ view, alarm }: { view: View; alarm: Alarm }): VNode {
-  const raised = seconds(alarm.since ?? "");
+  const raised = seconds(alarm.raised ?? "");
   const marks: Mark[] = [{ x: raised, label: "Raised", colour: colourOf(alarm.priority) }];
   if (alarm.began && seconds(alarm.began) < raised) marks.unshift({ x: seconds(alarm.began), label: "Began" });
   const changed = seconds(view.alarm?.time ?? "");

@@ -1,0 +1,59 @@
+#include "daemon/runtime/thread_crew.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <boost/asio/post.hpp>
+#include <boost/asio/thread_pool.hpp>
+#include <latch>
+#include <thread>
+
+namespace millwatch {
+namespace {
+
+/// The widest row has no more parts.
+constexpr unsigned kLargestCrew = 8;
+
+/// A helper may come to it after it has ended, and then finds no part left.
+struct Job {
+  Job(std::size_t parts, const std::function<void(std::size_t)>& work)
+      : parts(parts), work(work), unfinished(static_cast<std::ptrdiff_t>(parts)) {}
+
+  void join_in() {
+    for (std::size_t part = next++; part < parts; part = next++) {
+      work(part);
+      unfinished.count_down();
+    }
+  }
+
+  std::size_t parts;
+  const std::function<void(std::size_t)>& work;
+  std::atomic<std::size_t> next = 0;
+  std::latch unfinished;
+};
+
+class ThreadCrew final : public Crew {
+ public:
+  explicit ThreadCrew(std::size_t helpers) : helpers_(helpers), pool_(helpers) {}
+
+ private:
+  void spread(std::size_t parts, const std::function<void(std::size_t)>& work) const override {
+    const auto job = std::make_shared<Job>(parts, work);
+    for (std::size_t i = 0; i < std::min(helpers_, parts - 1); ++i) boost::asio::post(pool_, [job] { job->join_in(); });
+    job->join_in();
+    job->unfinished.wait();
+  }
+
+  std::size_t helpers_;
+  mutable boost::asio::thread_pool pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<Crew> thread_crew(std::size_t helpers) { return std::make_unique<ThreadCrew>(helpers); }
+
+const Crew& shared_crew() {
+  static const auto crew = thread_crew(std::clamp(std::thread::hardware_concurrency() / 2, 1U, kLargestCrew) - 1);
+  return *crew;
+}
+
+}  // namespace millwatch

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace millwatch {
+
+/// Shares a job among processors, since a pipeline has no thread. This one works alone.
+class Crew {
+ public:
+  virtual ~Crew() = default;
+
+  /// Calls `work(part)` for each part, perhaps at the same time, and returns when all are done. It must not throw.
+  /// `values` is how many numbers the whole job goes through.
+  template <class Work>
+  void share(std::size_t parts, std::size_t values, const Work& work) const {
+    if (parts > 1 && values >= kLeastValues) return spread(parts, std::cref(work));
+    for (std::size_t part = 0; part < parts; ++part) work(part);
+  }
+
+ private:
+  /// Fewer are done before another processor has woken.
+  static constexpr std::size_t kLeastValues = 1 << 17;
+
+  virtual void spread(std::size_t parts, const std::function<void(std::size_t)>& work) const {
+    for (std::size_t part = 0; part < parts; ++part) work(part);
+  }
+};
+
+inline const Crew kAlone;
+
+/// Wide rows are shared out in parts of so many columns, whose state fits a processor's first cache.
+inline constexpr std::size_t kPartColumns = 256;
+
+constexpr std::size_t parts_of(std::size_t columns) { return (columns + kPartColumns - 1) / kPartColumns; }
+
+}  // namespace millwatch
