@@ -30,7 +30,7 @@ build-tests:
 	@cmake --build $(BUILD) -j $(JOBS)
 
 build-bench: build-tests
-	@cmake --build $(BUILD) -j $(JOBS) --target millwatch-bench
+	@cmake --build $(BUILD) -j $(JOBS) --target millwatch-bench millwatch-load
 
 test: build-tests
 	@.ci/lint $(BUILD) changed

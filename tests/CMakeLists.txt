@@ -40,3 +40,8 @@ if(benchmarks)
   target_link_libraries(millwatch-bench PRIVATE millwatch_test_support benchmark::benchmark_main)
   add_dependencies(millwatch-bench millwatch)
 endif()
+
+sources_below(load load)
+add_executable(millwatch-load EXCLUDE_FROM_ALL ${load})
+target_link_libraries(millwatch-load PRIVATE millwatch_test_support CLI11::CLI11)
+add_dependencies(millwatch-load millwatch)

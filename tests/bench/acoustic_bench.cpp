@@ -1,10 +1,10 @@
-#include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
 #include <cstring>
 
 #include "pipeline/acoustic/acoustic_config.hpp"
 #include "pipeline/acoustic/linkage.hpp"
+#include "tests/bench/workload.hpp"
 #include "tests/support/waves.hpp"
 
 namespace millwatch::test {
@@ -37,30 +37,30 @@ std::vector<Point> positions(double width) {
   return points;
 }
 
-void time_events(benchmark::State& state, Kernels& kernels, Picker picker, bool from_host) {
-  const auto memory = kernels.host_memory(events().frame().size());
+void time_events(Run& run, Picker picker, bool from_host) {
+  const auto memory = run.kernels.host_memory(events().frame().size());
   std::ranges::copy(events().frame(), memory.get());
   Traces traces = events().traces();
   traces.samples = memory.get();
   const Recipe recipe{.conditioning = {256}, .picker = picker};
-  const auto examiner = kernels.examiner();
+  const auto examiner = run.kernels.examiner();
   examiner->load(traces);
   std::vector<Reading> found = examiner->examine(recipe);  // loads the kernels and takes the memory
-  while (state.KeepRunning()) {
+  run.repeat([&] {
     if (from_host) examiner->load(traces);
     found = examiner->examine(recipe);
-  }
+  });
   const auto twin = cpu_examiner();
   twin->load(traces);
   const auto same = [](const Reading& a, const Reading& b) {
     return a.pick == b.pick && std::abs(a.ratio / b.ratio - 1) < 1e-5;
   };
-  if (!std::ranges::equal(found, twin->examine(recipe), same)) state.SkipWithError("the readings are wrong");
-  state.SetItemsProcessed(state.iterations() * kEvents);
+  if (!std::ranges::equal(found, twin->examine(recipe), same)) run.state.SkipWithError("the readings are wrong");
+  run.state.SetItemsProcessed(run.state.iterations() * kEvents);
 }
 
 /// A tenth of a second of 128 channels at 2 MHz, from a socket's memory, with a burst in every fourth millisecond.
-void time_hits(benchmark::State& state, Kernels& kernels, bool high_pass) {
+void time_hits(Run& run, bool high_pass) {
   constexpr int kChannels = 128;
   constexpr int kPart = 32768;
   constexpr int kParts = 6;
@@ -70,16 +70,16 @@ void time_hits(benchmark::State& state, Kernels& kernels, bool high_pass) {
     std::vector<ChannelState> channels(kChannels, {.offset = 40, .threshold = 30});
     return scanner.scan(scan, channels).hits.size();
   };
-  const auto scanner = kernels.scanner();
+  const auto scanner = run.kernels.scanner();
   std::size_t hits = count(*scanner);
-  while (state.KeepRunning()) {
+  run.repeat([&] {
     for (int part = 0; part < kParts; ++part) hits = count(*scanner);
-  }
-  if (hits < kChannels || hits != count(*cpu_scanner())) state.SkipWithError("the hits are wrong");
-  state.SetItemsProcessed(state.iterations() * kParts * kChannels * kPart);
+  });
+  if (hits < kChannels || hits != count(*cpu_scanner())) run.state.SkipWithError("the hits are wrong");
+  run.state.SetItemsProcessed(run.state.iterations() * kParts * kChannels * kPart);
 }
 
-void time_location(benchmark::State& state, Kernels& kernels) {
+void time_location(Run& run) {
   const Search search = AcousticConfig(vessel_config().settings).layout.search;
   Vessel vessel({});
   std::vector<Point> sources;
@@ -92,63 +92,53 @@ void time_location(benchmark::State& state, Kernels& kernels) {
           {Vessel::sensor(i), 0, std::round(search.surface.distance(sources.back(), Vessel::sensor(i)) * 400) / 400});
     starts.push_back(static_cast<int>(arrivals.size()));
   }
-  const auto locator = kernels.locator();
+  const auto locator = run.kernels.locator();
   std::vector<Fix> fixes = locator->locate(search, arrivals, starts);
-  while (state.KeepRunning()) fixes = locator->locate(search, arrivals, starts);
+  run.repeat([&] { fixes = locator->locate(search, arrivals, starts); });
   if (!std::ranges::equal(fixes, sources,
                           [&](const Fix& fix, Point p) { return search.surface.distance(fix.position, p) < 0.01; }))
-    state.SkipWithError("the positions are wrong");
+    run.state.SkipWithError("the positions are wrong");
 }
 
-void time_similarity(benchmark::State& state, Kernels& kernels) {
+void time_similarity(Run& run) {
   constexpr int kBins = bins_of(kSamples);
   std::mt19937 random(1);
   std::vector<float> values(std::size_t{kSpectra} * kBins);
   std::ranges::generate(values, [&] { return std::generate_canonical<float, 24>(random); });
   std::vector<const float*> spectra(kSpectra);
   for (int i = 0; i < kSpectra; ++i) spectra[i] = &values[i * kBins];
-  const auto comparer = kernels.comparer();
+  const auto comparer = run.kernels.comparer();
   comparer->load(spectra, kBins);
   std::span<float> matrix = comparer->dissimilarities(1);
-  while (state.KeepRunning()) matrix = comparer->dissimilarities(1);
+  run.repeat([&] { matrix = comparer->dissimilarities(1); });
   for (std::size_t cell = 1; cell < matrix.size(); cell += 997) {
     double sum = 0;
     for (int k = 0; k < kBins; ++k) sum += std::abs(spectra[cell / kSpectra][k] - spectra[cell % kSpectra][k]);
-    if (std::abs(matrix[cell] - sum) > 1e-5 * sum) return state.SkipWithError("the distances are wrong");
+    if (std::abs(matrix[cell] - sum) > 1e-5 * sum) return run.state.SkipWithError("the distances are wrong");
   }
 }
 
-void time_neighbours(benchmark::State& state, Kernels& kernels) {
+void time_neighbours(Run& run) {
   const std::vector<Point> points = positions(1);
-  const auto comparer = kernels.comparer();
+  const auto comparer = run.kernels.comparer();
   std::vector<int> counts = comparer->neighbours(points, {}, 0.01);
-  while (state.KeepRunning()) counts = comparer->neighbours(points, {}, 0.01);
-  if (counts != cpu_comparer()->neighbours(points, {}, 0.01)) state.SkipWithError("the counts are wrong");
+  run.repeat([&] { counts = comparer->neighbours(points, {}, 0.01); });
+  if (counts != cpu_comparer()->neighbours(points, {}, 0.01)) run.state.SkipWithError("the counts are wrong");
 }
 
 /// The worst case: all are in one cluster.
-void time_linkage(benchmark::State& state, Kernels& kernels, int count) {
+void time_linkage(Run& run, int count) {
   std::vector<Point> points = positions(0.01);
   points.resize(count);
-  const auto comparer = kernels.comparer();
+  const auto comparer = run.kernels.comparer();
   std::vector<int> labels = link_points(*comparer, points, {}, 0.02);
-  while (state.KeepRunning()) labels = link_points(*comparer, points, {}, 0.02);
-  if (std::ranges::max(labels) != 0) state.SkipWithError("the labels are wrong");
+  run.repeat([&] { labels = link_points(*comparer, points, {}, 0.02); });
+  if (std::ranges::max(labels) != 0) run.state.SkipWithError("the labels are wrong");
 }
 
 template <class Time, class... Arguments>
 void define(const std::string& name, int gpu_iterations, int cpu_iterations, Time time, Arguments... arguments) {
-  for (const auto& [device, iterations] :
-       {std::pair<std::string, int>("gpu", gpu_iterations), {"cpu", cpu_iterations}}) {
-    const auto run = [=, device = device](benchmark::State& state) {
-      if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
-      time(state, *backend(device)->open(), arguments...);
-    };
-    benchmark::RegisterBenchmark(fmt::format("{}/acoustic/{}", device, name).c_str(), run)
-        ->Iterations(iterations)
-        ->UseRealTime()
-        ->Unit(benchmark::kMillisecond);
-  }
+  define_workload("acoustic/" + name, gpu_iterations, cpu_iterations, [=](Run& run) { time(run, arguments...); });
 }
 
 void define_all() {

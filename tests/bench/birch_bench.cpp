@@ -1,13 +1,13 @@
-#include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <string>
 
 #include "pipeline/sensors/birch.hpp"
-#include "tests/support/environment.hpp"
+#include "tests/bench/workload.hpp"
 #include "tests/support/plant_rows.hpp"
 
 namespace millwatch::sensors {
@@ -49,16 +49,13 @@ void check(benchmark::State& state, const MicroClusters& nodes, std::span<const 
   }
 }
 
-void time_summary(benchmark::State& state, const std::string& device, const Workload& work) {
-  const Backend* backend = test::backend(device);
-  if (backend == nullptr) return state.SkipWithError("no GPU");
-  const auto kernels = backend->open();
+void time_summary(test::Run& run, const Workload& work) {
   auto pageable = rows_for(work);
-  const auto pinned = kernels->host_memory(pageable.size() * sizeof(float));
+  const auto pinned = run.kernels.host_memory(pageable.size() * sizeof(float));
   const std::span rows(work.as_pane ? pageable.data() : reinterpret_cast<float*>(pinned.get()), pageable.size());
   if (!work.as_pane) std::ranges::copy(pageable, rows.begin());
 
-  const auto birch = kernels->birch(work.shape);
+  const auto birch = run.kernels.birch(work.shape);
   MicroClusters nodes;
   const auto summarise = [&] {
     birch->reset();
@@ -67,21 +64,15 @@ void time_summary(benchmark::State& state, const std::string& device, const Work
     if (work.as_pane) birch->read(nodes);
   };
   summarise();  // loads the kernels and touches the memory
-  while (state.KeepRunning()) summarise();
+  run.repeat(summarise);
 
-  state.SetItemsProcessed(state.iterations() * work.shape.max_rows);
+  run.state.SetItemsProcessed(run.state.iterations() * work.shape.max_rows);
   birch->read(nodes);
-  check(state, nodes, rows, work.shape.tags, device == "gpu" ? work.gpu_spread_limit : kAnySpread);
+  check(run.state, nodes, rows, work.shape.tags, run.on_gpu ? work.gpu_spread_limit : kAnySpread);
 }
 
-/// The number of iterations is fixed, since each trial of another number would make the rows again.
 void define(const std::string& name, const Workload& work, int gpu_iterations, int cpu_iterations) {
-  for (const auto& [device, iterations] : {std::pair("gpu", gpu_iterations), std::pair("cpu", cpu_iterations)}) {
-    benchmark::RegisterBenchmark(fmt::format("{}/{}", device, name).c_str(), time_summary, device, work)
-        ->Iterations(iterations)
-        ->UseRealTime()
-        ->Unit(benchmark::kMillisecond);
-  }
+  test::define_workload(name, gpu_iterations, cpu_iterations, [work](test::Run& run) { time_summary(run, work); });
 }
 
 void define_half_gigabytes() {

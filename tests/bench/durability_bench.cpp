@@ -1,14 +1,12 @@
 #include <benchmark/benchmark.h>
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <csignal>
 #include <future>
-#include <random>
 #include <thread>
 
 #include "daemon/runtime/clock.hpp"
-#include "daemon/store/disk.hpp"
+#include "tests/support/disk_rate.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/program.hpp"
 
@@ -58,21 +56,6 @@ constexpr std::int64_t kDay = 1440;
 
 std::string settings(const std::string& more) {
   return fmt::format("device: auto\nstreams:\n  mill: {{kind: sensors, silent_after: 0s, {}}}\n", more);
-}
-
-/// Appends 4 MiB and syncs, again and again.
-double synced_write_rate() {
-  const TempDir folder;
-  const store::Descriptor file(open((folder.path() / "file").c_str(), O_WRONLY | O_CREAT, 0600));
-  std::string block(4 << 20, '\0');
-  std::ranges::generate(block, [random = std::mt19937()]() mutable { return static_cast<char>(random()); });
-  const Duration start = uptime();
-  double bytes = 0;
-  for (int i = 0; i < 128; ++i) {
-    bytes += static_cast<double>(write(file.get(), block.data(), block.size()));
-    fdatasync(file.get());
-  }
-  return bytes / to_seconds(uptime() - start);
 }
 
 /// Tags, rows in a message, and whether it is still learning, when the stream has least else to do.

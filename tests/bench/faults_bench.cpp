@@ -1,5 +1,4 @@
 // The stages faults and map, and the search for tags.
-#include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
 #include <random>
@@ -8,26 +7,15 @@
 #include "pipeline/sensors/map/map_training.hpp"
 #include "pipeline/sensors/selection/nsga.hpp"
 #include "pipeline/sensors/selection/problem.hpp"
+#include "tests/bench/workload.hpp"
 #include "tests/support/plant_rows.hpp"
 #include "tests/support/process_data.hpp"
 
 namespace millwatch::sensors {
 namespace {
 
-using Timing = std::function<void(benchmark::State&, Kernels&)>;
-
-void define(const std::string& name, const Timing& timing, int gpu_iterations, int cpu_iterations) {
-  for (const auto& [device, iterations] : {std::pair("gpu", gpu_iterations), std::pair("cpu", cpu_iterations)}) {
-    const auto run = [timing, device](benchmark::State& state) {
-      const Backend* backend = test::backend(device);
-      backend == nullptr ? state.SkipWithError("no GPU") : timing(state, *backend->open());
-    };
-    benchmark::RegisterBenchmark(fmt::format("{}/{}", device, name).c_str(), run)
-        ->Iterations(iterations)
-        ->UseRealTime()
-        ->Unit(benchmark::kMillisecond);
-  }
-}
+using test::Run;
+using Timing = std::function<void(Run&)>;
 
 /// A search soon breeds small subsets, which cost less. This scores one of a fixed size in the place of each.
 class FixedSize final : public SubsetScorer {
@@ -57,7 +45,7 @@ class FixedSize final : public SubsetScorer {
 /// It has the shape of the Tennessee Eastman benchmark, and no scores are remembered. With no `size`, the bred subsets
 /// are scored.
 Timing generation(int tags, int population, std::optional<int> size) {
-  return [=](benchmark::State& state, Kernels& kernels) {
+  return [=](Run& run) {
     selection::TestRows test{test::related_tags(960, tags, 2), {}};
     for (int fault = 0; fault < test::tep::kFaults; ++fault) {
       test.faults.push_back(test::related_tags(test::tep::kFaultyRows, tags, 3 + fault));
@@ -65,28 +53,28 @@ Timing generation(int tags, int population, std::optional<int> size) {
     }
     const selection::Problem problem(test::related_tags(500, tags), test, 0.95);
     const std::unique_ptr<SubsetScorer> scorer =
-        size ? std::make_unique<FixedSize>(kernels, tags, *size, population) : kernels.subset_scorer();
+        size ? std::make_unique<FixedSize>(run.kernels, tags, *size, population) : run.kernels.subset_scorer();
     scorer->load(problem.trial());
     selection::Search search(*scorer, {.tags = tags, .population = population, .seed = 1, .memory = 0});
-    while (state.KeepRunning()) search.advance();
-    state.SetItemsProcessed(state.iterations() * population);
+    run.repeat([&] { search.advance(); });
+    run.state.SetItemsProcessed(run.state.iterations() * population);
   };
 }
 
 /// From rows in ordinary memory to weights there, with the first grid.
 Timing training(map::MapPlan plan, Index rows, Index tags) {
-  return [=](benchmark::State& state, Kernels& kernels) {
+  return [=](Run& run) {
     const Samples samples = test::related_tags(rows, tags).cast<float>();
-    const auto som = kernels.som();
+    const auto som = run.kernels.som();
     SomGrid grid = map::train_map(*som, samples, {plan.side, 1, plan.online});
-    while (state.KeepRunning()) grid = map::train_map(*som, samples, plan);
-    state.counters["quantisation_error"] = map::MapQuality(*som, grid, samples).quantisation_error;
+    run.repeat([&] { grid = map::train_map(*som, samples, plan); });
+    run.state.counters["quantisation_error"] = map::MapQuality(*som, grid, samples).quantisation_error;
   };
 }
 
 /// Each row's score against four states, from pinned memory, as in the stage.
 Timing scoring(Index tags, std::size_t rows) {
-  return [=](benchmark::State& state, Kernels& kernels) {
+  return [=](Run& run) {
     constexpr Index kFitted = 1024;
     std::vector<faults::Ellipsoid> models;
     for (int s = 0; s < 4; ++s) {
@@ -95,9 +83,9 @@ Timing scoring(Index tags, std::size_t rows) {
                                     indices_of(Mask::Constant(kFitted, true)), Column::Ones(kFitted));
       models.emplace_back(scatter, faults::Recipe::for_size(std::nullopt, kFitted, tags));
     }
-    faults::Gauge gauge(kernels);
+    faults::Gauge gauge(run.kernels);
     gauge.load({&models[0], &models[1], &models[2], &models[3]});
-    const auto pinned = kernels.host_memory(rows * tags * sizeof(float));
+    const auto pinned = run.kernels.host_memory(rows * tags * sizeof(float));
     const std::span values(reinterpret_cast<float*>(pinned.get()), rows * tags);
     std::ranges::copy(test::plant_rows(test::four_states(rows), static_cast<int>(tags)), values.begin());
 
@@ -111,22 +99,22 @@ Timing scoring(Index tags, std::size_t rows) {
       }
     };
     score_all();
-    while (state.KeepRunning()) score_all();
-    state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(rows));
-    state.counters["score_per_tag"] = sum / static_cast<double>(values.size());
+    run.repeat(score_all);
+    run.state.SetItemsProcessed(run.state.iterations() * static_cast<std::int64_t>(rows));
+    run.state.counters["score_per_tag"] = sum / static_cast<double>(values.size());
   };
 }
 
 void define_all() {
-  define("selection/generation", generation(52, 1000, 32), 100, 2);
-  define("selection/as_bred", generation(52, 1000, std::nullopt), 100, 10);
-  define("selection/largest", generation(kMostSelectionTags, 7500, 64), 5, 1);
-  define("som/train", training({40, 30, false}, 15000, 3), 50, 3);
-  define("som/train_online", training({40, 30, true}, 15000, 3), 2, 1);
-  define("som/train_wide", training({20, 30, false}, 2048, 2048), 3, 1);
-  define("faults/2048", scoring(2048, 500'000'000 / sizeof(float) / 2048), 20, 1);
+  test::define_workload("selection/generation", 100, 2, generation(52, 1000, 32));
+  test::define_workload("selection/as_bred", 100, 10, generation(52, 1000, std::nullopt));
+  test::define_workload("selection/largest", 5, 1, generation(kMostSelectionTags, 7500, 64));
+  test::define_workload("som/train", 50, 3, training({40, 30, false}, 15000, 3));
+  test::define_workload("som/train_online", 2, 1, training({40, 30, true}, 15000, 3));
+  test::define_workload("som/train_wide", 3, 1, training({20, 30, false}, 2048, 2048));
+  test::define_workload("faults/2048", 20, 1, scoring(2048, 500'000'000 / sizeof(float) / 2048));
   for (const auto& [tags, rows] : {std::pair(40, 1), std::pair(40, 360), std::pair(2048, 1), std::pair(2048, 360)}) {
-    define(fmt::format("faults_block/{}/{}", tags, rows), scoring(tags, rows), 200, 200);
+    test::define_workload(fmt::format("faults_block/{}/{}", tags, rows), 200, 200, scoring(tags, rows));
   }
 }
 

@@ -1,11 +1,12 @@
-#include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <map>
+#include <mutex>
 #include <numeric>
 #include <random>
 
 #include "daemon/demo/campus.hpp"
-#include "tests/support/environment.hpp"
+#include "tests/bench/workload.hpp"
 #include "tests/support/meters.hpp"
 
 namespace millwatch::test {
@@ -19,6 +20,8 @@ constexpr int kChecked = 48;
 /// Simulated buildings, whose cosines crowd near 0.98.
 const Loads& loads_of(int count, bool gaps) {
   static std::map<std::pair<int, bool>, Loads> made;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   Loads& loads = made[{count, gaps}];
   if (!loads.empty()) return loads;
   const demo::Campus campus({.buildings = count, .faults = false});
@@ -51,32 +54,32 @@ struct Site {
 
 /// Times `work`, whose results end up on the host, and gives them to `check` with some of the rows.
 template <class Work, class Check>
-void time_it(benchmark::State& state, const Loads& loads, Work work, Check check) {
+void time_it(Run& run, const Loads& loads, Work work, Check check) {
   auto results = work();  // loads the kernels and takes the memory
-  while (state.KeepRunning()) results = work();
+  run.repeat([&] { results = work(); });
   for (std::size_t i = 0; i < kChecked; ++i) {
     if (!check(results, static_cast<int>(i * loads.size() / kChecked)))
-      return state.SkipWithError("the results are wrong");
+      return run.state.SkipWithError("the results are wrong");
   }
 }
 
 Rows all_of(const Loads& loads) { return {0, static_cast<int>(loads.size())}; }
 
-void time_histogram(benchmark::State& state, Window& window, const Loads& loads) {
+void time_histogram(Run& run, Window& window, const Loads& loads) {
   time_it(
-      state, loads, [&] { return window.histograms(all_of(loads)); },
+      run, loads, [&] { return window.histograms(all_of(loads)); },
       [&](auto found, int row) { return std::ranges::equal(found[row].counts, plain_histogram(loads[row])); });
 }
 
 /// The residuals of a least-squares fit are square to its columns.
 template <bool kWeather>
-void time_parx(benchmark::State& state, Window& window, const Loads& loads) {
+void time_parx(Run& run, Window& window, const Loads& loads) {
   const Site site;
   const auto work = [&] {
     return window.parx(all_of(loads),
                        ParxPlan(0, site.hours_of_day, kWeather ? site.outdoor : std::span<const double>()));
   };
-  time_it(state, loads, work, [&](auto fits, int row) {
+  time_it(run, loads, work, [&](auto fits, int row) {
     const float* a = fits[row * kDayHours + row % 24].coefficients;
     double along = 0;
     double size = 0;
@@ -92,10 +95,10 @@ void time_parx(benchmark::State& state, Window& window, const Loads& loads) {
   });
 }
 
-void time_thermal(benchmark::State& state, Window& window, const Loads& loads) {
+void time_thermal(Run& run, Window& window, const Loads& loads) {
   const Site site;
   const auto work = [&] { return window.thermal(all_of(loads), ThermalPlan(site.outdoor)); };
-  time_it(state, loads, work, [&](auto found, int row) {
+  time_it(run, loads, work, [&](auto found, int row) {
     const int bin = 5 + row % 30;
     std::vector<double> readings;
     for (int t = 0; t < kWindowHours; ++t) {
@@ -107,21 +110,21 @@ void time_thermal(benchmark::State& state, Window& window, const Loads& loads) {
   });
 }
 
-void time_top10(benchmark::State& state, Window& window, const Loads& loads) {
+void time_top10(Run& run, Window& window, const Loads& loads) {
   const auto work = [&] { return window.peers(kWindowHours / 2); };
-  time_it(state, loads, work, [&](auto found, int row) {
+  time_it(run, loads, work, [&](auto found, int row) {
     std::vector<double> cosines;
     for (const auto& other : loads) cosines.push_back(plain_cosine(loads[row], other, kWindowHours / 2));
     const double tenth = found[row].peers[kPeers - 1].cosine;
-    state.counters["tenth_cosine"] += tenth / kChecked;
-    state.counters["within_1e-3"] +=
+    run.state.counters["tenth_cosine"] += tenth / kChecked;
+    run.state.counters["within_1e-3"] +=
         static_cast<double>(std::ranges::count_if(cosines, [&](double c) { return std::abs(c - tenth) < 1e-3; })) /
         kChecked;
     return peer_fault(found[row], cosines, row).empty();
   });
 }
 
-void time_new_hour(benchmark::State& state, Window& window, const Loads& loads) {
+void time_new_hour(Run& run, Window& window, const Loads& loads) {
   std::vector<int> rows(loads.size());
   std::iota(rows.begin(), rows.end(), 0);
   const std::vector<float> values(loads.size(), 1e6);
@@ -129,24 +132,16 @@ void time_new_hour(benchmark::State& state, Window& window, const Loads& loads) 
     window.write(rows, 5, values);
     return window.histograms({rows.back(), 1});  // waits for it
   };
-  time_it(state, loads, work, [&](auto found, int) { return found[0].max == 1e6; });
+  time_it(run, loads, work, [&](auto found, int) { return found[0].max == 1e6; });
 }
 
-void define(const std::string& name, void (*time)(benchmark::State&, Window&, const Loads&), bool with_gaps = true) {
-  for (const auto& [device, count, iterations] :
-       {std::tuple<std::string, int, int>("gpu", 28165, 30), {"cpu", 1000, 10}}) {
-    for (const bool gaps : {false, true}) {
-      if (gaps && !with_gaps) continue;
-      const auto run = [=, device = device, count = count](benchmark::State& state) {
-        if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
-        const auto kernels = backend(device)->open();
-        time(state, *window_of(*kernels, loads_of(count, gaps)), loads_of(count, gaps));
-      };
-      benchmark::RegisterBenchmark(fmt::format("{}/meters/{}{}", device, name, gaps ? "_gaps" : "").c_str(), run)
-          ->Iterations(iterations)
-          ->UseRealTime()
-          ->Unit(benchmark::kMillisecond);
-    }
+void define(const std::string& name, void (*time)(Run&, Window&, const Loads&), bool with_gaps = true) {
+  for (const bool gaps : {false, true}) {
+    if (gaps && !with_gaps) continue;
+    define_workload("meters/" + name + (gaps ? "_gaps" : ""), 30, 10, [=](Run& run) {
+      const Loads& loads = loads_of(run.on_gpu ? 28165 : 1000, gaps);
+      time(run, *window_of(run.kernels, loads), loads);
+    });
   }
 }
 

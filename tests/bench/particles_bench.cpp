@@ -1,8 +1,7 @@
-#include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
 #include "daemon/demo/crystalliser.hpp"
-#include "tests/support/environment.hpp"
+#include "tests/bench/workload.hpp"
 #include "tests/support/pictures.hpp"
 
 namespace millwatch::test {
@@ -19,20 +18,18 @@ struct Workload {
   bool pinned = true;
 };
 
-void time_frames(benchmark::State& state, const std::string& device, const Workload& work) {
-  if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
-  const auto kernels = backend(device)->open();
-  const auto sizer = kernels->sizer();
+void time_frames(Run& run, const Workload& work) {
+  const auto sizer = run.kernels.sizer();
   const Raster raster{work.scene.width, work.scene.height};
   const std::size_t bytes = work.frames * raster.bytes();
-  const auto memory = work.pinned ? kernels->host_memory(bytes) : std::make_unique<std::byte[]>(bytes);
+  const auto memory = work.pinned ? run.kernels.host_memory(bytes) : std::make_unique<std::byte[]>(bytes);
   demo::Crystalliser crystalliser(work.scene);
   for (int i = 0; i < work.frames; ++i)
     std::ranges::copy(crystalliser.next().pixels, memory.get() + i * raster.bytes());
   const Frames frames{raster, {0, 0, raster.width, raster.height}, {memory.get(), bytes}};
 
   std::vector<Measurement> found = sizer->measure(frames, work.recipe);  // loads the kernels and takes the memory
-  while (state.KeepRunning()) found = sizer->measure(frames, work.recipe);
+  run.repeat([&] { found = sizer->measure(frames, work.recipe); });
 
   const auto count = [](const std::vector<Measurement>& all) {
     double particles = 0;
@@ -41,18 +38,13 @@ void time_frames(benchmark::State& state, const std::string& device, const Workl
   };
   const double expected = count(cpu_sizer()->measure(frames, work.recipe));
   if (expected < work.frames * work.scene.crystals / 3 || std::abs(count(found) / expected - 1) > 0.005)
-    state.SkipWithError("the particles are wrong");
-  state.counters["particles_a_frame"] = count(found) / work.frames;
-  state.SetItemsProcessed(state.iterations() * work.frames);
+    run.state.SkipWithError("the particles are wrong");
+  run.state.counters["particles_a_frame"] = count(found) / work.frames;
+  run.state.SetItemsProcessed(run.state.iterations() * work.frames);
 }
 
 void define(const std::string& name, const Workload& work, int gpu_iterations, int cpu_iterations) {
-  for (const auto& [device, iterations] : {std::pair("gpu", gpu_iterations), std::pair("cpu", cpu_iterations)}) {
-    benchmark::RegisterBenchmark(fmt::format("{}/{}", device, name).c_str(), time_frames, device, work)
-        ->Iterations(iterations)
-        ->UseRealTime()
-        ->Unit(benchmark::kMillisecond);
-  }
+  define_workload(name, gpu_iterations, cpu_iterations, [work](Run& run) { time_frames(run, work); });
 }
 
 void define_all() {

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+
+#include "daemon/feeds/sender.hpp"
+#include "millwatch/v1/events.pb.h"
+
+namespace millwatch::load {
+
+struct Parcel {
+  v1::Header header;
+  zmq::message_t frame;
+  /// Or frames, or records.
+  std::uint64_t rows = 0;
+  /// Of its newest data.
+  TimePoint time;
+};
+
+/// An endless supply of a stream's messages.
+struct Source {
+  std::function<Parcel()> next;
+  /// How far the data must be beyond an event's time to decide it.
+  std::function<Duration(const v1::Event&)> lead = [](const v1::Event&) { return Duration{}; };
+};
+
+/// Sends a source to its stream, and remembers when each message was due.
+class Feed {
+ public:
+  Feed(const std::string& ingest, std::string stream, Source source)
+      : stream_(std::move(stream)), source_(std::move(source)), sender_(ingest, stream_) {}
+
+  const std::string& stream() const { return stream_; }
+  /// Without a time, it is due at once.
+  void send(std::optional<Duration> due = std::nullopt);
+  void drain() { sender_.drain(); }
+  /// Returns when they are acknowledged.
+  void send_rows(std::uint64_t rows);
+  /// The same for a time, after which it returns the bytes a second.
+  double flood(Duration time);
+
+  std::uint64_t rows() const { return rows_; }
+  double bytes() const { return bytes_; }
+  /// When the message that decided it was due, if that is one of ours.
+  std::optional<Duration> decided_at(const v1::Event& event) const;
+
+ private:
+  std::string stream_;
+  Source source_;
+  Sender sender_;
+  std::vector<std::pair<TimePoint, Duration>> sent_;
+  std::uint64_t rows_ = 0;
+  double bytes_ = 0;
+};
+
+/// Sends a message to each feed in every period, at even steps, and returns how far it ever fell behind.
+Duration pace(std::span<Feed* const> feeds, Duration period, Duration start, Duration end);
+
+}  // namespace millwatch::load

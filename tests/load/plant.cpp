@@ -1,0 +1,125 @@
+// All four kinds of stream at once, each at its own pace, while one more stream learns over and over.
+#include <fmt/core.h>
+
+#include <future>
+#include <list>
+
+#include "daemon/demo/vessel.hpp"
+#include "daemon/runtime/clock.hpp"
+#include "tests/load/sources.hpp"
+#include "tests/load/trial.hpp"
+
+namespace millwatch::load {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kTags = 1701;
+constexpr Duration kRowPeriod = 3ms;
+constexpr std::int64_t kHopRows = 1000;
+constexpr std::int64_t kBaselineRows = 8 * kHopRows;
+constexpr std::int64_t kFaultEvery = 3500;
+constexpr Duration kFramePeriod = Duration{1s} / 30;
+constexpr int kRecordsPerMessage = 25;
+/// The demo's campus has its first trouble after them.
+constexpr int kFirstDay = 60;
+constexpr int kHistoryDays = 40;
+
+struct Size {
+  explicit Size(double scale)
+      : mills(static_cast<int>(std::ceil(100 * scale))),
+        cameras(static_cast<int>(std::ceil(16 * scale))),
+        meters(static_cast<int>(28165 * scale)),
+        record_step(std::chrono::round<Duration>(200us / scale)) {}
+
+  int mills;
+  int cameras;
+  int meters;
+  Duration record_step;
+};
+
+std::string settings_for(const Options& options, const Size& size, const std::filesystem::path& sensors) {
+  const std::string mill = "{kind: sensors, interval: 3ms, hop: 3s, window: 6s, baseline: 24s, silent_after: 0s}";
+  std::string text = fmt::format(
+      "device: {}\nstreams:\n  learner: {}\n  campus: {{kind: meters, temperature: temp_c, silent_after: 0s}}\n"
+      "  vessel: {{kind: acoustic, records: true, geometry: cylinder, radius: 0.5, speed: 5000, sensors: {}, "
+      "journal: false, queue: 1GiB, silent_after: 0s}}\n",
+      options.device, mill, sensors.string());
+  for (int i = 0; i < size.mills; ++i) text += fmt::format("  mill-{}: {}\n", i, mill);
+  for (int i = 0; i < size.cameras; ++i)
+    text += fmt::format("  camera-{}: {{kind: images, interval: 33ms, journal: false, silent_after: 0s}}\n", i);
+  return text;
+}
+
+template <class Result>
+using Jobs = std::vector<std::future<Result>>;
+
+}  // namespace
+
+void run_plant(const Options& options) {
+  const Size size(options.scale);
+  const SensorRows rows(kTags, kRowPeriod);
+  const CameraFrames frames;
+  const test::TempDir folder;
+  test::LiveDaemon daemon(settings_for(options, size, folder.write("sensors.csv", demo::Vessel::table())));
+  std::list<Feed> feeds;
+  std::vector<Feed*> all;
+  const auto open = [&](const std::string& stream, Source source) {
+    return all.emplace_back(&feeds.emplace_back(daemon.ingest(), stream, std::move(source)));
+  };
+
+  // Streams are not begun at one instant, so their hops and faults are spread evenly.
+  std::vector<SensorRows::Cursor> cursors(size.mills);
+  Jobs<void> lessons;
+  const Duration begun = uptime();
+  for (int i = 0; i < size.mills; ++i) {
+    cursors[i] = {{250}, i * kFaultEvery / size.mills};
+    Feed* mill = open(fmt::format("mill-{}", i), rows.source(cursors[i]));
+    lessons.push_back(std::async(std::launch::async, [&, mill, i] {
+      mill->send_rows(kBaselineRows + 1);
+      cursors[i].shape = {static_cast<std::size_t>(1 + i * kHopRows / size.mills)};
+      mill->send_rows(1);
+      cursors[i].shape = {.fault_every = kFaultEvery};
+    }));
+  }
+  for (int i = 0; i < size.cameras; ++i) open(fmt::format("camera-{}", i), frames.source(1, kFramePeriod, 300 + 7 * i));
+  open("vessel", vessel_records(kRecordsPerMessage, size.record_step))->send_rows(1);
+  open("campus", campus_hours(size.meters, kFirstDay))->send_rows(24 * kHistoryDays);
+  for (Feed* camera : std::span(all).subspan(size.mills, size.cameras)) camera->send_rows(1);
+  for (auto& lesson : lessons) lesson.get();
+  fmt::print("{} streams have learned in {:.0f} s.\n", size.mills, to_seconds(uptime() - begun));
+
+  SensorRows::Cursor learner_cursor{{250}};
+  Feed learner(daemon.ingest(), "learner", rows.source(learner_cursor));
+  Trial trial(daemon, options);
+  const Duration start = uptime() + 50ms;
+  const Duration end = start + std::chrono::round<Duration>(options.seconds * 1s);
+  Jobs<Duration> pacers;
+  std::span<Feed* const> rest = all;
+  const auto pace_next = [&](std::size_t count, Duration period) {
+    pacers.push_back(std::async(std::launch::async, pace, rest.first(count), period, start, end));
+    rest = rest.subspan(count);
+  };
+  for (int left = size.mills; left > 0; left -= 10) pace_next(std::min(left, 10), kRowPeriod);
+  pace_next(size.cameras, kFramePeriod);
+  pace_next(1, kRecordsPerMessage * size.record_step);
+  pace_next(1, 1s);
+  int fits = 0;
+  for (; uptime() < end; ++fits) {
+    if (fits > 0) daemon.ask({"baseline", "relearn", "learner", "--why", "to load the daemon"});
+    learner.send_rows(kBaselineRows + 250);
+  }
+  Duration behind{};
+  for (auto& pacer : pacers) behind = std::max(behind, pacer.get());
+
+  std::int64_t faults = 0;
+  for (const SensorRows::Cursor& cursor : cursors) faults += cursor.faults;
+  fmt::print(
+      "{} streams of {} tags, {} cameras, {:.0f} records a second, and an hour of {} meters each second:\n"
+      "  {} faults sent, {} baselines fitted meanwhile; a sender was at most {:.0f} ms behind\n",
+      size.mills, kTags, size.cameras, 1 / to_seconds(size.record_step), size.meters, faults, fits,
+      1e3 * to_seconds(behind));
+  trial.report(all);
+}
+
+}  // namespace millwatch::load
