@@ -247,20 +247,23 @@ bool DurableStream::checkpoint_due() const {
 
 void DurableStream::commit(bool must_checkpoint) {
   collect();
-  const bool checkpoint = must_checkpoint || checkpoint_due();
+  if (must_checkpoint) return store_and_publish(Checkpoint::kWhole);
+  if (!checkpoint_due()) return store_.has_uncommitted() ? store_and_publish(Checkpoint::kNone) : void();
+  if (!config_.settings.flag(kJournal)) return store_and_publish(Checkpoint::kBrief);
   // An alarm does not wait for a checkpoint that the journal makes up for.
-  if (checkpoint && !must_checkpoint && has_news_ && config_.settings.flag(kJournal)) store_and_publish(false);
-  if (store_.has_uncommitted() || checkpoint) store_and_publish(checkpoint);
+  if (has_news_) store_and_publish(Checkpoint::kNone);
+  store_and_publish(Checkpoint::kWhole);
 }
 
-void DurableStream::store_and_publish(bool checkpoint) {
+void DurableStream::store_and_publish(Checkpoint kind) {
+  const bool checkpoint = kind != Checkpoint::kNone;
   const Duration begun = uptime();
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
   store::StreamStore::Commit commit{.events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal)};
   if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.state();
   if (checkpoint) {
-    commit.state = engine_->stream().save();
+    commit.state = engine_->stream().save(kind == Checkpoint::kBrief);
     commit.shape = config_.kind->shape(settings);
     commit.limits = {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
   }

@@ -35,7 +35,8 @@ class DurableStream {
 
   /// `following` is as in a Message. Throws Refused.
   void push(const v1::stored::Input& message, std::span<const std::byte> frame, std::span<const Message> following);
-  /// Whether the next commit would publish more than routine events.
+  /// Whether the next commit would publish anything, and more than routine events.
+  bool has_events() const { return !events_.empty(); }
   bool has_news() const { return has_news_; }
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);
@@ -59,7 +60,8 @@ class DurableStream {
                     std::span<const Message> following = {});
   void collect();
   bool checkpoint_due() const;
-  void store_and_publish(bool checkpoint);
+  enum class Checkpoint { kNone, kBrief, kWhole };
+  void store_and_publish(Checkpoint kind);
   /// The time that the stages have taken, as they would in a replay.
   Duration work() const;
 

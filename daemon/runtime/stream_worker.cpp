@@ -5,6 +5,7 @@
 #include "daemon/publish/control_errors.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
+#include "daemon/runtime/commit_turns.hpp"
 #include "daemon/store/errors.hpp"
 #include "millwatch/v1/views.pb.h"
 
@@ -20,6 +21,10 @@ constexpr auto kLongestGroup = 100ms;
 constexpr auto kLongestGroupWithNews = 5ms;
 /// A pipeline is shown so many of the messages that wait.
 constexpr std::size_t kLookAhead = 64;
+/// While a group waits for its turn, it takes up new messages so often. A longer one does not wait, or its sender would
+/// run out of room.
+constexpr Duration kNap = 6ms;
+constexpr std::size_t kLongestWaitingGroup = 64;
 constexpr auto kLeastRetryPause = 500ms;
 /// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
 constexpr auto kStorageProof = 3s;
@@ -298,28 +303,43 @@ void StreamWorker::take_look() {
 }
 
 void StreamWorker::process_group() {
-  std::vector<Outcome> outcomes;
-  std::vector<Message> waiting;
-  std::size_t bytes = 0;
-  const Duration start = uptime();
-  std::unique_lock lock(mutex_);
-  // Half of the queue at most, so that senders refill it while the rest is worked on.
-  while (outcomes.size() < queue_.size() && bytes <= capacity_ / 2 &&
-         uptime() - start < (stream_.has_news() ? kLongestGroupWithNews : kLongestGroup)) {
-    while (waiting.size() < std::min(queue_.size(), outcomes.size() + kLookAhead)) {
-      const Queued& later = queue_[waiting.size()];
-      waiting.push_back({later.input.message(), later.delivery.raw()});
-    }
-    const Queued& item = queue_[outcomes.size()];
-    lock.unlock();
-    outcomes.push_back(process(item, std::span(waiting).subspan(outcomes.size() + 1)));
-    bytes += item.delivery.bytes;
-    lock.lock();
-    if (!orders_.empty()) break;
-  }
-  lock.unlock();
+  Group group{uptime()};
+  // Messages that come together show a sender that does not wait for each answer.
+  if (extend(group) && std::max(group.outcomes.size(), last_group_size_) > 1) await_turn(group);
+  last_group_size_ = group.outcomes.size();
   if (stream_.is_open()) stream_.commit();
-  settle(std::move(outcomes));
+  settle(std::move(group.outcomes));
+}
+
+/// By the messages that wait. False if it is time to commit.
+bool StreamWorker::extend(Group& group) {
+  std::unique_lock lock(mutex_);
+  for (std::size_t next = group.outcomes.size(); next < queue_.size(); ++next) {
+    // Half of the queue at most, so that senders refill it while the rest is worked on.
+    if (group.bytes > capacity_ / 2 ||
+        uptime() - group.start >= (stream_.has_news() ? kLongestGroupWithNews : kLongestGroup))
+      return false;
+    while (group.messages.size() < std::min(queue_.size(), next + kLookAhead)) {
+      const Queued& later = queue_[group.messages.size()];
+      group.messages.push_back({later.input.message(), later.delivery.raw()});
+    }
+    const Queued& item = queue_[next];
+    lock.unlock();
+    group.outcomes.push_back(process(item, std::span(group.messages).subspan(next + 1)));
+    group.bytes += item.delivery.bytes;
+    lock.lock();
+    if (!orders_.empty()) return false;
+  }
+  return !stream_.has_events() && group.outcomes.size() < kLongestWaitingGroup && group.bytes < capacity_ / 8;
+}
+
+void StreamWorker::await_turn(Group& group) {
+  static CommitTurns turns;
+  for (const Duration turn = turns.take(uptime()); uptime() < turn;) {
+    const std::size_t before = group.outcomes.size();
+    std::this_thread::sleep_for(std::min(kNap, turn - uptime()));
+    if (!extend(group) || group.outcomes.size() == before) return;
+  }
 }
 
 Outcome StreamWorker::process(const Queued& item, std::span<const Message> following) {

@@ -89,6 +89,14 @@ class StreamWorker {
     Answer answer;
     bool needs_stream = true;
   };
+  /// Messages that are committed together, from the front of the queue.
+  struct Group {
+    Duration start;
+    std::vector<Outcome> outcomes;
+    std::size_t bytes = 0;
+    /// Those, and some that wait behind them.
+    std::vector<Message> messages;
+  };
 
   void give(Order order);
   void run(const std::stop_token& stop);
@@ -97,6 +105,8 @@ class StreamWorker {
   void carry_out_order(const std::stop_token& stop);
   void take_look();
   void process_group();
+  bool extend(Group& group);
+  void await_turn(Group& group);
   Outcome process(const Queued& item, std::span<const Message> following);
   void settle(std::vector<Outcome> outcomes);
   void leave_gpu(const std::string& why);
@@ -123,6 +133,7 @@ class StreamWorker {
   bool preparing_views_ = true;
   /// A commit has had to wait, and its alarm is not stored yet.
   bool has_stalled_ = false;
+  std::size_t last_group_size_ = 0;
   Duration opened_at_{};
   Duration open_cost_{};
   std::promise<void> start_;

@@ -11,7 +11,7 @@ namespace millwatch {
 namespace {
 
 /// The widest row has no more parts.
-constexpr unsigned kLargestCrew = 8;
+constexpr unsigned kMostHelpers = 8;
 
 /// A helper may come to it after it has ended, and then finds no part left.
 struct Job {
@@ -25,6 +25,11 @@ struct Job {
     }
   }
 
+  void finish() {
+    join_in();
+    unfinished.wait();
+  }
+
   std::size_t parts;
   const std::function<void(std::size_t)>& work;
   std::atomic<std::size_t> next = 0;
@@ -36,11 +41,27 @@ class ThreadCrew final : public Crew {
   explicit ThreadCrew(std::size_t helpers) : helpers_(helpers), pool_(helpers) {}
 
  private:
+  std::shared_ptr<Job> start(std::size_t parts, const std::function<void(std::size_t)>& work,
+                             std::size_t wanted) const {
+    auto job = std::make_shared<Job>(parts, work);
+    for (std::size_t i = 0; i < std::min(helpers_, wanted); ++i) boost::asio::post(pool_, [job] { job->join_in(); });
+    return job;
+  }
+
   void spread(std::size_t parts, const std::function<void(std::size_t)>& work) const override {
-    const auto job = std::make_shared<Job>(parts, work);
-    for (std::size_t i = 0; i < std::min(helpers_, parts - 1); ++i) boost::asio::post(pool_, [job] { job->join_in(); });
-    job->join_in();
-    job->unfinished.wait();
+    start(parts, work, parts - 1)->finish();
+  }
+
+  void fork(const std::function<void()>& own, const std::function<void()>& other) const override {
+    const std::function<void(std::size_t)> work = [&](std::size_t) { other(); };
+    const auto job = start(1, work, 1);
+    try {
+      own();
+    } catch (...) {
+      job->finish();
+      throw;
+    }
+    job->finish();
   }
 
   std::size_t helpers_;
@@ -52,7 +73,7 @@ class ThreadCrew final : public Crew {
 std::unique_ptr<Crew> thread_crew(std::size_t helpers) { return std::make_unique<ThreadCrew>(helpers); }
 
 const Crew& shared_crew() {
-  static const auto crew = thread_crew(std::clamp(std::thread::hardware_concurrency() / 2, 1U, kLargestCrew) - 1);
+  static const auto crew = thread_crew(std::min(std::thread::hardware_concurrency() / 2, kMostHelpers));
   return *crew;
 }
 

@@ -13,7 +13,9 @@ namespace {
 constexpr int kTile = 8;
 constexpr int kWarps = 4;
 /// More rows go in parts, each of which travels while the one before it is worked on.
-constexpr std::size_t kPartBytes = 4 << 20;
+/// The host judges one meanwhile, so even a few megabytes are cut up.
+constexpr std::size_t kLeastPartBytes = 1 << 20;
+constexpr std::size_t kMostPartBytes = 4 << 20;
 
 /// Some axes of one basis. The first three are places in the table of values.
 struct Tile {
@@ -109,7 +111,7 @@ class GpuProjector final : public sensors::Projector {
     const std::size_t tags = models_.tags;
     const std::size_t count = rows.size() / tags;
     if (count == 0) return;
-    part_ = std::min(count, kPartBytes / sizeof(float) / tags);
+    part_ = std::min(count, std::clamp(rows.size_bytes() / 4, kLeastPartBytes, kMostPartBytes) / sizeof(float) / tags);
     if (const std::size_t bytes = part_ * tags * sizeof(float); bytes > capacity_) {
       inbox_.emplace(stream_, capacity_ = std::bit_ceil(bytes));
     }
@@ -127,7 +129,7 @@ class GpuProjector final : public sensors::Projector {
     }
   }
 
-  std::span<const float> result(std::size_t row) override {
+  std::span<const float> result(std::size_t row, std::optional<std::size_t> /*basis*/) override {
     for (; ready_ <= row; ready_ += part_) arrived_[ready_ / part_].wait();
     return out_.subspan(row * models_.stride, models_.stride);
   }

@@ -71,15 +71,20 @@ class AcousticPipeline final : public Pipeline {
   std::string shortfall() const override { return rows_.processed == 0 ? "there are no samples" : ""; }
   Duration patience() const override { return config_.records ? Duration{1h} : 1min; }
 
-  std::string save() override { return pack(kFormat, admission_, intake_->save(), timeline_, waveform_); }
+  std::string save() override { return save_with(timeline_.spectra()); }
+  std::string save_briefly() override { return save_with({}); }
 
   void restore(const std::string& state) override {
     std::string intake;
-    unpack(kFormat, state, admission_, intake, timeline_, waveform_);
+    unpack(kFormat, state, admission_, intake, timeline_, waveform_, timeline_.spectra());
     intake_->restore(intake);
   }
 
  private:
+  std::string save_with(const Spectra& spectra) {
+    return pack(kFormat, admission_, intake_->save(), timeline_, waveform_, spectra);
+  }
+
   AcousticConfig config_;
   StageObserver& observer_;
   const RowCounts& rows_;

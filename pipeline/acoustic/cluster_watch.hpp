@@ -14,6 +14,7 @@ class ClusterWatch {
   /// Takes its spectra.
   void add(Burst& burst);
   void judge(TimePoint time);
+  Spectra& spectra() { return window_.spectra(); }
 
   template <class Archive>
   void serialize(Archive& archive) {

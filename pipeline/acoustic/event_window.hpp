@@ -39,6 +39,9 @@ struct Families {
 /// "; 9 of 11 compared are alike", from the sizes of the families, or "" if there are none.
 std::string likeness_clause(std::span<const std::uint32_t> sizes);
 
+/// By the burst's number.
+using Spectra = std::multimap<std::uint64_t, Spectrum>;
+
 /// The latest located bursts, oldest first, with at most `max_events` spectra in all.
 class EventWindow {
  public:
@@ -59,9 +62,12 @@ class EventWindow {
   Families families(std::span<const int> cluster);
   Point centre(std::span<const int> cluster) const;
 
+  /// They are saved apart from the rest, which can do without them.
+  Spectra& spectra() { return spectra_; }
+
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(members_, rate_, spectra_);
+    archive(members_, rate_);
   }
 
  private:
@@ -72,8 +78,7 @@ class EventWindow {
   std::deque<Member> members_;
   /// The lowest since it was last empty.
   double rate_ = INFINITY;
-  /// By the burst's number.
-  std::multimap<std::uint64_t, Spectrum> spectra_;
+  Spectra spectra_;
 };
 
 }  // namespace millwatch::acoustic

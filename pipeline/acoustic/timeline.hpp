@@ -32,6 +32,8 @@ class Timeline {
   void follow_settings();
 
   std::optional<TimePoint> now() const { return now_; }
+  /// Not among what is serialised.
+  Spectra& spectra() { return clusters_.spectra(); }
   bool is_waiting() const { return unjudged_ || !hops_.empty() || !hits_.empty(); }
 
   template <class Archive>

@@ -18,7 +18,7 @@ BucketTally::Columns BucketTally::Columns::of(Bucket& bucket, std::size_t first)
   return bucket.below.empty() ? Columns{means} : Columns{means, &bucket.below[first], &bucket.above[first]};
 }
 
-// Every value of a stream passes through these three, so their loops have no branches and are vectorised.
+// Every value of a stream passes through these, so their loops have no branches and are vectorised.
 
 MILLWATCH_WIDEST void BucketTally::clear(std::size_t columns) {
   for (std::size_t j = 0; j < columns; ++j) {
@@ -52,6 +52,28 @@ MILLWATCH_WIDEST void BucketTally::write(const Columns& out) const {
     const double mean = means[j] = sum_[j] / rows_[j];
     out.below[j] = static_cast<float>(mean - low_[j]);
     out.above[j] = static_cast<float>(high_[j] - mean);
+  }
+}
+
+MILLWATCH_WIDEST void BucketTally::merge(const FourRows& rows, const Columns& out) {
+  double* __restrict means = out.means.data();
+  float* __restrict below = out.below;
+  float* __restrict above = out.above;
+  for (std::size_t j = 0, count = out.means.size(); j < count; ++j) {
+    double sum = 0;
+    double valid = 0;
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (const auto& row : rows) {
+      const double value = row[j];
+      sum += std::isnan(value) ? 0 : value;
+      valid += std::isnan(value) ? 0 : 1;
+      low = value < low ? value : low;
+      high = value > high ? value : high;
+    }
+    const double mean = means[j] = sum / valid;
+    below[j] = static_cast<float>(mean - low);
+    above[j] = static_cast<float>(high - mean);
   }
 }
 

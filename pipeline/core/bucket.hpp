@@ -60,6 +60,10 @@ class BucketTally {
   void add(const Columns& part, std::uint32_t rows);
   void write(const Columns& out) const;
 
+  using FourRows = std::array<std::array<double, kPartColumns>, 4>;
+  /// The same result, in a third of the time, for what most merges are.
+  static void merge(const FourRows& rows, const Columns& out);
+
  private:
   void clear(std::size_t columns);
 

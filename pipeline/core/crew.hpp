@@ -18,12 +18,21 @@ class Crew {
     for (std::size_t part = 0; part < parts; ++part) work(part);
   }
 
+  /// Does `own` on the calling thread, and `other`, which must not throw, perhaps at the same time.
+  void side_by_side(std::size_t values, const std::function<void()>& own, const std::function<void()>& other) const {
+    values >= kLeastValues ? fork(own, other) : Crew::fork(own, other);
+  }
+
  private:
   /// Fewer are done before another processor has woken.
   static constexpr std::size_t kLeastValues = 1 << 17;
 
   virtual void spread(std::size_t parts, const std::function<void(std::size_t)>& work) const {
     for (std::size_t part = 0; part < parts; ++part) work(part);
+  }
+  virtual void fork(const std::function<void()>& own, const std::function<void()>& other) const {
+    own();
+    other();
   }
 };
 

@@ -34,7 +34,10 @@ class MixedProjector final : public sensors::Projector {
     chosen_ = gpu_ && rows.size() * axes_ > kSmallProjection ? gpu_.get() : cpu_.get();
     chosen_->project(rows);
   }
-  std::span<const float> result(std::size_t row) override { return chosen_->result(row); }
+  std::span<const float> result(std::size_t row, std::optional<std::size_t> basis) override {
+    return chosen_->result(row, basis);
+  }
+  bool is_lazy() const override { return chosen_->is_lazy(); }
 
  private:
   Kernels& kernels_;

@@ -152,6 +152,8 @@ class Pipeline {
 
   /// Versioned, and the same on both back ends.
   virtual std::string save() = 0;
+  /// The same without what is large and raises no alarm, for a stream that a crash may cost some data anyway.
+  virtual std::string save_briefly() { return save(); }
   virtual void restore(const std::string& state) = 0;
 };
 

@@ -157,10 +157,10 @@ std::vector<v1::Event> Stream::take_events() {
   return events;
 }
 
-std::string Stream::save() {
+std::string Stream::save(bool briefly) {
   draw_excerpt();
   return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
-              desk_.latest(), digest_, excerpts_, pipeline_->save());
+              desk_.latest(), digest_, excerpts_, briefly ? pipeline_->save_briefly() : pipeline_->save());
 }
 
 void Stream::restore(const std::string& state) {

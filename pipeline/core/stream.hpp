@@ -54,7 +54,7 @@ class Stream {
   const AlarmDesk& desk() const { return desk_; }
 
   /// Take the events first.
-  std::string save();
+  std::string save(bool briefly = false);
   void restore(const std::string& state);
 
  private:

@@ -21,6 +21,12 @@ struct Draft : RowPeriod {
 void fill(const Draft& draft, const Thinned::Rows& rows, std::size_t first_column, const BucketTally::Columns& out) {
   if (out.means.empty()) return;
   if (draft.is_row()) return rows.read(draft.row, first_column, out.means);
+  if (draft.drafts.size() == std::tuple_size_v<BucketTally::FourRows> && draft.drafts[0].is_row()) {
+    alignas(64) BucketTally::FourRows four;
+    for (std::size_t i = 0; i < four.size(); ++i)
+      rows.read(draft.drafts[i].row, first_column, std::span(four[i]).first(out.means.size()));
+    return BucketTally::merge(four, out);
+  }
   BucketTally tally(out.means.size());
   for (const Bucket* part : draft.stored) tally.add(*part, first_column);
   alignas(64) std::array<double, kPartColumns> means;

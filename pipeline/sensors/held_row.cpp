@@ -9,6 +9,9 @@ namespace millwatch::sensors {
 namespace {
 
 constexpr std::uint32_t kMostRows = std::uint32_t{1} << 31;
+/// A processor foresees no writes that jump from row to row, so the cache lines of a later one are asked for.
+constexpr std::size_t kRowsAhead = 4;
+constexpr std::size_t kInLine = 16;
 
 }  // namespace
 
@@ -30,7 +33,7 @@ HeldRow::HeldRow(const std::vector<ScaledTag>& tags) : tags_(tags), parts_(parts
     part.first = i - j;
     if (!tags[i].sentinels.empty()) part.with_sentinels.push_back(j);
     part.median[j] = tags[i].median;
-    part.scale[j] = tags[i].scale;
+    part.per_unit[j] = 1 / tags[i].scale;
     part.hold[j] = tags[i].hold;
     part.most_repeats[j] = tags[i].most_repeats;
   }
@@ -38,8 +41,9 @@ HeldRow::HeldRow(const std::vector<ScaledTag>& tags) : tags_(tags), parts_(parts
 }
 
 /// Its loops choose by masks, as the compiler would make branches of conditions, and then not vectorise them.
-MILLWATCH_WIDEST void HeldRow::Part::take_row(const double* __restrict values, float* __restrict scaled,
-                                              std::uint32_t* __restrict ages, std::uint32_t* __restrict stale) {
+MILLWATCH_WIDEST std::uint32_t HeldRow::Part::take_row(const double* __restrict values, float* __restrict scaled,
+                                                       std::uint32_t* __restrict ages,
+                                                       std::uint32_t* __restrict stale) {
   const auto mask = [](bool condition) { return -static_cast<std::uint32_t>(condition); };
   const auto least = [](auto a, auto b) { return a < b ? a : b; };
   const auto most = [](auto a, auto b) { return a > b ? a : b; };
@@ -57,7 +61,7 @@ MILLWATCH_WIDEST void HeldRow::Part::take_row(const double* __restrict values, f
     changed[j] = mask(std::abs(now - before) > 0);
     repeated[j] = mask((given == before) & (given != 0));
     // The offset goes before narrowing, so that a large one costs no precision.
-    scaled[j] = static_cast<float>((now - median[j]) / scale[j]);
+    scaled[j] = static_cast<float>((now - median[j]) * per_unit[j]);
   }
   std::uint32_t all_ages = 0;
   for (std::size_t j = 0; j < count; ++j) {
@@ -71,12 +75,13 @@ MILLWATCH_WIDEST void HeldRow::Part::take_row(const double* __restrict values, f
     scaled[j] =
         std::bit_cast<float>(std::bit_cast<std::uint32_t>(most(least(scaled[j], kLimit), -kLimit)) & ~never_came);
   }
-  oldest |= all_ages;
+  return all_ages;
 }
 
 void HeldRow::Part::take(const RowRun& rows, const Output& out, std::span<const ScaledTag> all) {
   alignas(64) Field<double> values;
   Field<int> places;
+  Field<std::uint32_t> ages;
   Field<std::uint32_t> stale;
   for (std::size_t j = 0; j < size; ++j) places[j] = rows.place_of(column[j]);
   std::fill_n(stale.begin(), size, 0);
@@ -85,7 +90,12 @@ void HeldRow::Part::take(const RowRun& rows, const Output& out, std::span<const 
     rows.read(i, std::span(places).first(size), std::span(values).first(size));
     for (const std::size_t j : with_sentinels) values[j] = good_value(all[first + j], values[j]);
     float* scaled = &out.values[i * all.size() + first];
-    take_row(values.data(), scaled, &out.ages[i * all.size() + first], stale.data());
+    if (i + kRowsAhead < rows.size()) {
+      for (std::size_t j = 0; j < size; j += kInLine) __builtin_prefetch(&scaled[kRowsAhead * all.size() + j], 1, 2);
+    }
+    const std::uint32_t oldest_of_row = take_row(values.data(), scaled, ages.data(), stale.data());
+    if (oldest_of_row != 0) std::copy_n(ages.begin(), size, &out.ages[i * all.size() + first]);
+    oldest |= oldest_of_row;
     if (float* sample = out.sample(rows.slot() + static_cast<std::int64_t>(i))) {
       for (std::size_t j = 0; j < size; ++j) sample[first + j] = is_stale(j) ? NAN : scaled[j];
     }

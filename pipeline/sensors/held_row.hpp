@@ -20,7 +20,7 @@ double good_value(const ScaledTag& tag, std::span<const double> row);
 class HeldRow {
  public:
   struct Output {
-    /// As in a RowBlock.
+    /// As in a RowBlock. The ages must be 0 beforehand, as most stay so and are not written.
     std::span<float> values;
     std::span<std::uint32_t> ages;
     /// Gains the tags that are stale in any of the rows.
@@ -54,13 +54,14 @@ class HeldRow {
   /// Some neighbouring tags, with an array for each field, so that its loop is vectorised.
   struct alignas(64) Part {
     void take(const RowRun& rows, const Output& out, std::span<const ScaledTag> all);
-    void take_row(const double* values, float* scaled, std::uint32_t* ages, std::uint32_t* stale);
+    /// Returns as HeldRow::take() does.
+    std::uint32_t take_row(const double* values, float* scaled, std::uint32_t* ages, std::uint32_t* stale);
     bool frozen(std::size_t j) const { return repeats[j] > most_repeats[j]; }
     bool is_stale(std::size_t j) const { return age[j] > hold[j] || frozen(j) || std::isnan(value[j]); }
 
     Field<std::uint32_t> column;
     Field<double> median;
-    Field<double> scale;
+    Field<double> per_unit;
     Field<std::uint32_t> hold;
     Field<std::uint32_t> most_repeats;
 

@@ -120,8 +120,13 @@ void PaneBuilder::drain(PaneListener& listener) {
     const InStage stage(services_.observer, "birch");
     birch_->add(block_values_.first(values));
   }
-  listener.on_rows({block_times_, block_values_.first(values), std::span(block_ages_).first(values),
-                    std::exchange(block_oldest_, 0)});
+  listener.on_rows({block_times_, block_values_.first(values), std::span(block_ages_).first(values), block_oldest_});
+  clear_block();
+}
+
+void PaneBuilder::clear_block() {
+  if (std::exchange(block_oldest_, 0) != 0)
+    std::fill_n(block_ages_.begin(), block_times_.size() * scaling_.tags.size(), 0);
   block_times_.clear();
 }
 
@@ -159,7 +164,7 @@ void PaneBuilder::restart() {
   flat_held_.clear();
   for (const ScaledTag& tag : scaling_.flat) flat_held_.push_back(tag.median);
   pane_.flat_age.setZero(std::ssize(scaling_.flat));
-  block_times_.clear();
+  clear_block();
   pane_start_.reset();
   open_pane();
 }

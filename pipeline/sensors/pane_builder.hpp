@@ -34,6 +34,7 @@ class PaneBuilder {
 
  private:
   void make_room(std::size_t rows);
+  void clear_block();
   void take(const RowRun& rows);
   void watch_flat_tags(const RowRun& rows, std::size_t first);
   void open_pane();

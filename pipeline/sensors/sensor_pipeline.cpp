@@ -48,7 +48,7 @@ class SensorPipeline final : public Pipeline {
   void push(const Message& message) override {
     const InStage timed(services_.observer, "grid");
     const bool only_monitors = monitor_ && !learning_ && pushed_to_ == nullptr;
-    intake().push(message, only_monitors ? [this](const RowRun& rows) { watch(rows, false); } : Intake::RunSink());
+    intake().push(message, only_monitors ? [this](const RowRun& rows) { on_run(rows); } : Intake::RunSink());
     if (monitor_) monitor_->drain();
   }
 
@@ -205,17 +205,23 @@ class SensorPipeline final : public Pipeline {
     return last ? config_.time_of(*last + 1) : time_of(monitor_->report().end());
   }
 
-  void watch(const RowRun& rows, bool suppressed) {
-    inputs_.add(rows, suppressed, monitor_.get());
-    if (!monitor_) return;
+  void judge(const RowRun& rows, bool suppressed) {
     if (!live_start_) live_start_ = rows.slot();
     live_span_ = rows.slot() + std::ssize(rows) - *live_start_;
     suppressed ? monitor_->add_suppressed(rows) : monitor_->add(rows);
   }
 
+  void on_run(const RowRun& rows) {
+    judge(rows, false);
+    // Judging the rows is work for one core, and so leaves the others to the history.
+    services_.crew.side_by_side(
+        rows.size() * rows.width(), [&] { monitor_->drain(); }, [&] { inputs_.add(rows, false, monitor_.get()); });
+  }
+
   void on_row(std::int64_t slot, const RowScreen::Screened& row) {
     learn_if_due(slot);
-    watch({slot, row.values}, row.suppressed);
+    inputs_.add({slot, row.values}, row.suppressed, monitor_.get());
+    if (monitor_) judge({slot, row.values}, row.suppressed);
     if (!learning_) return;
     lesson_.add(slot, row);
     if (lesson_.over_limit() && !lesson_.enough_rows()) return start_again(slot, lesson_.over_limit_text());

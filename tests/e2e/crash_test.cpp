@@ -206,5 +206,23 @@ TEST(Consoles, AreToldOfEventsThatTheHistoryNoLongerHas) {
   EXPECT_THAT(watched.out, HasSubstr("ABRUPT_CHANGE raised"));
 }
 
+TEST(Crash, StreamsThatTakeTurnsAtTheDiskAcknowledgeOnlyWhatItHas) {
+  constexpr int kStreams = 24;
+  constexpr int kRows = 150;
+  std::string settings = "device: cpu\nstreams:\n";
+  for (int i = 0; i < kStreams; ++i) settings += fmt::format("  mill-{}: {{kind: sensors}}\n", i);
+  LiveDaemon daemon(settings);
+  std::deque<Sender> senders;
+  for (int i = 0; i < kStreams; ++i) senders.emplace_back(daemon.ingest(), fmt::format("mill-{}", i));
+  for (int minute = 0; minute < kRows; ++minute) {
+    for (Sender& sender : senders) send_rows(sender, row(minute));
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+  for (Sender& sender : senders) sender.drain();
+  daemon.stop(SIGKILL);
+  daemon.start();
+  EXPECT_EQ(daemon.metric("rows_processed_total"), kStreams * kRows);
+}
+
 }  // namespace
 }  // namespace millwatch::test

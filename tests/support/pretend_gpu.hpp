@@ -73,7 +73,9 @@ class PretendGpu final : public Backend, public Kernels {
       tell();
       real->project(rows);
     }
-    std::span<const float> result(std::size_t row) override { return real->result(row); }
+    std::span<const float> result(std::size_t row, std::optional<std::size_t> basis) override {
+      return real->result(row, basis);
+    }
 
     std::unique_ptr<sensors::Projector> real = sensors::cpu_projector();
     std::function<void()> tell;

@@ -408,5 +408,27 @@ TEST(AcousticInput, SettingsThatCannotWorkSayWhy) {
   expect(kSquare, {"baseline_file=a.wav"}, "no baseline");
 }
 
+TEST_P(AcousticStream, ABriefCheckpointLacksTheSpectraAndKeepsTheAlarms) {
+  const StreamConfig config = acoustic_config(kSquare, {"records=true"});
+  const auto knock_on = [&](Rig& rig, int first, int last) {
+    for (int i = first; i < last; ++i) play(rig, knock(kSquare, kSource, 3000, i), kNoon + 2s * i);
+    rig.flush();
+  };
+  Rig whole(config, kernels());
+  knock_on(whole, 0, 60);
+  ASSERT_THAT(alarms_in(whole.events()), SizeIs(1));
+  const std::string brief = whole.stream().save(true);
+  EXPECT_LT(brief.size(), whole.stream().save().size() / 4);
+
+  Rig resumed(config, kernels());
+  resumed.stream().restore(brief);
+  const auto said = std::ssize(whole.events());
+  knock_on(whole, 60, 300);
+  knock_on(resumed, 60, 300);
+  const auto expected = alarm_outline({whole.events().begin() + said, whole.events().end()});
+  EXPECT_THAT(expected, testing::Not(IsEmpty()));
+  EXPECT_EQ(alarm_outline(resumed.events()), expected);
+}
+
 }  // namespace
 }  // namespace millwatch::test

@@ -36,12 +36,29 @@ TEST(AutoDevice, ProjectsFewRowsAndNarrowOnesOnTheCpu) {
         sensors::Basis{std::vector<float>(tags), std::vector<float>(tags, 1), std::vector<float>(32 * tags, 1)}});
     const std::vector<float> values(rows * tags, 1);
     projector->project(values);
-    EXPECT_EQ(projector->result(rows - 1)[0], tags);
+    EXPECT_EQ(projector->result(rows - 1, 0)[0], tags);
     return std::exchange(launches, 0) > 0;
   };
   EXPECT_FALSE(takes_gpu(2048, 1));
   EXPECT_TRUE(takes_gpu(2048, 360));
   EXPECT_FALSE(takes_gpu(40, 10'000));
+}
+
+TEST(AutoDevice, TheStatesThatTheCpuPassesOverChangeNoEvent) {
+  History history({.tags = 260}, 17);
+  history.alter(history.plant.names()[3], [](double day, double value) { return day > 16.5 ? value + 500 : value; });
+  const auto events_on = [&](Kernels& kernels) {
+    Rig rig(kernels, {"stages=[faults]", "faults.trend=rows"});
+    rig.feed(history.rows);
+    EXPECT_GT(rig.baseline().states_size(), 1);
+    EXPECT_THAT(alarm_outline(rig.events()), testing::Contains(HasSubstr("FAULT")));
+    return as_json(rig.events());
+  };
+  const std::vector<std::string> found = events_on(*backend("cpu")->open());
+  PretendGpu thorough({});
+  const std::vector<std::string> expected = events_on(thorough);
+  ASSERT_EQ(found.size(), expected.size());
+  for (std::size_t i = 0; i < found.size(); ++i) ASSERT_EQ(found[i], expected[i]);
 }
 
 TEST(Profiler, IsShownTheStagesNested) {

@@ -46,6 +46,17 @@ TEST(Crew, ACallerDoesNotWaitForHelpersThatAreBusy) {
   released.notify_all();
 }
 
+TEST(Crew, WhatRunsBesideHasEndedWhenTheCallersOwnWorkThrows) {
+  for (const std::size_t helpers : {0, 2}) {
+    const auto crew = thread_crew(helpers);
+    int others = 0;
+    for (int round = 1; round <= 100; ++round) {
+      EXPECT_THROW(crew->side_by_side(SIZE_MAX, [] { throw DeviceError("lost"); }, [&] { ++others; }), DeviceError);
+      EXPECT_EQ(others, round);
+    }
+  }
+}
+
 TEST(Thinned, ManyRowsAtOnceLeaveWhatOneByOneDo) {
   std::mt19937 random(1);
   const auto crew = thread_crew(2);

@@ -30,11 +30,13 @@ double plain_distance(const Ellipsoid& model, const Row& row, const Indices& tag
   return (off.array() * solve(covariance_of(model)(tags, tags), off).array()).sum();
 }
 
-std::vector<float> results_of(Projector& projector, std::span<const float> rows, Index tags) {
+std::vector<float> results_of(Projector& projector, std::span<const float> rows, Index tags, std::size_t bases = 1) {
   projector.project(rows);
   std::vector<float> results;
-  for (std::size_t i = 0; i < rows.size() / tags; ++i)
-    std::ranges::copy(projector.result(i), std::back_inserter(results));
+  for (std::size_t i = 0; i < rows.size() / tags; ++i) {
+    for (std::size_t basis = 1; basis < bases; ++basis) projector.result(i, basis);
+    std::ranges::copy(projector.result(i, 0), std::back_inserter(results));
+  }
   return results;
 }
 
@@ -52,7 +54,7 @@ TEST_P(Projection, AgreesWithFloat64AtEveryShape) {
     Table rows = related_tags(count, tags).cast<float>().cast<double>();
     rows(count / 2, tags / 2) = NAN;
     projector->load(bases);
-    const std::vector<float> results = results_of(*projector, floats(rows), tags);
+    const std::vector<float> results = results_of(*projector, floats(rows), tags, bases.size());
     auto result = results.begin();
     for (Index i = 0; i < count; ++i) {
       for (const Basis& basis : bases) {

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "daemon/runtime/commit_turns.hpp"
 #include "daemon/store/errors.hpp"
 #include "daemon/store/stream_store.hpp"
 #include "tests/support/program.hpp"
@@ -190,6 +191,14 @@ TEST_F(Store, TheHistoryKeepsWithinItsSizeAndAgeAndItsNumbersGoOn) {
   reopen();
   ASSERT_EQ(history().size(), 1);
   EXPECT_EQ(store->database().head().latest().at("trend/mill"), 1000);
+}
+
+TEST(CommitTurns, ALoneStreamNeverWaitsAndACrowdWaitsATenthOfASecondAtMost) {
+  using namespace std::chrono_literals;
+  CommitTurns turns;
+  for (Duration now = 1s; now < 2s; now += 3ms) EXPECT_EQ(turns.take(now), now);
+  for (int stream = 0; stream < 300; ++stream) EXPECT_EQ(turns.take(5s), 5s + 1ms * std::min(stream, 100));
+  EXPECT_EQ(turns.take(5200ms), 5200ms);
 }
 
 }  // namespace

@@ -125,8 +125,8 @@ TEST_P(WaveformKernels, HitsFollowTheirDefinitionWhateverTheBlocks) {
 
 TEST_P(WaveformKernels, RecordsOfAnyLengthFollowTheDefinitions) {
   const auto examiner = kernels().examiner();
-  for (const int length : {32, 33, 255, 1009, 1024, 1500}) {
-    Sound sound = crackle(length > 1000 ? 3 : 11, length, 1, length);
+  for (const int length : {32, 33, 255, 1009, 1024, 1500, 2048, 4096, 8192}) {
+    Sound sound = crackle(length > 2000 ? 1 : length > 1000 ? 3 : 11, length, 1, length);
     const double corner = length % 2 == 0 ? 0 : 0.03;
     const Recipe recipe{.conditioning = {20, corner > 0 ? HighPass::at(corner) : HighPass{}, 9},
                         .low_pass = length % 3 == 0 ? 0.2 : 0.5,

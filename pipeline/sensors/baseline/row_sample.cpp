@@ -24,8 +24,9 @@ void replay_scaled(const BaselineRows& rows, const std::vector<ScaledTag>& tags,
   std::vector<std::uint32_t> ages(values.size());
   std::uint32_t oldest = 0;
   const auto pass_on = [&] {
-    listener({times, std::span(values).first(times.size() * width), std::span(ages).first(times.size() * width),
-              std::exchange(oldest, 0)});
+    listener(
+        {times, std::span(values).first(times.size() * width), std::span(ages).first(times.size() * width), oldest});
+    if (std::exchange(oldest, 0) != 0) std::ranges::fill(ages, 0);
     times.clear();
   };
   rows.replay([&](std::int64_t slot, std::span<const double> row) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "pipeline/sensors/faults/projector.hpp"
 
@@ -130,39 +131,66 @@ HWY_EXPORT(is_like_gpu);
 HWY_EXPORT(pack_axes);
 HWY_EXPORT(project_rows);
 
+/// Wide rows are projected when they are asked for, a tile at a time: reading a model is most of the work for a few
+/// rows, and most models are not needed.
 class CpuProjector final : public Projector {
  public:
   void load(std::span<const Basis> bases) override {
     bases_.assign(bases.begin(), bases.end());
     packed_.clear();
+    starts_.clear();
     stride_ = 1;
     for (const Basis& basis : bases) {
       packed_.push_back(HWY_DYNAMIC_DISPATCH(pack_axes)(basis));
+      starts_.push_back(stride_ - 1);
       stride_ += basis.size() + 1;
     }
   }
 
   void project(std::span<const float> rows) override {
     const std::size_t tags = bases_[0].tags();
-    out_.resize(rows.size() / tags * stride_);
-    for (std::size_t i = 0; i < rows.size() / tags; ++i) {
+    const std::size_t count = rows.size() / tags;
+    rows_ = rows;
+    out_.resize(count * stride_);
+    for (std::size_t i = 0; i < count; ++i) {
       int gaps = 0;
       for (const float value : rows.subspan(i * tags, tags)) gaps += std::isnan(value) ? 1 : 0;
       out_[(i + 1) * stride_ - 1] = static_cast<float>(gaps);
     }
-    for (std::size_t b = 0, start = 0; b < bases_.size() && !rows.empty(); start += bases_[b++].size() + 1) {
-      HWY_DYNAMIC_DISPATCH(project_rows)(bases_[b], packed_[b].data(), rows, &out_[start], stride_, scratch_);
-    }
+    done_.assign((count / kLazyRows + 1) * bases_.size(), !is_lazy());
+    for (std::size_t b = 0; b < bases_.size() && !is_lazy() && count > 0; ++b) project_on(b, 0, count);
   }
 
-  std::span<const float> result(std::size_t row) override { return std::span(out_).subspan(row * stride_, stride_); }
+  std::span<const float> result(std::size_t row, std::optional<std::size_t> basis) override {
+    if (basis && std::exchange(done_[row / kLazyRows * bases_.size() + *basis], 1) == 0) {
+      const std::size_t first = row / kLazyRows * kLazyRows;
+      project_on(*basis, first, std::min(kLazyRows, out_.size() / stride_ - first));
+    }
+    return std::span(out_).subspan(row * stride_, stride_);
+  }
+
+  bool is_lazy() const override { return bases_[0].tags() >= kLeastLazyTags; }
 
  private:
+  static constexpr std::size_t kLazyRows = 4;
+  static constexpr int kLeastLazyTags = 256;
+
+  void project_on(std::size_t basis, std::size_t first, std::size_t count) {
+    const std::size_t tags = bases_[0].tags();
+    HWY_DYNAMIC_DISPATCH(project_rows)(bases_[basis], packed_[basis].data(), rows_.subspan(first * tags, count * tags),
+                                       &out_[first * stride_ + starts_[basis]], stride_, scratch_);
+  }
+
   std::vector<Basis> bases_;
   std::vector<std::vector<float>> packed_;
+  /// Of each basis in a row's results, and their length.
+  std::vector<std::size_t> starts_;
   std::size_t stride_ = 0;
   std::vector<float> scratch_;
+  std::span<const float> rows_;
   std::vector<float> out_;
+  /// For each tile of rows, and each basis.
+  std::vector<char> done_;
 };
 
 }  // namespace

@@ -25,8 +25,8 @@ void Gauge::project(std::span<const float> rows) {
 void Gauge::turn_to(std::size_t row) {
   const std::size_t tags = model(0).tags();
   row_ = rows_.subspan(row * tags, tags);
-  result_ = projector_->result(row).data();
-  result_[starts_.back()] > 0 ? find_gaps(row_, scratch_) : scratch_.clear();
+  place_ = row;
+  projector_->result(row, std::nullopt).back() > 0 ? find_gaps(row_, scratch_) : scratch_.clear();
   if (scratch_ == missing_) return;
   missing_.swap(scratch_);
   completions_.assign(models_.size(), std::nullopt);
@@ -36,14 +36,15 @@ double Gauge::score(Index m) {
   const Ellipsoid& of = model(m);
   if (!missing_.empty() || of.components > 0) return of.score(projection(m));
   // The same in fp32, as widening and dividing would take the host longer than all of the projections take a GPU.
-  const auto squares = Floats::Map(result_ + starts_[m], of.axes.cols()).square();
-  const float rest = of.whole() ? 0 : std::max(result_[starts_[m + 1] - 1] - squares.sum(), 0.0F);
+  const float* result = projector_->result(place_, m).data();
+  const auto squares = Floats::Map(result + starts_[m], of.axes.cols()).square();
+  const float rest = of.whole() ? 0 : std::max(result[starts_[m + 1] - 1] - squares.sum(), 0.0F);
   return of.gain * ((squares * precisions_[m]).sum() + rest);
 }
 
 const Projection& Gauge::projection(Index m) {
   const Index axes = model(m).axes.cols();
-  const float* result = result_ + starts_[m];
+  const float* result = projector_->result(place_, m).data() + starts_[m];
   Projection& projection = projections_[m];
   projection.along = Floats::Map(result, axes).cast<double>();
   projection.square = result[axes];

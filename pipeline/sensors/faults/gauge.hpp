@@ -23,6 +23,8 @@ class Gauge {
   /// It lasts until the next call.
   const Projection& projection(Index m);
   double score(Index m);
+  /// Whether each model that is asked about costs a pass over its axes.
+  bool is_lazy() const { return projector_->is_lazy(); }
   const Completion& completion(Index m);
   Examined examine(Index m) { return {model(m), row_, missing_, completion(m)}; }
 
@@ -37,7 +39,7 @@ class Gauge {
   std::span<const float> rows_;
 
   std::span<const float> row_;
-  const float* result_ = nullptr;
+  std::size_t place_ = 0;
   Indices missing_;
   Indices scratch_;
   /// For `missing_`, which seldom changes.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,7 +30,10 @@ class Projector {
   virtual void project(std::span<const float> rows) = 0;
   /// For each basis: z's product with each axis, and then with itself. Last comes the row's count of NaNs, so that the
   /// host need not read the row. Later rows may still be in the works. It lasts until the next project().
-  virtual std::span<const float> result(std::size_t row) = 0;
+  /// Only the count, and the parts of the bases that have been asked for with this row, are sure to be there.
+  virtual std::span<const float> result(std::size_t row, std::optional<std::size_t> basis) = 0;
+  /// Whether a part that is not asked for costs nothing, with these rows.
+  virtual bool is_lazy() const { return false; }
 };
 
 std::unique_ptr<Projector> cpu_projector();

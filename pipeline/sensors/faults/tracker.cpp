@@ -30,7 +30,12 @@ bool has_nearest_centre(const Gauge& gauge, Index state, Index states) {
 Scored Tracker::next(Gauge& gauge, std::int64_t ramp) {
   Scored scored;
   double score = HUGE_VAL;
+  // The plant is mostly where it was, and one product then shows that another state cannot be the nearest.
+  const bool spares = gauge.is_lazy() && !model_.pca && gauge.missing().empty() && state_ >= 0 &&
+                      state_ < model_.states() && !model_.is_rare(state_);
+  const double beyond_doubt = spares ? 2 * gauge.score(state_) + 1 : 0;
   for (Index s = 0; s < model_.states(); ++s) {
+    if (spares && s != state_ && least_score(gauge, s) > beyond_doubt) continue;
     const double other = gauge.score(s);
     // A rare state's model is loose, and would cover faults in the others.
     if (other >= score || (model_.is_rare(s) && !has_nearest_centre(gauge, s, model_.states()))) continue;
@@ -74,7 +79,7 @@ double Tracker::held() const {
   return std::clamp(*place, running, last_.back());
 }
 
-bool Tracker::heads_for_another_state(Gauge& gauge, Index state) {
+const Matrix& Tracker::ways_from(const Gauge& gauge, Index state) {
   const Ellipsoid& own = gauge.model(state);
   const auto [entry, is_new] = ways_.try_emplace(state, model_.states(), own.tags());
   for (Index s = 0; is_new && s < model_.states(); ++s) {
@@ -82,12 +87,31 @@ bool Tracker::heads_for_another_state(Gauge& gauge, Index state) {
     const Row pull = own.pull(way);
     entry->second.row(s) = pull / std::sqrt(std::max((pull * way).sum(), 1e-30));
   }
+  return entry->second;
+}
+
+/// By Cauchy and Schwarz, in the state's own metric.
+double Tracker::least_score(const Gauge& gauge, Index state) {
+  const Ellipsoid& own = gauge.model(state);
+  const auto [entry, is_new] = fences_.try_emplace({state, state_}, 2, own.tags());
+  Samples& fence = entry->second;
+  if (is_new) {
+    fence.row(0) = own.centre.cast<float>();
+    fence.row(1) = (ways_from(gauge, state).row(state_).array() * own.unit).cast<float>();
+  }
+  const double gone = ((Samples::Map(gauge.row().data(), 1, own.tags()).row(0) - fence.row(0)) * fence.row(1)).sum();
+  return own.gain * gone * gone;
+}
+
+bool Tracker::heads_for_another_state(Gauge& gauge, Index state) {
+  const Ellipsoid& own = gauge.model(state);
+  const Matrix& ways = ways_from(gauge, state);
   // Examining it would project it again, on the host.
   const Row z = gauge.missing().empty()
                     ? Row((Samples::Map(gauge.row().data(), 1, own.tags()).cast<double>() - own.centre) * own.unit)
                     : gauge.examine(state).z;
   double gone = -HUGE_VAL;
-  for (Index s = 0; s < model_.states(); ++s) gone = std::max(gone, entry->second.row(s).dot(z.matrix()));
+  for (Index s = 0; s < model_.states(); ++s) gone = std::max(gone, ways.row(s).dot(z.matrix()));
   const Projection& projection = gauge.projection(state);
   const double square = (projection.along.square() * own.weights()).sum() + own.length_weight() * projection.square;
   // Among many tags, the others' noise makes up most of the distance.

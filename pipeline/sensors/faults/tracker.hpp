@@ -32,7 +32,10 @@ class Tracker {
   /// Of the row that the gauge is turned to. A ramp may take `ramp` rows.
   Scored next(Gauge& gauge, std::int64_t ramp);
   /// The gauge has other models.
-  void forget_ways() { ways_.clear(); }
+  void forget_ways() {
+    ways_.clear();
+    fences_.clear();
+  }
   /// The scores so far no longer count.
   void start_again() {
     smoothed_.reset();
@@ -48,12 +51,17 @@ class Tracker {
 
  private:
   double held() const;
+  const Matrix& ways_from(const Gauge& gauge, Index state);
+  /// Of a row without gaps, from how far it lies toward the last row's state alone.
+  double least_score(const Gauge& gauge, Index state);
   bool heads_for_another_state(Gauge& gauge, Index state);
 
   const FaultModel& model_;
   std::size_t rows_;
   /// By state: a row for each other state, whose product with z is the way gone toward it, in standard deviations.
   std::map<Index, Matrix> ways_;
+  /// From one state to another: the first one's centre, and that way in the rows' own units.
+  std::map<std::pair<Index, Index>, Samples> fences_;
 
   std::optional<double> smoothed_;
   std::deque<double> last_;
