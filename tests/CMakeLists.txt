@@ -44,4 +44,7 @@ endif()
 sources_below(load load)
 add_executable(millwatch-load EXCLUDE_FROM_ALL ${load})
 target_link_libraries(millwatch-load PRIVATE millwatch_test_support CLI11::CLI11)
+# The bare sink must have the daemon's allocator, or it would be too low a ceiling.
+target_sources(millwatch-load PRIVATE ${PROJECT_SOURCE_DIR}/daemon/cli/allocator.cpp)
+target_link_libraries(millwatch-load PRIVATE PkgConfig::jemalloc)
 add_dependencies(millwatch-load millwatch)

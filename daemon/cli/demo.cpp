@@ -117,6 +117,10 @@ void run_demo(const DemoOptions& options) {
   if (const std::filesystem::path target = options.export_file; !target.empty()) {
     if ((is_regular_file(target) || is_directory(target)) && !is_empty(target))
       throw InputError(fmt::format("{} is there already; remove it, or export to another name", options.export_file));
+    const bool wants_folder = parts[0].write == export_crystalliser || parts[0].write == export_vessel;
+    if (exists(target) && is_directory(target) != wants_folder)
+      throw InputError(
+          fmt::format("{} is no {}; export to another name", options.export_file, wants_folder ? "folder" : "file"));
     return parts[0].write(options);
   }
   const std::optional<Duration> stay = stay_of(options);

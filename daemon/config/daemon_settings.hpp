@@ -112,13 +112,13 @@ inline constexpr Setting kJournalLimit{.key = "journal_limit",
                                        .fallback = "256MiB",
                                        .least = "1KiB",
                                        .most = "64GiB",
-                                       .help = "A checkpoint empties the journal when it is this large."};
+                                       .help = "A checkpoint empties the journal by the time it is this large."};
 inline constexpr Setting kCheckpointEvery{.key = "checkpoint_every",
                                           .type = Setting::kDuration,
                                           .fallback = "5m",
                                           .least = "10ms",
                                           .most = "1d",
-                                          .help = "And when it is this old."};
+                                          .help = "And by the time it is this old."};
 inline constexpr Setting kHistoryLimit{.key = "history_limit",
                                        .type = Setting::kBytes,
                                        .fallback = "64MiB",
@@ -130,7 +130,7 @@ inline constexpr Setting kHistoryAge{.key = "history_age",
                                      .fallback = "730d",
                                      .least = "1s",
                                      .most = "10950d",
-                                     .help = "And when they have been stored for this long."};
+                                     .help = "And at the first checkpoint after they have been stored for this long."};
 
 // How tables are read.
 

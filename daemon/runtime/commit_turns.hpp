@@ -14,6 +14,12 @@ class CommitTurns {
   static constexpr Duration kSpacing = std::chrono::milliseconds{1};
   static constexpr Duration kLongestWait = std::chrono::milliseconds{100};
 
+  /// The one that all streams share, as they do the disk.
+  static CommitTurns& shared() {
+    static CommitTurns turns;
+    return turns;
+  }
+
   /// When it is the caller's turn.
   Duration take(Duration now) {
     const std::lock_guard lock(mutex_);

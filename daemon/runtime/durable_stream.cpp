@@ -248,7 +248,10 @@ bool DurableStream::checkpoint_due() const {
 void DurableStream::commit(bool must_checkpoint) {
   collect();
   if (must_checkpoint) return store_and_publish(Checkpoint::kWhole);
-  if (!checkpoint_due()) return store_.has_uncommitted() ? store_and_publish(Checkpoint::kNone) : void();
+  if (!checkpoint_due()) {
+    if (store_.has_uncommitted()) store_and_publish(Checkpoint::kNone);
+    return;
+  }
   if (!config_.settings.flag(kJournal)) return store_and_publish(Checkpoint::kBrief);
   // An alarm does not wait for a checkpoint that the journal makes up for.
   if (has_news_) store_and_publish(Checkpoint::kNone);

@@ -334,8 +334,7 @@ bool StreamWorker::extend(Group& group) {
 }
 
 void StreamWorker::await_turn(Group& group) {
-  static CommitTurns turns;
-  for (const Duration turn = turns.take(uptime()); uptime() < turn;) {
+  for (const Duration turn = CommitTurns::shared().take(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
     std::this_thread::sleep_for(std::min(kNap, turn - uptime()));
     if (!extend(group) || group.outcomes.size() == before) return;

@@ -10,8 +10,8 @@
 namespace millwatch {
 namespace {
 
-/// The widest row has no more parts.
-constexpr unsigned kMostHelpers = 8;
+/// The widest row has eight parts to scale, and its history is made beside that.
+constexpr unsigned kMostHelpers = 12;
 
 /// A helper may come to it after it has ended, and then finds no part left.
 struct Job {
@@ -20,7 +20,11 @@ struct Job {
 
   void join_in() {
     for (std::size_t part = next++; part < parts; part = next++) {
-      work(part);
+      try {
+        work(part);
+      } catch (...) {
+        if (!failed.test_and_set()) failure = std::current_exception();
+      }
       unfinished.count_down();
     }
   }
@@ -28,12 +32,15 @@ struct Job {
   void finish() {
     join_in();
     unfinished.wait();
+    if (failure) std::rethrow_exception(failure);
   }
 
   std::size_t parts;
   const std::function<void(std::size_t)>& work;
   std::atomic<std::size_t> next = 0;
   std::latch unfinished;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
 };
 
 class ThreadCrew final : public Crew {
@@ -73,7 +80,7 @@ class ThreadCrew final : public Crew {
 std::unique_ptr<Crew> thread_crew(std::size_t helpers) { return std::make_unique<ThreadCrew>(helpers); }
 
 const Crew& shared_crew() {
-  static const auto crew = thread_crew(std::min(std::thread::hardware_concurrency() / 2, kMostHelpers));
+  static const auto crew = thread_crew(std::min(std::thread::hardware_concurrency() * 3 / 4, kMostHelpers));
   return *crew;
 }
 

@@ -10,7 +10,7 @@ class Crew {
  public:
   virtual ~Crew() = default;
 
-  /// Calls `work(part)` for each part, perhaps at the same time, and returns when all are done. It must not throw.
+  /// Calls `work(part)` for each part, perhaps at the same time, and returns when all are done.
   /// `values` is how many numbers the whole job goes through.
   template <class Work>
   void share(std::size_t parts, std::size_t values, const Work& work) const {
@@ -18,7 +18,7 @@ class Crew {
     for (std::size_t part = 0; part < parts; ++part) work(part);
   }
 
-  /// Does `own` on the calling thread, and `other`, which must not throw, perhaps at the same time.
+  /// Does `own` on the calling thread, and `other` perhaps at the same time. Both end before either throws.
   void side_by_side(std::size_t values, const std::function<void()>& own, const std::function<void()>& other) const {
     values >= kLeastValues ? fork(own, other) : Crew::fork(own, other);
   }

@@ -8,10 +8,13 @@
 namespace millwatch::images {
 namespace {
 
-/// More would gain little, and each takes 16 bytes of the card's memory for good.
-constexpr int kBatchPixels = 10 << 20;
 /// Of the copy that one processor makes.
 constexpr std::size_t kPartBytes = 256 << 10;
+
+void add_frames(const Message& message, const Raster& raster, std::vector<std::span<const std::byte>>& frames) {
+  for (std::size_t start = 0; start < message.frame.size(); start += raster.bytes())
+    frames.push_back(message.frame.subspan(start, raster.bytes()));
+}
 
 bool has_raster(const Message& message, const Raster& raster) try {
   return raster_of(message.header, message.frame.size()) == raster;
@@ -23,33 +26,29 @@ bool has_raster(const Message& message, const Raster& raster) try {
 
 std::vector<Measurement> Measurer::measure(const Message& message, const Raster& raster) {
   std::vector<Pixels> frames;
-  const auto add_frames_of = [&](const Message& some) {
-    for (std::size_t start = 0; start < some.frame.size(); start += raster.bytes())
-      frames.push_back(some.frame.subspan(start, raster.bytes()));
-  };
-  add_frames_of(message);
-  const std::size_t own = frames.size();
+  add_frames(message, raster, frames);
   std::vector<Measurement> found;
-  for (; found.size() < own && is_ahead() && ahead_.front().first == frames[found.size()].data(); ahead_.pop_front())
+  // A baseline that is uploaded between two messages matches none, and has none that follow.
+  for (; found.size() < frames.size() && is_ahead() && ahead_.front().first == frames[found.size()].data();
+       ahead_.pop_front())
     found.push_back(std::move(ahead_.front().second));
 
-  const std::size_t batch = std::clamp(kBatchPixels / (raster.width * raster.height), 1, kMostFrames);
-  const std::size_t wanted = found.size() + (own - found.size() + batch - 1) / batch * batch;
-  if (found.size() < own && !message.following.empty()) ahead_.clear();
+  const std::size_t own = frames.size();
+  const std::size_t batch = std::clamp(sizer_->batch_pixels() / (raster.width * raster.height), 1, kMostFrames);
+  const std::size_t whole_batches = found.size() + (own - found.size() + batch - 1) / batch * batch;
   for (const Message& next : message.following) {
-    if (found.size() == own || frames.size() >= wanted || !has_raster(next, raster)) break;
-    add_frames_of(next);
+    if (frames.size() >= whole_batches || !has_raster(next, raster)) break;
+    add_frames(next, raster, frames);
   }
-  while (found.size() < own) {
-    std::size_t number = found.size();
-    const auto some = std::span(frames).subspan(number, std::min(batch, frames.size() - number));
+  for (std::size_t next = found.size(); next < own;) {
+    const auto some = std::span(frames).subspan(next, std::min(batch, frames.size() - next));
     for (Measurement& each : measure_batch(some, raster)) {
-      if (number < own) {
+      if (next < own) {
         found.push_back(std::move(each));
       } else {
-        ahead_.emplace_back(frames[number].data(), std::move(each));
+        ahead_.emplace_back(frames[next].data(), std::move(each));
       }
-      ++number;
+      ++next;
     }
   }
   return found;

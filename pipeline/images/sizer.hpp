@@ -124,6 +124,8 @@ class Sizer {
  public:
   virtual ~Sizer() = default;
   virtual std::vector<Measurement> measure(const Frames& frames, const Recipe& recipe) = 0;
+  /// Calls with more would be little faster, and keep their first frames waiting.
+  virtual int batch_pixels() const { return 1 << 20; }
 };
 
 std::unique_ptr<Sizer> cpu_sizer();

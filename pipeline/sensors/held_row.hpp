@@ -40,7 +40,10 @@ class HeldRow {
   template <class Archive>
   void serialize(Archive& archive) {
     const auto each = [&](auto field) {
-      for (Part& part : parts_) archive(cereal::binary_data((part.*field).data(), part.size * sizeof(part.*field)[0]));
+      for (Part& part : parts_) {
+        const std::span values = std::span(part.*field).first(part.size);
+        archive(cereal::binary_data(values.data(), values.size_bytes()));
+      }
     };
     each(&Part::value);
     each(&Part::age);

@@ -42,8 +42,8 @@ Monitor::Monitor(const Surroundings& around, Scaling scaling)
   for (const ScaledTag& tag : scaling_.tags) {
     if (!tag.sentinels.empty()) with_sentinels_.push_back(&tag);
   }
-  const StageContext context{around.settings,   config_,        scaling_,          states_,
-                             services_.kernels, around.results, services_.operated};
+  const StageContext context{around.settings,   config_,        scaling_,           states_,
+                             services_.kernels, around.results, services_.operated, services_.crew};
   for (const StageType& type : standing_stages()) stages_.emplace_back(type.name, type.make(context));
   for (const StageType* type : chosen_stages(around.settings)) stages_.emplace_back(type->name, type->make(context));
 }

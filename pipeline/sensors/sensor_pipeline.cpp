@@ -212,10 +212,12 @@ class SensorPipeline final : public Pipeline {
   }
 
   void on_run(const RowRun& rows) {
-    judge(rows, false);
-    // Judging the rows is work for one core, and so leaves the others to the history.
-    services_.crew.side_by_side(
-        rows.size() * rows.width(), [&] { monitor_->drain(); }, [&] { inputs_.add(rows, false, monitor_.get()); });
+    const auto judge_all = [&] {
+      judge(rows, false);
+      monitor_->drain();
+    };
+    services_.crew.side_by_side(rows.size() * rows.width(), judge_all,
+                                [&] { inputs_.add(rows, false, monitor_.get()); });
   }
 
   void on_row(std::int64_t slot, const RowScreen::Screened& row) {

@@ -22,6 +22,7 @@ struct StageContext {
   Results& results;
   /// False if no command will come.
   bool operated;
+  const Crew& crew;
 };
 
 /// Live data that could be added to the baseline as one operating state.

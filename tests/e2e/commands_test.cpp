@@ -155,6 +155,8 @@ TEST(Demo, ExportsOverNothing) {
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err, testing::HasSubstr("is there already"));
   }
+  EXPECT_THAT(millwatch({"demo", "--only", "vessel", "--export", folder.write("empty", "")}).err,
+              testing::HasSubstr("is no folder"));
   EXPECT_EQ(read_file(own), "time,flow\n");
 }
 

@@ -120,6 +120,15 @@ void run_plant(const Options& options) {
       size.mills, kTags, size.cameras, 1 / to_seconds(size.record_step), size.meters, faults, fits,
       1e3 * to_seconds(behind));
   trial.report(all);
+  trial.expect_all_used(learner);
+  const std::int64_t raised = trial.count([](const v1::Event& event) {
+    return event.stream() != "learner" && event.alarm().kind() == v1::Alarm::FAULT &&
+           event.alarm().transition() == v1::Alarm::RAISED;
+  });
+  const std::int64_t learned =
+      trial.count([](const v1::Event& event) { return event.stream() == "learner" && event.has_baseline(); });
+  fmt::print("  The console has heard of {} faults and {} baselines.\n", raised, learned);
+  if (raised < faults || learned != fits) throw std::runtime_error("some are missing");
 }
 
 }  // namespace millwatch::load

@@ -46,7 +46,9 @@ Source SensorRows::source(Cursor& cursor) const {
       std::vector<float> row(&floats_[first * tags_], &floats_[first * tags_] + tags_);
       row[cursor.row / fault_every * 97 % tags_] += 60;
       parcel.frame = zmq::message_t(row);
-      if ((cursor.row + 1) % fault_every == 0) ++cursor.faults;
+      if (++cursor.bad_rows == kBadRows) ++cursor.faults;
+    } else {
+      cursor.bad_rows = 0;
     }
     v1::DenseRows& dense = *parcel.header.mutable_dense();
     dense.set_rows(parcel.rows);
@@ -98,17 +100,16 @@ Source vessel_records(int per_message, Duration step) {
     source.size = 2000;
     vessel->record(source, *samples);
   }
-  return {[=, record = std::int64_t{0}]() mutable {
-            const std::span all = std::as_bytes(std::span(*samples));
-            const std::size_t bytes = all.size() / kRecords;
-            zmq::message_t frame = view_of(all.subspan(record % kRecords * bytes, per_message * bytes));
-            std::vector<Vessel::Source> sources(per_message);
-            for (Vessel::Source& source : sources) source.time = kStart + record++ * step;
-            // A burst has the time of its first hit, which is within its record.
-            return Parcel{vessel->header(sources), std::move(frame), sources.size(),
-                          sources.back().time + step - Duration{1}};
-          },
-          [](const v1::Event&) { return Duration{}; }};
+  const auto next = [=, record = std::int64_t{0}]() mutable {
+    const std::span all = std::as_bytes(std::span(*samples));
+    const std::size_t bytes = all.size() / kRecords;
+    zmq::message_t frame = view_of(all.subspan(record % kRecords * bytes, per_message * bytes));
+    std::vector<Vessel::Source> sources(per_message);
+    for (Vessel::Source& source : sources) source.time = kStart + record++ * step;
+    return Parcel{vessel->header(sources), std::move(frame), sources.size(), sources.back().time};
+  };
+  // A burst has the time of its first hit, anywhere in its record. So this may go back one message too far.
+  return {next, [](const v1::Event&) { return -std::chrono::microseconds{4096}; }};
 }
 
 Source campus_hours(int buildings, int first_day) {

@@ -20,6 +20,8 @@ class SensorRows {
   struct Cursor {
     Shape shape;
     std::int64_t row = 0;
+    /// In a row, and how often that has come to ten.
+    std::int64_t bad_rows = 0;
     std::int64_t faults = 0;
   };
 

@@ -67,7 +67,7 @@ double Trial::processor_seconds() const {
 void Trial::report(std::span<Feed* const> feeds) {
   const double seconds = to_seconds(uptime() - start_);
   const double cores = (processor_seconds() - processor_before_) / seconds;
-  Metrics now = scrape();
+  const Metrics& now = after_ = scrape();
   listener_ = {};
   const auto rise = [&](const std::string& start) { return sum_of(now, start) - sum_of(before_, start); };
   fmt::print("  {:.1f} cores; memory {:.0f} MB, at most {:.0f} so far; card {:.0f} MB, {:.0f} W\n", cores,
@@ -85,13 +85,20 @@ void Trial::report(std::span<Feed* const> feeds) {
     if (share >= 0.005) fmt::print("    {:<22}{:6.2f} s a second\n", name, share);
   }
 
-  for (const Feed* feed : feeds) {
-    const double taken = now[fmt::format("rows_processed_total{{stream=\"{}\"}}", feed->stream())];
-    if (taken != static_cast<double>(feed->rows()))
-      throw std::runtime_error(fmt::format("{} has used {} of {} rows", feed->stream(), taken, feed->rows()));
-  }
+  for (const Feed* feed : feeds) expect_all_used(*feed);
   if (rise("messages_dropped_total") + rise("messages_missed_total") + sum_of(now, "gpu_failed") > 0)
     throw std::runtime_error("messages were dropped, or the GPU has failed:\n" + daemon_.process().err());
+}
+
+void Trial::expect_all_used(const Feed& feed) const {
+  const double used = after_.at(fmt::format("rows_processed_total{{stream=\"{}\"}}", feed.stream()));
+  if (used != static_cast<double>(feed.rows()))
+    throw std::runtime_error(fmt::format("{} has used {} of {} rows", feed.stream(), used, feed.rows()));
+}
+
+std::int64_t Trial::count(const std::function<bool(const v1::Event&)>& is_it) const {
+  v1::Event event;
+  return std::ranges::count_if(heard_, [&](const auto& each) { return parse(each.second, event) && is_it(event); });
 }
 
 void Trial::report_latency(std::span<Feed* const> feeds) const {
@@ -100,15 +107,20 @@ void Trial::report_latency(std::span<Feed* const> feeds) const {
   std::map<std::string, std::vector<double>> milliseconds;
   v1::Event event;
   for (const auto& [arrival, frame] : heard_) {
-    if (!parse(frame, event) || !by_stream.contains(event.stream()) || event.has_baseline()) continue;
+    if (!parse(frame, event) || !by_stream.contains(event.stream()) || event.has_baseline() || event.has_action())
+      continue;
     const std::optional<Duration> decided = by_stream.at(event.stream())->decided_at(event);
-    if (!decided || *decided < start_) continue;
+    if (!decided) throw std::runtime_error("no message has decided " + event.ShortDebugString());
+    if (*decided < start_) continue;
     const double taken = 1e3 * to_seconds(arrival - *decided);
-    milliseconds[family_of(event.stream()) + (event.has_alarm() ? " alarms" : " results")].push_back(taken);
+    milliseconds[family_of(event.stream()) + (!event.has_alarm()                                ? " results"
+                                              : event.alarm().transition() == v1::Alarm::RAISED ? " raised"
+                                                                                                : " other alarms")]
+        .push_back(taken);
     if (event.has_alarm()) milliseconds["all alarms"].push_back(taken);
   }
   for (auto& [name, times] : milliseconds) {
-    fmt::print("  {:<18}{:8} events, in ms: least {:.1f}, median {:.1f}, 99% {:.1f}, worst {:.1f}\n", name,
+    fmt::print("  {:<20}{:8} events, in ms: least {:.1f}, median {:.1f}, 99% {:.1f}, worst {:.1f}\n", name,
                times.size(), std::ranges::min(times), quantile(times), quantile(times, 0.99), std::ranges::max(times));
   }
 }

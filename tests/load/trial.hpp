@@ -14,9 +14,12 @@ class Trial {
  public:
   Trial(test::LiveDaemon& daemon, const Options& options);
 
-  /// Prints what the daemon has taken of the machine, and how long the feeds' events took: alarms apart from the
-  /// rest, and by the streams' names up to any "-". Throws if anything was dropped.
+  /// Prints what the daemon has taken of the machine, and how long the feeds' events took: raised alarms, other news
+  /// of alarms and the rest, and by the streams' names up to any "-". Throws if anything was dropped.
   void report(std::span<Feed* const> feeds);
+  /// These come after report().
+  void expect_all_used(const Feed& feed) const;
+  std::int64_t count(const std::function<bool(const v1::Event&)>& is_it) const;
 
  private:
   /// By series.
@@ -33,6 +36,7 @@ class Trial {
   zmq::socket_t socket_;
   std::vector<std::pair<Duration, zmq::message_t>> heard_;
   Metrics before_;
+  Metrics after_;
   double processor_before_;
   Duration start_;
   std::jthread listener_;

@@ -46,6 +46,11 @@ TEST(Crew, ACallerDoesNotWaitForHelpersThatAreBusy) {
   released.notify_all();
 }
 
+TEST(Crew, APartThatThrowsDoesSoOnTheCallersThread) {
+  const auto crew = thread_crew(3);
+  EXPECT_THROW(crew->share(64, SIZE_MAX, [](std::size_t) { throw std::bad_alloc(); }), std::bad_alloc);
+}
+
 TEST(Crew, WhatRunsBesideHasEndedWhenTheCallersOwnWorkThrows) {
   for (const std::size_t helpers : {0, 2}) {
     const auto crew = thread_crew(helpers);

@@ -79,12 +79,16 @@ class DriftStage final : public Stage {
   void on_pane(const Pane& given) override {
     const std::optional<Pane> corrected = zero_points_.correct(given);
     const Pane& pane = corrected ? *corrected : given;
-    dissimilarity_.slide(pane.clusters, context_.config.panes);
-    window_.slide(pane);
+    std::optional<LastingJump> jump;
+    const auto slide_the_rest = [&] {
+      dissimilarity_.slide(pane.clusters, context_.config.panes);
+      jump = jumps_.slide(pane);
+    };
+    context_.crew.side_by_side(
+        pane.clusters.mean.size() + pane.samples.size(), [&] { window_.slide(pane); }, slide_the_rest);
     zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
     settling_.add(window_.newest());
     if (context_.operated) sightings_.add(pane.end, window_.newest(), alarms_.any());
-    const std::optional<LastingJump> jump = jumps_.slide(pane);
     if (!window_.full()) return;
 
     // What is left of a window before a gap was judged when it had more around it.

@@ -44,7 +44,7 @@ void Intake::push(const Message& message, const RunSink& runs) {
       counts_.received += count;
       counts_.unknown_values += count * unknown;
       grid_.skip(count);
-      runs(RowRun(grid_.slot_of(time) - static_cast<std::int64_t>(i), readings, places).part(i, count));
+      runs({grid_.slot_of(time), readings, i, count, places});
       next += count;
       continue;
     }

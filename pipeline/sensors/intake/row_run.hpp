@@ -9,9 +9,14 @@ namespace millwatch::sensors {
 class RowRun {
  public:
   RowRun(std::int64_t slot, std::span<const double> row) : slot_(slot), width_(row.size()), row_(row.data()) {}
-  /// `places` has the message's column for each of the grid's, or -1.
-  RowRun(std::int64_t slot, const Readings& readings, std::span<const int> places)
-      : slot_(slot), size_(readings.rows()), width_(places.size()), readings_(&readings), places_(places.data()) {}
+  /// Some of a message's rows. `places` has the message's column for each of the grid's, or -1.
+  RowRun(std::int64_t slot, const Readings& readings, std::size_t first, std::size_t count, std::span<const int> places)
+      : slot_(slot),
+        size_(count),
+        width_(places.size()),
+        readings_(&readings),
+        first_row_(first),
+        places_(places.data()) {}
 
   /// Of the first row.
   std::int64_t slot() const { return slot_; }
