@@ -44,31 +44,26 @@ class GpuExaminer final : public Examiner {
     const std::size_t length = loaded_.length;
     const std::size_t bins = bins_of(loaded_.length);
     const bool low_pass = recipe.last_bin(loaded_.length) < loaded_.length / 2;
+    const bool in_blocks = !low_pass && fits_a_block(loaded_.length);
     const Context* known = contexts.empty() ? nullptr : contexts_.upload(contexts);
     Reading* readings = readings_.take(loaded_.count);
     all_spectra_ = spectra_.take(loaded_.count * bins);
+    // A chunk leaves part of the card idle at its end, which is of no use once nothing is travelling.
+    const bool at_once = in_blocks && envelopes.empty() && all_arrived();
+    const int step = at_once ? loaded_.count : chunk_traces();
     TraceBatch batch{.type = loaded_.type,
                      .length = loaded_.length,
                      .recipe = recipe,
-                     .real = real_.take(chunk_traces() * length),
-                     .imaginary = imaginary_.take(chunk_traces() * length),
-                     .real_bins = low_pass ? real_bins_.take(chunk_traces() * bins) : nullptr,
-                     .imaginary_bins = imaginary_bins_.take(chunk_traces() * bins)};
-    fourier_.prepare(loaded_.length, chunk_traces());
+                     .real = in_blocks && envelopes.empty() ? nullptr : real_.take(step * length)};
 
-    for (int first = 0, chunk = 0; first < loaded_.count; first += chunk_traces(), ++chunk) {
+    for (int first = 0, chunk = 0; first < loaded_.count; first += step, ++chunk) {
       batch.raw = loaded_.trace(first);
-      batch.count = std::min(chunk_traces(), loaded_.count - first);
+      batch.count = std::min(step, loaded_.count - first);
       batch.contexts = known == nullptr ? nullptr : known + first;
       batch.readings = readings + first;
       batch.spectra = all_spectra_ + first * bins;
       arrived_[chunk].hold_back(stream_);
-      condition_and_pick(stream_, batch);
-      fourier_.forward(batch.real, batch.imaginary_bins, batch.count);
-      weigh_bins(stream_, batch);
-      if (low_pass) fourier_.inverse(batch.real_bins, batch.real, batch.count);
-      fourier_.inverse(batch.imaginary_bins, batch.imaginary, batch.count);
-      summarise_envelopes(stream_, batch, !envelopes.empty());
+      in_blocks ? examine_in_blocks(stream_, batch) : examine_in_steps(batch, low_pass, !envelopes.empty());
       if (!envelopes.empty()) stream_.copy(batch.real, batch.count * length, &envelopes[first * length]);
     }
     const auto found = found_.take(loaded_.count);
@@ -88,6 +83,27 @@ class GpuExaminer final : public Examiner {
 
  private:
   int chunk_traces() const { return loaded_.length <= kLongestInChunks ? kChunkSamples / loaded_.length : 1; }
+
+  bool all_arrived() const {
+    const bool idle = cudaStreamQuery(copies_.get()) == cudaSuccess;
+    cudaGetLastError();  // being busy is no error
+    return idle;
+  }
+
+  void examine_in_steps(TraceBatch batch, bool low_pass, bool keep_envelopes) {
+    const std::size_t traces = chunk_traces();
+    batch.imaginary = imaginary_.take(traces * batch.length);
+    batch.real_bins = low_pass ? real_bins_.take(traces * bins_of(batch.length)) : nullptr;
+    batch.imaginary_bins = imaginary_bins_.take(traces * bins_of(batch.length));
+    fourier_.prepare(batch.length, chunk_traces());
+
+    condition_and_pick(stream_, batch);
+    fourier_.forward(batch.real, batch.imaginary_bins, batch.count);
+    weigh_bins(stream_, batch);
+    if (low_pass) fourier_.inverse(batch.real_bins, batch.real, batch.count);
+    fourier_.inverse(batch.imaginary_bins, batch.imaginary, batch.count);
+    summarise_envelopes(stream_, batch, keep_envelopes);
+  }
 
   const Stream& stream_;
   Traces loaded_;

@@ -33,4 +33,9 @@ void weigh_bins(const Stream& stream, const TraceBatch& batch);
 /// Completes the readings. With `keep`, it leaves the envelopes in `real`.
 void summarise_envelopes(const Stream& stream, const TraceBatch& batch, bool keep);
 
+bool fits_a_block(int length);
+/// All those steps and the transforms at once, in shared memory, for such a length without a low-pass. Of the memory
+/// for the steps it uses only `real`, for the envelopes, and that may be null.
+void examine_in_blocks(const Stream& stream, const TraceBatch& batch);
+
 }  // namespace millwatch::gpu
