@@ -36,16 +36,28 @@ class ParxStep {
   Scratch<float> cool_{stream_};
 };
 
-class ThermalStep {
+class PercentileStep {
  public:
-  explicit ThermalStep(const Stream& stream) : stream_(stream) {}
-  /// `out` starts as zeros.
+  explicit PercentileStep(const Stream& stream) : stream_(stream) {}
+  /// Fills in the hours and the percentiles.
   void run(HourRows rows, const meters::ThermalPlan& plan, meters::Thermal* out);
 
  private:
   const Stream& stream_;
   Scratch<short> places_{stream_};
-  Scratch<int2> bins_{stream_};
+  Scratch<int> first_runs_{stream_};
+};
+
+class ThermalStep {
+ public:
+  explicit ThermalStep(const Stream& stream) : stream_(stream) {}
+  /// `out` may be pinned memory here too.
+  void run(HourRows rows, const meters::ThermalPlan& plan, meters::Thermal* out);
+
+ private:
+  const Stream& stream_;
+  PercentileStep selection_{stream_};
+  Scratch<meters::Thermal> percentiles_{stream_};
 };
 
 void find_cosines(const Stream& stream, HourRows rows, int row, int least_shared, float* out);

@@ -72,7 +72,10 @@ class GpuWindow final : public Window {
   }
 
   std::span<const Thermal> thermal(Rows rows, const ThermalPlan& plan) override {
-    return thermals_.fill(rows.count, [&](Thermal* out) { thermal_.run(view(rows), plan, out); });
+    const std::span<Thermal> thermals = thermals_.take(rows.count);
+    if (!thermals.empty()) thermal_.run(view(rows), plan, thermals.data());
+    stream_.wait();
+    return thermals;
   }
 
   std::span<const Peers> peers(int least_shared) override {
@@ -100,7 +103,7 @@ class GpuWindow final : public Window {
   PeerStep search_{stream_};
   Output<Histogram> histograms_{stream_};
   PinnedScratch<ParxFit> fits_;
-  Output<Thermal> thermals_{stream_};
+  PinnedScratch<Thermal> thermals_;
   Output<Peers> peers_{stream_};
   Output<float> cosines_{stream_};
 };
