@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "gpu/core/launch.cuh"
 #include "pipeline/images/sizer/moments.hpp"
 #include "pipeline/images/sizer/scheme.hpp"
@@ -31,6 +33,9 @@ struct FrameState {
   int mask_pixels;
 };
 
+/// By its bytes, so that no field can be forgotten.
+inline bool operator==(const Recipe& a, const Recipe& b) { return std::memcmp(&a, &b, sizeof a) == 0; }
+
 /// Frames of one size, and the memory for working on them. Pixels are numbered through all frames, row by row.
 struct Batch {
   int width;
@@ -45,6 +50,8 @@ struct Batch {
   int* planes;
   /// One for each square of 2 x 2 pixels, which never holds two peaks or the roots of two regions.
   unsigned long long* cells;
+
+  bool operator==(const Batch&) const = default;
 
   __host__ __device__ int pixels() const { return width * height; }
   __host__ __device__ int words() const { return divide_up(width, kWarp); }

@@ -42,6 +42,18 @@ struct TableCounts {
 /// Lists the trees that are large enough and clear of the border, in any order. The cells must be zeros.
 void tabulate(const Stream& stream, const Batch& batch, TableRow* table, TableCounts* counts);
 /// The outlines take the place of the cells.
-void add_shapes(const Stream& stream, const Batch& batch, TableRow* table, int rows, TableCounts* counts);
+void add_shapes(const Stream& stream, const Batch& batch, TableRow* table, TableCounts* counts);
+
+/// For pinned memory. It has room for what most batches find, so that the host seldom has to wait a second time.
+struct Report {
+  static constexpr int kRows = 4096;
+
+  TableCounts counts;
+  FrameState states[kMostFrames];
+  /// The table's first.
+  TableRow rows[kRows];
+};
+
+void report(const Stream& stream, const Batch& batch, const TableRow* table, const TableCounts* counts, Report* out);
 
 }  // namespace millwatch::gpu::sizer

@@ -6,6 +6,9 @@ namespace {
 
 /// A root's cell first counts its area, with this added for each run at the border. Then it holds its row, from 1.
 constexpr unsigned long long kAtBorder = 1ULL << 32;
+/// The host does not know the number of rows when it launches these.
+constexpr int kShapeWarps = 2048;
+constexpr int kReportBlocks = 16;
 
 /// With the whole warp: the length of the run of equal labels that starts at this lane, or 0 if none does.
 __device__ int run_length(int label, int lane) {
@@ -72,12 +75,11 @@ struct Warp {
   __device__ void sync() const { __syncwarp(); }
 };
 
-/// A warp for each particle. The edges take the first two planes, as no particle has more rows than pixels.
-__global__ void measure_shapes(Batch batch, TableRow* table, TableCounts* counts) {
+/// With a warp. The edges take the first two planes, as no particle has more rows than pixels.
+__device__ void measure_shape(const Batch& batch, TableRow& row, TableCounts* counts) {
   __shared__ CurveScratch curve;
   __shared__ Point* hull;
   __shared__ int corners;
-  TableRow& row = table[blockIdx.x];
   char* all_steps = reinterpret_cast<char*>(batch.cells);
   if (threadIdx.x == 0) {
     const Particle particle = row.particle;
@@ -95,6 +97,24 @@ __global__ void measure_shapes(Batch batch, TableRow* table, TableCounts* counts
   __syncwarp();
   const Shape shape = shape_of(Warp{}, all_steps + row.first_step, row.steps, hull, corners, curve);
   if (threadIdx.x == 0) row.particle.shape = shape;
+  __syncwarp();
+}
+
+__global__ void measure_shapes(Batch batch, TableRow* table, TableCounts* counts) {
+  for (int row = blockIdx.x; row < counts->rows; row += gridDim.x) measure_shape(batch, table[row], counts);
+}
+
+/// Word by word, so that whole lines cross the bus.
+template <class T>
+__device__ void copy_out(const T* from, int count, T* to) {
+  for (int i = thread_index(); i < count * sizeof(T) / sizeof(int); i += gridDim.x * kBlock)
+    reinterpret_cast<int*>(to)[i] = reinterpret_cast<const int*>(from)[i];
+}
+
+__global__ void fill_report(Batch batch, const TableRow* table, const TableCounts* counts, Report* out) {
+  copy_out(counts, 1, &out->counts);
+  copy_out(batch.states, batch.frames, out->states);
+  copy_out(table, min(counts->rows, Report::kRows), out->rows);
 }
 
 }  // namespace
@@ -105,8 +125,12 @@ void tabulate(const Stream& stream, const Batch& batch, TableRow* table, TableCo
   launch(stream, Strip::grid(batch), fill_rows, batch, table);
 }
 
-void add_shapes(const Stream& stream, const Batch& batch, TableRow* table, int rows, TableCounts* counts) {
-  launch(stream, {dim3(rows), kWarp}, measure_shapes, batch, table, counts);
+void add_shapes(const Stream& stream, const Batch& batch, TableRow* table, TableCounts* counts) {
+  launch(stream, {dim3(kShapeWarps), kWarp}, measure_shapes, batch, table, counts);
+}
+
+void report(const Stream& stream, const Batch& batch, const TableRow* table, const TableCounts* counts, Report* out) {
+  launch(stream, blocks(kReportBlocks), fill_report, batch, table, counts, out);
 }
 
 }  // namespace millwatch::gpu::sizer
