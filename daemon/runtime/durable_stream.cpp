@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <mutex>
+
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/errors.hpp"
 #include "pipeline/sensors/faults/fault_settings.hpp"
@@ -16,11 +18,13 @@ using v1::stored::Input;
 constexpr Duration kLongestReplay = std::chrono::milliseconds{1500};
 constexpr int kLeastWorkPerCheckpoint = 10;
 
-/// Streams that are alike would reach their limits together, and all wait for the disk. So each goes its own part of
-/// the way.
-double share_of_limits(const std::string& stream) {
-  return 0.6 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
+/// Streams that are alike would reach their limits together, and several checkpoints at once keep the disk from every
+/// alarm. So each stream is ready after its own part of the way, and then writes as soon as no other does.
+double ready_share(const std::string& stream) {
+  return 0.5 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
 }
+
+std::mutex checkpoint_turn;
 
 Input notice_of(v1::Alarm::Kind kind, bool active, std::string message) {
   Input input = input_at(tick_now());
@@ -229,26 +233,26 @@ void DurableStream::collect() {
     has_news_ |= !is_routine(events_.emplace_back(std::move(event)));
 }
 
-bool DurableStream::checkpoint_due() const {
+double DurableStream::way_to_checkpoint() const {
   const Settings& settings = config_.settings;
-  if (store_.journal_bytes() == 0) return false;
-  const double share = share_of_limits(config_.name);
-  if (store_.wants_checkpoint() ||
-      static_cast<double>(store_.journal_bytes()) >= share * static_cast<double>(settings.integer(kJournalLimit)) ||
-      uptime() - checkpoint_at_ >= share * settings.duration(kCheckpointEvery)) {
-    return true;
-  }
-  if (settings.flag(kJournal)) {
-    return work() - work_at_checkpoint_ >= share * std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
-  }
+  if (store_.journal_bytes() == 0) return 0;
+  const bool journalled = settings.flag(kJournal);
   // Without the messages, no replay could bring back the model and the findings that operators have been told of.
-  return engine_->stream().desk().revision() != desk_revision_ || has_news_;
+  const bool has_told = has_news_ || engine_->stream().desk().revision() != desk_revision_;
+  if (store_.wants_checkpoint() || (has_told && !journalled)) return 1;
+  const Duration longest_replay = std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
+  return std::max({static_cast<double>(store_.journal_bytes()) / settings.number(kJournalLimit),
+                   to_seconds(uptime() - checkpoint_at_) / to_seconds(settings.duration(kCheckpointEvery)),
+                   journalled ? to_seconds(work() - work_at_checkpoint_) / to_seconds(longest_replay) : 0});
 }
 
 void DurableStream::commit(bool must_checkpoint) {
   collect();
   if (must_checkpoint) return store_and_publish(Checkpoint::kWhole);
-  if (!checkpoint_due()) {
+  const double way = way_to_checkpoint();
+  std::unique_lock turn(checkpoint_turn, std::defer_lock);
+  const bool has_turn = way >= ready_share(config_.name) && turn.try_lock();
+  if (!has_turn && way < 1) {
     if (store_.has_uncommitted()) store_and_publish(Checkpoint::kNone);
     return;
   }

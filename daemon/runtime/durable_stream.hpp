@@ -59,7 +59,8 @@ class DurableStream {
   std::string apply(const v1::stored::Input& input, std::span<const std::byte> frame,
                     std::span<const Message> following = {});
   void collect();
-  bool checkpoint_due() const;
+  /// From 0 after one, to 1 when the next must be written.
+  double way_to_checkpoint() const;
   enum class Checkpoint { kNone, kBrief, kWhole };
   void store_and_publish(Checkpoint kind);
   /// The time that the stages have taken, as they would in a replay.

@@ -1,5 +1,7 @@
 #include "tests/bench/workload.hpp"
 
+#include <fmt/core.h>
+
 #include <atomic>
 #include <thread>
 
@@ -46,7 +48,7 @@ void define_workload(const std::string& name, int gpu_iterations, int cpu_iterat
         if (counter.flags == benchmark::Counter::kDefaults) counter.flags = benchmark::Counter::kAvgThreads;
       }
     };
-    auto* defined = benchmark::RegisterBenchmark((prefix + "/" + name).c_str(), run);
+    auto* defined = benchmark::RegisterBenchmark(fmt::format("{}/{}", prefix, name).c_str(), run);
     defined->Iterations(on_gpu ? gpu_iterations : cpu_iterations)->UseRealTime()->Unit(benchmark::kMillisecond);
     if (prefix == "cores") defined->Threads(static_cast<int>(std::thread::hardware_concurrency()));
   }

@@ -51,7 +51,7 @@ Trial::Metrics Trial::scrape() const {
   for (std::string line; std::getline(lines, line);) {
     const std::size_t space = line.rfind(' ');
     if (line.starts_with(kPrefix))
-      metrics[line.substr(kPrefix.size(), space - kPrefix.size())] = std::atof(&line[space]);
+      metrics[line.substr(kPrefix.size(), space - kPrefix.size())] = std::strtod(&line[space], nullptr);
   }
   return metrics;
 }

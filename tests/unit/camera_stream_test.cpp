@@ -92,6 +92,7 @@ TEST_P(CameraStream, MeasuringTheMessagesThatWaitChangesNothing) {
     pixels.resize(pixels.size() / 2);
   }
   std::vector<Message> messages;
+  messages.reserve(sent.size());
   for (const auto& [header, pixels] : sent) messages.push_back({header, pixels});
 
   const auto events_with = [&](std::size_t ahead) {
