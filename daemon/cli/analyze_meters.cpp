@@ -73,7 +73,7 @@ void analyze_meters(Analysis& analysis) {
   for (const std::string& line : summary.remarks()) analysis.remark(line);
   if (options.json) return;
   print_line();
-  for (const std::string& line : summary.alarm_lines()) print_wrapped(line);
+  Analysis::print(summary.alarm_lines());
   print_line();
   for (const std::string& line : summary.ranking()) print_line(line);
 }

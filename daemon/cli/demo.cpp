@@ -20,6 +20,7 @@ struct Part {
   StreamConfig (*stream)(const DemoOptions&);
   void (*play)(const DemoOptions&, Stage&);
   void (*write)(const DemoOptions&);
+  bool writes_folder = false;
 };
 
 /// On free ports, out of a real daemon's way.
@@ -110,14 +111,14 @@ std::vector<v1::Event> Stage::news() {
 
 void run_demo(const DemoOptions& options) {
   std::vector<Part> parts{{"separator", separator_stream, play_separator, export_separator},
-                          {"crystalliser", crystalliser_stream, play_crystalliser, export_crystalliser},
-                          {"vessel", vessel_stream, play_vessel, export_vessel},
+                          {"crystalliser", crystalliser_stream, play_crystalliser, export_crystalliser, true},
+                          {"vessel", vessel_stream, play_vessel, export_vessel, true},
                           {"campus", campus_stream, play_campus, export_campus}};
   if (!options.only.empty()) std::erase_if(parts, [&](const Part& part) { return part.name != options.only; });
   if (const std::filesystem::path target = options.export_file; !target.empty()) {
     if ((is_regular_file(target) || is_directory(target)) && !is_empty(target))
       throw InputError(fmt::format("{} is there already; remove it, or export to another name", options.export_file));
-    const bool wants_folder = parts[0].write == export_crystalliser || parts[0].write == export_vessel;
+    const bool wants_folder = parts[0].writes_folder;
     if (exists(target) && is_directory(target) != wants_folder)
       throw InputError(
           fmt::format("{} is no {}; export to another name", options.export_file, wants_folder ? "folder" : "file"));

@@ -172,7 +172,7 @@ class CpuProjector final : public Projector {
   bool is_lazy() const override { return bases_[0].tags() >= kLeastLazyTags; }
 
  private:
-  static constexpr std::size_t kLazyRows = 4;
+  static constexpr std::size_t kLazyRows = HWY_NAMESPACE::kTileRows;
   static constexpr int kLeastLazyTags = 256;
 
   void project_on(std::size_t basis, std::size_t first, std::size_t count) {
@@ -183,8 +183,9 @@ class CpuProjector final : public Projector {
 
   std::vector<Basis> bases_;
   std::vector<std::vector<float>> packed_;
-  /// Of each basis in a row's results, and their length.
+  /// Of each basis in a row's results.
   std::vector<std::size_t> starts_;
+  /// The length of a row's results.
   std::size_t stride_ = 0;
   std::vector<float> scratch_;
   std::span<const float> rows_;
