@@ -124,11 +124,17 @@ class GpuComparer final : public Comparer {
   void load(std::span<const float* const> spectra, int bins) override {
     count_ = static_cast<int>(spectra.size());
     stride_ = round_up(bins, kDepth);
-    const auto stage = stage_.take(static_cast<std::size_t>(round_up(count_, kTile)) * stride_);
-    std::ranges::fill(stage, 0);
-    for (std::size_t i = 0; i < spectra.size(); ++i) std::copy_n(spectra[i], bins, &stage[i * stride_]);
-    loaded_ = spectra_.upload(stage);
-    stream_.wait();
+    // A tile at a time: it stays in the cache, and an alarm does not wait for a large buffer to be pinned.
+    const auto stage = stage_.take(static_cast<std::size_t>(kTile) * stride_);
+    loaded_ = spectra_.take(divide_up(count_, kTile) * stage.size());
+    for (int first = 0; first < count_; first += kTile) {
+      for (int i = 0; i < kTile; ++i) {
+        float* row = &stage[i * stride_];
+        std::fill(first + i < count_ ? std::copy_n(spectra[first + i], bins, row) : row, row + stride_, 0.0F);
+      }
+      stream_.copy(stage.data(), stage.size(), loaded_ + first / kTile * stage.size());
+      stream_.wait();
+    }
   }
 
   std::span<float> dissimilarities(float weight) override {
@@ -150,7 +156,7 @@ class GpuComparer final : public Comparer {
   PinnedScratch<float> stage_;
   Scratch<float> spectra_{stream_};
   Scratch<float> shares_{stream_};
-  const float* loaded_ = nullptr;
+  float* loaded_ = nullptr;
   int count_ = 0;
   int stride_ = 0;
 };

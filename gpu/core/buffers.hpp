@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -25,9 +26,7 @@ class DeviceBuffer {
   T* data() const { return data_; }
   std::size_t size() const { return size_; }
 
-  void zero() {
-    if (size_ > 0) check(cudaMemsetAsync(data_, 0, size_ * sizeof(T), stream_.get()), "clear device memory");
-  }
+  void zero() { stream_.fill(data_, size_); }
 
  private:
   const Stream& stream_;
@@ -47,6 +46,12 @@ class Scratch {
     return buffer_->data();
   }
 
+  /// The same, but it grows by half at least: for a size that varies, where each move makes a graph useless.
+  T* take_amply(std::size_t size) {
+    const std::size_t room = buffer_ ? buffer_->size() : 0;
+    return take(size > room ? std::max(size, room + room / 2) : size);
+  }
+
   /// Enqueues a copy of the values.
   T* upload(std::span<const T> values) {
     stream_.copy(values.data(), values.size(), take(values.size()));
@@ -54,7 +59,7 @@ class Scratch {
   }
 
   T* zeros(std::size_t size) {
-    check(cudaMemsetAsync(take(size), 0, size * sizeof(T), stream_.get()), "clear device memory");
+    stream_.fill(take(size), size);
     return buffer_->data();
   }
 

@@ -26,6 +26,12 @@ class Stream {
     if (count > 0) check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, stream_), "copy");
   }
 
+  /// Enqueues the setting of all their bytes.
+  template <class T>
+  void fill(T* values, std::size_t count, int byte = 0) const {
+    if (count > 0) check(cudaMemsetAsync(values, byte, count * sizeof(T), stream_), "fill device memory");
+  }
+
  private:
   cudaStream_t stream_ = nullptr;
 };

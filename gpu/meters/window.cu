@@ -46,8 +46,7 @@ class GpuWindow final : public Window {
     // With room to spare, since meters come one by one and each move needs both copies.
     auto larger = std::make_unique<DeviceBuffer<float>>(stream_, (count_ + count_ / 16) * stride_);
     if (values_) stream_.copy(values_->data(), used, larger->data());
-    check(cudaMemsetAsync(larger->data() + used, 0xFF, (larger->size() - used) * sizeof(float), stream_.get()),
-          "fill device memory with NaN");
+    stream_.fill(larger->data() + used, larger->size() - used, 0xFF);  // a NaN
     values_ = std::move(larger);
   }
 

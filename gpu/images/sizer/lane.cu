@@ -9,11 +9,6 @@ namespace {
 constexpr std::size_t kMostJobs = 32;
 
 template <class T>
-void clear(const Stream& stream, T* values, std::size_t count) {
-  check(cudaMemsetAsync(values, 0, count * sizeof(T), stream.get()), "clear device memory");
-}
-
-template <class T>
 void fetch(const Stream& stream, const T* from, std::size_t count, T* to) {
   if (count == 0) return;
   stream.copy(from, count, to);
@@ -26,30 +21,30 @@ Lane::Job Lane::prepare(const Frames& frames, const Recipe& recipe) {
   const int count = frames.count();
   Batch batch{frames.region.width, frames.region.height, count, recipe};
   const int pixels = count * batch.pixels();
-  batch.states = states_.take(count);
-  batch.grey = grey_.take(pixels);
-  batch.mask = mask_.take(count * batch.height * batch.words());
-  batch.planes = planes_.take(3 * pixels);
-  batch.cells = cells_.take(count * batch.cells_in_frame());
+  batch.states = states_.take_amply(count);
+  batch.grey = grey_.take_amply(pixels);
+  batch.mask = mask_.take_amply(count * batch.height * batch.words());
+  batch.planes = planes_.take_amply(3 * pixels);
+  batch.cells = cells_.take_amply(count * batch.cells_in_frame());
   const bool refined = recipe.method == Method::kRefined;
   return {.batch = batch,
           .raster = frames.raster,
           .region = frames.region,
-          .pixels = pixels_.take(frames.pixels.size()),
-          .partials = partials_.take(count * partial_sums(batch)),
-          .moments = moments_.take(count),
-          .histograms = refined ? histograms_.take(count * kContrastLevels) : nullptr,
-          .peaks = refined ? peaks_.take(count * batch.cells_in_frame()) : nullptr,
-          .table = table_.take(pixels / recipe.min_area + 1),
-          .counts = counts_.take(1)};
+          .pixels = pixels_.take_amply(frames.pixels.size()),
+          .partials = partials_.take_amply(count * partial_sums(batch)),
+          .moments = moments_.take_amply(count),
+          .histograms = refined ? histograms_.take_amply(count * kContrastLevels) : nullptr,
+          .peaks = refined ? peaks_.take_amply(count * batch.cells_in_frame()) : nullptr,
+          .table = table_.take_amply(pixels / recipe.min_area + 1),
+          .counts = counts_.take_amply(1)};
 }
 
 void Lane::enqueue(const Job& job) const {
   const Batch& batch = job.batch;
   const bool classic = batch.recipe.method == Method::kClassic;
-  clear(stream_, batch.states, batch.frames);
-  clear(stream_, batch.cells, batch.frames * batch.cells_in_frame());
-  clear(stream_, job.counts, 1);
+  stream_.fill(batch.states, batch.frames);
+  stream_.fill(batch.cells, batch.frames * batch.cells_in_frame());
+  stream_.fill(job.counts, 1);
 
   find_features(stream_, batch, job.pixels, job.raster, job.region);
   mark_edges(stream_, batch, classic ? batch.recipe.threshold : kCoarseThreshold, job.partials, job.moments);
@@ -57,7 +52,7 @@ void Lane::enqueue(const Job& job) const {
   if (classic) {
     connect(stream_, batch);
   } else {
-    clear(stream_, job.histograms, batch.frames * kContrastLevels);
+    stream_.fill(job.histograms, batch.frames * kContrastLevels);
     mark_contrast(stream_, batch, job.histograms);
     fill_holes(stream_, batch);
     split_basins(stream_, batch, job.peaks);

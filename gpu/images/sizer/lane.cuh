@@ -8,22 +8,6 @@
 
 namespace millwatch::gpu::sizer {
 
-/// Grows by half at least, since the number of frames varies from call to call, and a move makes the graphs useless.
-template <class T>
-class Growing {
- public:
-  explicit Growing(const Stream& stream) : memory_(stream) {}
-
-  T* take(std::size_t size) {
-    if (size > room_) room_ = std::max(size, room_ + room_ / 2);
-    return memory_.take(room_);
-  }
-
- private:
-  Scratch<T> memory_;
-  std::size_t room_ = 0;
-};
-
 /// Measures frames in one stream, with memory of its own.
 class Lane {
  public:
@@ -60,18 +44,18 @@ class Lane {
   void enqueue(const Job& job) const;
 
   const Stream& stream_;
-  Growing<std::byte> pixels_{stream_};
-  Growing<FrameState> states_{stream_};
-  Growing<std::uint8_t> grey_{stream_};
-  Growing<unsigned> mask_{stream_};
-  Growing<int> planes_{stream_};
-  Growing<unsigned long long> cells_{stream_};
-  Growing<float> partials_{stream_};
-  Growing<Moments> moments_{stream_};
-  Growing<unsigned> histograms_{stream_};
-  Growing<int> peaks_{stream_};
-  Growing<TableRow> table_{stream_};
-  Growing<TableCounts> counts_{stream_};
+  Scratch<std::byte> pixels_{stream_};
+  Scratch<FrameState> states_{stream_};
+  Scratch<std::uint8_t> grey_{stream_};
+  Scratch<unsigned> mask_{stream_};
+  Scratch<int> planes_{stream_};
+  Scratch<unsigned long long> cells_{stream_};
+  Scratch<float> partials_{stream_};
+  Scratch<Moments> moments_{stream_};
+  Scratch<unsigned> histograms_{stream_};
+  Scratch<int> peaks_{stream_};
+  Scratch<TableRow> table_{stream_};
+  Scratch<TableCounts> counts_{stream_};
   PinnedBuffer<Report> report_ = pinned_buffer<Report>(1);
   /// The one under way comes first, and the others in the order of their last use.
   std::list<KnownJob> jobs_;

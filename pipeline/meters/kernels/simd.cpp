@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/meters/kernels/curve.hpp"
+#include "pipeline/meters/kernels/percentile_search.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "pipeline/meters/kernels/simd.cpp"
