@@ -2,9 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
-#include <mutex>
-
 #include "daemon/runtime/clock.hpp"
+#include "daemon/runtime/disk_turns.hpp"
+#include "daemon/runtime/thread_crew.hpp"
 #include "daemon/store/errors.hpp"
 #include "pipeline/sensors/faults/fault_settings.hpp"
 
@@ -24,7 +24,12 @@ double ready_share(const std::string& stream) {
   return 0.5 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
 }
 
-std::mutex checkpoint_turn;
+/// The rest of the journal is for the inputs that come while the checkpoint is being written.
+constexpr double kReadyJournalShare = 0.5;
+
+store::HistoryLimits history_limits(const Settings& settings) {
+  return {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
+}
 
 Input notice_of(v1::Alarm::Kind kind, bool active, std::string message) {
   Input input = input_at(tick_now());
@@ -123,7 +128,7 @@ void DurableStream::start() {
   for (const auto kind : {v1::Alarm::STORAGE_FAILED, v1::Alarm::GPU_FAILED, v1::Alarm::STREAM_FAILED}) {
     take(troubles_.contains(kind) ? troubles_.at(kind) : notice_of(kind, false, "millwatch has been restarted"));
   }
-  commit(true);
+  store_and_publish(Checkpoint::kWhole);
 }
 
 void DurableStream::abandon() {
@@ -136,7 +141,7 @@ void DurableStream::abandon() {
 
 void DurableStream::close() {
   if (!is_open()) return;
-  commit(true);
+  store_and_publish(Checkpoint::kWhole);
   engine_.reset();
 }
 
@@ -156,12 +161,18 @@ void DurableStream::end_trouble(v1::Alarm::Kind kind, std::string message) {
 }
 
 void DurableStream::push(const Input& message, std::span<const std::byte> frame, std::span<const Message> following) {
-  if (config_.settings.flag(kJournal) || message.message().has_link()) {
-    store_.append(message, frame);
-  } else {
-    store_.append(without_data(message));
-  }
-  apply(message, frame, following);
+  const bool whole = config_.settings.flag(kJournal) || message.message().has_link();
+  std::exception_ptr refusal;
+  const auto judge = [&] {
+    try {
+      apply(message, frame, following);
+    } catch (const Refused&) {
+      refusal = std::current_exception();  // it is journalled even so
+    }
+  };
+  const auto keep = [&] { whole ? store_.append(message, frame) : store_.append(without_data(message)); };
+  shared_crew().side_by_side(whole ? frame.size() / sizeof(float) : 0, judge, keep);
+  if (refusal) std::rethrow_exception(refusal);
   collect();
 }
 
@@ -233,56 +244,68 @@ void DurableStream::collect() {
     has_news_ |= !is_routine(events_.emplace_back(std::move(event)));
 }
 
+double DurableStream::journal_share() const {
+  return static_cast<double>(store_.journal_bytes()) / config_.settings.number(kJournalLimit);
+}
+
 double DurableStream::way_to_checkpoint() const {
   const Settings& settings = config_.settings;
   if (store_.journal_bytes() == 0) return 0;
-  const bool journalled = settings.flag(kJournal);
-  // Without the messages, no replay could bring back the model and the findings that operators have been told of.
-  const bool has_told = has_news_ || engine_->stream().desk().revision() != desk_revision_;
-  if (store_.wants_checkpoint() || (has_told && !journalled)) return 1;
   const Duration longest_replay = std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
-  return std::max({static_cast<double>(store_.journal_bytes()) / settings.number(kJournalLimit),
-                   to_seconds(uptime() - checkpoint_at_) / to_seconds(settings.duration(kCheckpointEvery)),
-                   journalled ? to_seconds(work() - work_at_checkpoint_) / to_seconds(longest_replay) : 0});
+  return std::max(
+      {journal_share(), store_.wants_checkpoint() ? 1.0 : 0,
+       to_seconds(uptime() - checkpoint_at_) / to_seconds(settings.duration(kCheckpointEvery)),
+       settings.flag(kJournal) ? to_seconds(work() - work_at_checkpoint_) / to_seconds(longest_replay) : 0});
 }
 
-void DurableStream::commit(bool must_checkpoint) {
+void DurableStream::commit() {
   collect();
-  if (must_checkpoint) return store_and_publish(Checkpoint::kWhole);
+  // Without the messages, no replay could bring back the model and the findings that operators have been told of.
+  const bool has_told = has_news_ || engine_->stream().desk().revision() != desk_revision_;
+  if (store_.has_uncommitted())
+    store_and_publish(has_told && !config_.settings.flag(kJournal) ? Checkpoint::kBrief : Checkpoint::kNone);
+  if (!store_.draft()) checkpoint_if_due();
+  if (const auto& draft = store_.draft(); draft && (draft->is_written() || journal_share() >= 1))
+    checkpoint_cost_ = store_.end_draft(history_limits(config_.settings)) - checkpoint_at_;
+}
+
+void DurableStream::checkpoint_if_due() {
+  const bool journalled = config_.settings.flag(kJournal);
+  const bool drafts = journalled && store_.can_draft();
   const double way = way_to_checkpoint();
-  std::unique_lock turn(checkpoint_turn, std::defer_lock);
-  const bool has_turn = way >= ready_share(config_.name) && turn.try_lock();
-  if (!has_turn && way < 1) {
-    if (store_.has_uncommitted()) store_and_publish(Checkpoint::kNone);
-    return;
-  }
-  if (!config_.settings.flag(kJournal)) return store_and_publish(Checkpoint::kBrief);
-  // An alarm does not wait for a checkpoint that the journal makes up for.
-  if (has_news_) store_and_publish(Checkpoint::kNone);
-  store_and_publish(Checkpoint::kWhole);
+  const bool ready = way >= ready_share(config_.name) || (drafts && journal_share() >= kReadyJournalShare);
+  std::shared_ptr<void> turn = ready ? DiskTurns::shared().for_checkpoint() : nullptr;
+  if (!turn && way < 1) return;
+  if (!drafts) return store_and_publish(journalled ? Checkpoint::kWhole : Checkpoint::kBrief);
+  note_checkpoint();
+  store_.begin_draft(engine_->stream().save(false), config_.kind->shape(config_.settings), std::move(turn));
+}
+
+void DurableStream::note_checkpoint() {
+  checkpoint_at_ = uptime();
+  work_at_checkpoint_ = work();
 }
 
 void DurableStream::store_and_publish(Checkpoint kind) {
+  collect();
   const bool checkpoint = kind != Checkpoint::kNone;
-  const Duration begun = uptime();
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
   store::StreamStore::Commit commit{.events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal)};
   if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.state();
   if (checkpoint) {
+    note_checkpoint();
     commit.state = engine_->stream().save(kind == Checkpoint::kBrief);
     commit.shape = config_.kind->shape(settings);
-    commit.limits = {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
+    commit.limits = history_limits(settings);
   }
-  store_.commit(commit);
-  if (checkpoint) {
-    checkpoint_at_ = uptime();
-    checkpoint_cost_ = checkpoint_at_ - begun;
-    work_at_checkpoint_ = work();
-  }
+  store_.commit(commit, [&] {
+    if (!events_.empty()) publish_(events_);
+  });
+  if (checkpoint) checkpoint_cost_ = uptime() - checkpoint_at_;
   desk_revision_ = desk.revision();
   has_news_ = false;
-  if (!events_.empty()) publish_(std::exchange(events_, {}));
+  events_.clear();
 }
 
 Duration DurableStream::work() const {

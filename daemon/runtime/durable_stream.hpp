@@ -44,8 +44,8 @@ class DurableStream {
   /// These two commit.
   void propose(v1::Selection selection);
   void end_trouble(v1::Alarm::Kind kind, std::string message);
-  /// Stores and then publishes what the inputs so far have brought, with a checkpoint if one is due.
-  void commit(bool must_checkpoint = false);
+  /// Stores and then publishes what the inputs so far have brought. It also begins and ends checkpoints.
+  void commit();
 
   const StreamConfig& config() const { return config_; }
   Engine& engine() { return *engine_; }
@@ -59,10 +59,13 @@ class DurableStream {
   std::string apply(const v1::stored::Input& input, std::span<const std::byte> frame,
                     std::span<const Message> following = {});
   void collect();
-  /// From 0 after one, to 1 when the next must be written.
+  /// From 0 after one, to 1 when the next must be begun.
   double way_to_checkpoint() const;
+  double journal_share() const;
   enum class Checkpoint { kNone, kBrief, kWhole };
   void store_and_publish(Checkpoint kind);
+  void checkpoint_if_due();
+  void note_checkpoint();
   /// The time that the stages have taken, as they would in a replay.
   Duration work() const;
 
@@ -81,6 +84,7 @@ class DurableStream {
   bool has_news_ = false;
   std::uint64_t desk_revision_ = 0;
 
+  /// When the last one was begun.
   Duration checkpoint_at_{};
   Duration checkpoint_cost_{};
   Duration work_at_checkpoint_{};

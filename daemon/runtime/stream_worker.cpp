@@ -1,13 +1,9 @@
 #include "daemon/runtime/stream_worker.hpp"
 
-#include <spdlog/spdlog.h>
-
-#include "daemon/publish/control_errors.hpp"
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
-#include "daemon/runtime/commit_turns.hpp"
+#include "daemon/runtime/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
-#include "millwatch/v1/views.pb.h"
 
 namespace millwatch {
 namespace {
@@ -25,16 +21,8 @@ constexpr std::size_t kLookAhead = 64;
 /// run out of room.
 constexpr Duration kNap = 6ms;
 constexpr std::size_t kLongestWaitingGroup = 64;
-constexpr auto kLeastRetryPause = 500ms;
 /// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
 constexpr auto kStorageProof = 3s;
-constexpr std::size_t kMostOrders = 256;
-
-v1::ControlReply done_reply(std::string outcome) {
-  v1::ControlReply reply;
-  reply.set_done(std::move(outcome));
-  return reply;
-}
 
 }  // namespace
 
@@ -95,91 +83,12 @@ StreamStatus StreamWorker::status() const {
   return status;
 }
 
-void StreamWorker::operate(v1::Command command, Answer answer) {
-  const auto carry_out = [this, command = std::move(command)] {
-    try {
-      return done_reply(stream_.operate(command));
-    } catch (const InputError& error) {
-      return error_reply(error.what());
-    }
-  };
-  give({carry_out, std::move(answer)});
-}
-
-void StreamWorker::describe_model(Answer answer) {
-  const auto describe = [this] {
-    v1::ControlReply reply;
-    *reply.mutable_model() = stream_.engine().stream().pipeline().model();
-    reply.mutable_model()->set_stream(name_);
-    for (const std::string& warning : stream_.engine().stream().unmatched_names())
-      reply.mutable_model()->mutable_baseline()->add_warnings(warning);
-    return reply;
-  };
-  give({describe, std::move(answer)});
-}
-
-void StreamWorker::describe_meters(v1::MeterRequest request, Answer answer) {
-  const auto describe = [this, request = std::move(request)] {
-    try {
-      v1::ControlReply reply;
-      *reply.mutable_meters() = stream_.engine().stream().pipeline().meters(request);
-      return reply;
-    } catch (const InputError& error) {
-      return error_reply(error.what());
-    }
-  };
-  give({describe, std::move(answer)});
-}
-
-void StreamWorker::reconfigure(StreamConfig config, std::string who, Answer answer) {
-  const auto reopen = [this, config = std::move(config), who = std::move(who)] {
-    stream_.close();
-    stream_.reconfigure(config, who);
-    const std::lock_guard lock(mutex_);
-    config_ = config;
-    capacity_ = config.settings.integer(kQueue);
-    return done_reply("");
-  };
-  give({reopen, std::move(answer), false});
-}
-
-std::future<Sketch> StreamWorker::view(const v1::ViewRequest& request) {
-  const auto answer = std::make_shared<std::promise<Sketch>>();
-  const auto look = [this, request, answer](const std::string& refusal) {
-    try {
-      if (!refusal.empty()) throw std::runtime_error(refusal);
-      answer->set_value(stream_.engine().stream().sketch(request));
-    } catch (const DeviceError&) {
-      answer->set_exception(std::current_exception());
-      throw;
-    } catch (const std::exception&) {
-      answer->set_exception(std::current_exception());  // a view that fails must not stop the monitoring
-    }
-  };
-  const std::lock_guard lock(mutex_);
-  if (ended_ || !looks_.add(look))
-    throw std::runtime_error(name_ + (ended_ ? " has stopped" : " is busy; try again later"));
-  arrived_.notify_one();
-  return answer->get_future();
-}
-
 bool StreamWorker::has_run() {
   const std::lock_guard lock(mutex_);
   timespec used{};
   if (ended_ || !cpu_clock_ || clock_gettime(*cpu_clock_, &used) != 0) return true;
   const Duration time = std::chrono::seconds{used.tv_sec} + Duration{used.tv_nsec};
   return std::exchange(cpu_time_, time) != time;
-}
-
-void StreamWorker::give(Order order) {
-  std::unique_lock lock(mutex_);
-  if (ended_ || (order.needs_stream && orders_.size() >= kMostOrders)) {
-    const char* why = ended_ ? " has stopped" : " has too many commands waiting; try again later";
-    lock.unlock();
-    return order.answer(error_reply(name_ + why, true));
-  }
-  orders_.push_back(std::move(order));
-  arrived_.notify_one();
 }
 
 void StreamWorker::stop() {
@@ -273,35 +182,6 @@ void StreamWorker::open(const std::stop_token& stop) {
   note_start();
 }
 
-void StreamWorker::carry_out_order(const std::stop_token& stop) {
-  if (given_up_) return refuse_orders(name_ + " has stopped: " + status_.failure);
-  std::unique_lock lock(mutex_);
-  const Order& order = orders_.front();
-  lock.unlock();
-  v1::ControlReply reply = order.carry_out();
-  if (stream_.is_open()) {
-    stream_.commit();
-  } else if (open(stop); stream_.is_open()) {
-    reply.set_done(fmt::to_string(fmt::join(stream_.engine().stream().unmatched_names(), " ")));
-  }
-  lock.lock();
-  const Answer answer = order.answer;
-  orders_.pop_front();
-  lock.unlock();
-  answer(std::move(reply));
-}
-
-void StreamWorker::take_look() {
-  std::unique_lock lock(mutex_);
-  const Duration start = uptime();
-  if (!looks_.is_due(start)) return;
-  const Looks::Look look = looks_.take();
-  lock.unlock();
-  look(stream_.is_open() ? "" : name_ + " has stopped: " + status_.failure);
-  lock.lock();
-  looks_.charge(start, uptime());
-}
-
 void StreamWorker::process_group() {
   Group group{uptime()};
   // Messages that come together show a sender that does not wait for each answer.
@@ -334,7 +214,7 @@ bool StreamWorker::extend(Group& group) {
 }
 
 void StreamWorker::await_turn(Group& group) {
-  for (const Duration turn = CommitTurns::shared().take(uptime()); uptime() < turn;) {
+  for (const Duration turn = DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
     std::this_thread::sleep_for(std::min(kNap, turn - uptime()));
     if (!extend(group) || group.outcomes.size() == before) return;
@@ -382,79 +262,6 @@ void StreamWorker::settle(std::vector<Outcome> outcomes) {
     }
   }
   for (std::size_t i = 0; i < done.size(); ++i) done[i].delivery.settled(std::move(outcomes[i]));
-}
-
-/// After a fatal CUDA error only a new process can use the card again.
-void StreamWorker::leave_gpu(const std::string& why) {
-  stream_.abandon();
-  stream_.move_to(backends_.cpu);
-  stream_.report_trouble(
-      v1::Alarm::GPU_FAILED,
-      fmt::format("The GPU has failed ({}). Monitoring goes on with the CPU until millwatch is restarted", why));
-  const std::lock_guard lock(mutex_);
-  status_.gpu_failure = why;
-}
-
-void StreamWorker::wait_for_room(const std::string& why, const std::stop_token& stop) {
-  // A retry replays the journal, so one that fails again and again must leave time for the other streams.
-  const Duration pause = std::max<Duration>(kLeastRetryPause, 2 * open_cost_);
-  stream_.abandon();
-  note_storage_failure(why, "No data is being taken or judged until there is room again, as millwatch " + why);
-  for (const Duration until = uptime() + pause; !stop.stop_requested() && (uptime() < until || !store_.has_room());) {
-    refuse_orders("nothing can be done or stored now, as millwatch " + why);
-    std::this_thread::sleep_for(kTickPeriod);
-  }
-}
-
-void StreamWorker::note_storage_failure(const std::string& why, const std::string& message) {
-  if (!status_.storage_failure.empty()) return;
-  stream_.report_trouble(v1::Alarm::STORAGE_FAILED, message);
-  publish_unstored(v1::Alarm::STORAGE_FAILED, message);
-  const std::lock_guard lock(mutex_);
-  status_.storage_failure = why;
-  note_start();
-}
-
-void StreamWorker::note_stall(const std::string& why) {
-  has_stalled_ = true;
-  if (!why.empty()) note_storage_failure(why, "No data is being taken or judged, as millwatch " + why);
-}
-
-/// It is opened again as of the last commit, so that its alarms can still be handled. The messages that it refuses
-/// are not acknowledged.
-void StreamWorker::fail(const std::string& why) {
-  stream_.abandon();
-  given_up_ = !status_.failure.empty();
-  if (!given_up_) {
-    const std::lock_guard lock(mutex_);
-    status_.failure = why;
-  }
-  refuse_orders(name_ + " has stopped: " + why);
-  const std::string message = "Monitoring has stopped until millwatch is restarted: " + status_.failure;
-  stream_.report_trouble(v1::Alarm::STREAM_FAILED, message);
-  if (given_up_) publish_unstored(v1::Alarm::STREAM_FAILED, message);
-}
-
-void StreamWorker::publish_unstored(v1::Alarm::Kind kind, const std::string& message) {
-  const auto [key, finding] = own_trouble(kind, message);
-  Results results(name_);
-  results.alarms.raise(wall_time(), key, finding);
-  AlarmDesk desk(name_, stream_.config().settings);
-  desk.hear(results.events.take().at(0));
-  v1::Event event = desk.take().at(0);
-  event.clear_sequence();
-  event.mutable_alarm()->clear_number();
-  publisher_.set_unstored(name_, std::move(event));
-}
-
-/// New settings are taken even so. Only call it while the stream is closed.
-void StreamWorker::refuse_orders(const std::string& why) {
-  std::unique_lock lock(mutex_);
-  const std::deque<Order> orders = std::exchange(orders_, {});
-  const std::deque<Looks::Look> looks = looks_.take_all();
-  lock.unlock();
-  for (const Looks::Look& look : looks) look(why);
-  for (const Order& order : orders) order.answer(order.needs_stream ? error_reply(why, true) : order.carry_out());
 }
 
 void StreamWorker::note_start() {

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <set>
+#include <thread>
 
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/chunks.hpp"
@@ -16,6 +17,10 @@ namespace {
 
 /// "MLLW".
 constexpr int kApplicationId = 0x4D4C4C57;
+/// About a megabyte, which is all that an alarm's commit may have to wait for.
+constexpr std::size_t kChunksInStep = 16;
+/// The lock is not fair, and a commit that waits must get it.
+constexpr std::chrono::microseconds kPauseInStep{300};
 
 void bind_bytes(SQLite::Statement& statement, int index, std::string_view bytes) {
   statement.bindNoCopy(index, bytes.data(), static_cast<int>(bytes.size()));
@@ -145,6 +150,8 @@ std::vector<StoredEvent> Database::events_after(const std::string& topic, std::u
 }
 
 void Database::commit(Change change) {
+  const std::vector<ChunkEdit> edits =
+      change.state ? plan_chunks(change.checkpoint.value(), *change.state, false) : std::vector<ChunkEdit>();
   const std::lock_guard lock(mutex_);
   EventTable events = *events_;
   guarded(file_, [&] {
@@ -155,7 +162,7 @@ void Database::commit(Change change) {
     events.add(change.events, change.time);
     if (change.desk) put(*database_, "desk", *change.desk);
     if (change.checkpoint) {
-      put_chunks(*change.checkpoint, change.state);
+      edit_chunks(edits);
       put(*database_, "checkpoint", *change.checkpoint);
       events.trim(change.limits, change.time);
       database_->exec("PRAGMA incremental_vacuum");
@@ -168,24 +175,55 @@ void Database::commit(Change change) {
   if (change.checkpoint) checkpoint_ = std::move(*change.checkpoint);
 }
 
-void Database::put_chunks(v1::stored::Checkpoint& checkpoint, std::string_view state) {
+void Database::put_ahead(v1::stored::Checkpoint& checkpoint, std::string_view state, const std::stop_token& stop) {
+  const std::vector<ChunkEdit> edits = plan_chunks(checkpoint, state, true);
+  const auto in_turn = [&](const auto& work) {
+    std::this_thread::sleep_for(kPauseInStep);
+    const std::lock_guard lock(mutex_);
+    guarded(file_, work);
+  };
+  for (std::size_t done = 0; done < edits.size() && !stop.stop_requested(); done += kChunksInStep) {
+    const auto step = std::span(edits).subspan(done, std::min(kChunksInStep, edits.size() - done));
+    in_turn([&] {
+      database_->exec("PRAGMA synchronous = NORMAL");
+      SQLite::Transaction transaction(*database_);
+      edit_chunks(step);
+      transaction.commit();
+    });
+    // Or the log would grow until some commit had to move all of it.
+    if (step.back().body) in_turn([&] { database_->exec("PRAGMA wal_checkpoint"); });
+  }
+}
+
+std::vector<Database::ChunkEdit> Database::plan_chunks(v1::stored::Checkpoint& checkpoint, std::string_view state,
+                                                       bool ahead) const {
   std::map<std::string, std::string_view> wanted;
   for (const std::string_view chunk : cut_into_chunks(state))
     wanted[*checkpoint.add_chunks() = chunk_key(chunk)] = chunk;
-  // Old ones go first, so that the new ones take their pages.
+  const std::lock_guard lock(mutex_);
+  // Only these were checked at the start, so no others are used again.
+  const std::set present(checkpoint_.chunks().begin(), checkpoint_.chunks().end());
+  std::vector<ChunkEdit> edits;
+  guarded(file_, [&] {
+    for (SQLite::Statement query(*database_, "SELECT key FROM chunks"); query.executeStep();) {
+      std::string key = query.getColumn(0).getString();
+      const bool stays = present.contains(key) && (wanted.erase(key) > 0 || ahead);
+      if (!stays) edits.push_back({std::move(key)});
+    }
+  });
+  for (const auto& [key, chunk] : wanted) edits.push_back({key, chunk});
+  return edits;
+}
+
+void Database::edit_chunks(std::span<const ChunkEdit> edits) {
   SQLite::Statement remove(*database_, "DELETE FROM chunks WHERE key = ?");
-  for (const std::string& key : std::set(checkpoint_.chunks().begin(), checkpoint_.chunks().end())) {
-    if (wanted.erase(key) > 0) continue;
-    bind_bytes(remove, 1, key);
-    remove.exec();
-    remove.reset();
-  }
   SQLite::Statement insert(*database_, "INSERT INTO chunks VALUES (?, ?)");
-  for (const auto& [key, chunk] : wanted) {
-    bind_bytes(insert, 1, key);
-    bind_bytes(insert, 2, chunk);
-    insert.exec();
-    insert.reset();
+  for (const auto& [key, body] : edits) {
+    SQLite::Statement& statement = body ? insert : remove;
+    bind_bytes(statement, 1, key);
+    if (body) bind_bytes(statement, 2, *body);
+    statement.exec();
+    statement.reset();
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <mutex>
+#include <span>
+#include <stop_token>
 
 #include "daemon/store/event_table.hpp"
 #include "millwatch/v1/stored.pb.h"
@@ -12,16 +14,16 @@ namespace millwatch::store {
 inline constexpr int kStoreVersion = 1;
 
 /// A stream's SQLite file: its history, its alarms, how far it has got, and its last checkpoint.
-/// One thread writes, and any may read events.
+/// One thread commits, another may put chunks ahead, and any may read events.
 class Database {
  public:
   struct Change {
     v1::stored::Head head;
     const std::vector<v1::Event>& events;
     std::optional<v1::stored::Desk> desk;
-    /// Without its chunks, which are cut from `state`.
+    /// With a state, its chunks are cut from that. Else put_ahead() has filled them in.
     std::optional<v1::stored::Checkpoint> checkpoint;
-    std::string_view state;
+    std::optional<std::string_view> state;
     /// They are applied with each checkpoint.
     HistoryLimits limits;
     TimePoint time;
@@ -42,14 +44,25 @@ class Database {
 
   /// All or nothing; synced if it says so, unless only the head has changed. Throws StorageError.
   void commit(Change change);
+  /// Stores the chunks of a later checkpoint in small steps, between which another thread may commit anything but a
+  /// checkpoint. It first deletes those that the present one does not need. Throws StorageError.
+  void put_ahead(v1::stored::Checkpoint& checkpoint, std::string_view state, const std::stop_token& stop);
   /// Moves what is committed out of the write-ahead log, whose end SQLite would drop in silence if it were damaged.
   /// False if there is no room for that.
   bool consolidate();
 
  private:
+  struct ChunkEdit {
+    std::string key;
+    /// None to delete it.
+    std::optional<std::string_view> body;
+  };
+
   void verify();
   void load(const char* name, google::protobuf::MessageLite& record) const;
-  void put_chunks(v1::stored::Checkpoint& checkpoint, std::string_view state);
+  /// Fills in the checkpoint's keys, and returns the deletions and then the insertions that the table needs.
+  std::vector<ChunkEdit> plan_chunks(v1::stored::Checkpoint& checkpoint, std::string_view state, bool ahead) const;
+  void edit_chunks(std::span<const ChunkEdit> edits);
 
   std::filesystem::path file_;
   mutable std::mutex mutex_;

@@ -96,6 +96,11 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
   trimmed_ = true;
 }
 
+RecordFile RecordFile::move_aside(const std::filesystem::path& path) {
+  if (std::rename(path_.c_str(), path.c_str()) != 0) throw StorageError(path, errno);
+  return RecordFile(std::exchange(path_, path));
+}
+
 void RecordFile::sync() {
   if (synced_ || !file_.is_open()) return;
   if (fdatasync(file_.get()) != 0) throw StorageError(path_, errno);

@@ -31,6 +31,8 @@ class RecordFile {
   bool try_trim();
   void append(std::uint64_t number, std::string_view head, std::string_view body);
   void sync();
+  /// Takes another name, and returns an empty file under its former one.
+  RecordFile move_aside(const std::filesystem::path& path);
 
  private:
   bool read_at(std::uint64_t offset, std::string& bytes) const;

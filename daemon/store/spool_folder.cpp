@@ -63,8 +63,9 @@ SpoolFolder::Lengths SpoolFolder::seal(bool synced) {
   return lengths;
 }
 
-void SpoolFolder::sweep() {
-  std::erase_if(spools_, [](const auto& entry) { return entry.second.dropped; });
+void SpoolFolder::sweep(const Lengths& checkpointed) {
+  std::erase_if(spools_,
+                [&](const auto& entry) { return entry.second.dropped && !checkpointed.contains(entry.first); });
   std::error_code ignored;  // the next sweep tries again
   for (const auto& file : std::filesystem::directory_iterator(folder_, ignored)) {
     const auto is_it = [&](const auto& entry) { return entry.second.file.path() == file.path(); };
@@ -81,7 +82,7 @@ void SpoolFolder::rewind(const Lengths& lengths) {
     spool.offsets.resize(lengths.at(id) + 1);
     spool.file.end_at(spool.offsets.back());
   }
-  sweep();
+  sweep(lengths);
 }
 
 }  // namespace millwatch::store

@@ -27,8 +27,8 @@ class SpoolFolder final : public Spools {
   void drop_all();
   /// Those that are in use, for a checkpoint.
   Lengths seal(bool synced = true);
-  /// Deletes the files of all others.
-  void sweep();
+  /// Deletes the files of all that are neither in use nor in the checkpoint.
+  void sweep(const Lengths& checkpointed);
   /// Back to the last checkpoint.
   void rewind(const Lengths& lengths);
 

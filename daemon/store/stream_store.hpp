@@ -4,7 +4,8 @@
 #include <span>
 
 #include "daemon/runtime/clock.hpp"
-#include "daemon/store/database.hpp"
+#include "daemon/store/draft.hpp"
+#include "daemon/store/journal.hpp"
 #include "daemon/store/spool_folder.hpp"
 
 namespace millwatch::store {
@@ -58,31 +59,42 @@ class StreamStore {
 
   /// These two throw StorageError. Call rewind() then. With a mirror, commit() may also throw Dismissed.
   void append(const v1::stored::Input& input, std::span<const std::byte> frame = {});
-  void commit(const Commit& commit);
+  /// `then` is called as soon as the commit stands.
+  void commit(const Commit& commit, const std::function<void()>& then = [] {});
   bool has_uncommitted() const { return position_ != committed_position_; }
+
+  /// A checkpoint that is written while inputs and commits go on. A commit with a state calls it off, and so does
+  /// rewind(). A mirror needs the files at rest.
+  bool can_draft() const { return !mirror_ && !journal_.is_split(); }
+  /// Straight after a durable commit. `turn` is held until it is written. These two throw as commit() does.
+  void begin_draft(std::string state, const std::string& shape, std::shared_ptr<void> turn = {});
+  /// Waits until it is written, makes it the checkpoint, and returns the uptime at which it was written.
+  Duration end_draft(const HistoryLimits& limits);
+  const std::optional<Draft>& draft() const { return draft_; }
+
   /// Forgets the inputs since the last commit, and takes the spools back to the checkpoint.
   void rewind();
   /// The inputs after the checkpoint.
   void replay(const Visitor& visit) const;
 
   /// Since the checkpoint.
-  std::uint64_t journal_bytes() const { return journal_.end() - checkpoint_end_; }
+  std::uint64_t journal_bytes() const { return journal_.bytes(); }
   /// A cheap sign that writing may work again.
   bool has_room() const;
 
  private:
-  void scan_journal();
   void note(const v1::stored::Input& input);
+  void remember_senders();
+  /// As of now, without its chunks.
+  v1::stored::Checkpoint seal(const std::string& shape);
   void tidy_after_checkpoint();
 
   std::filesystem::path folder_;
   Database database_;
   SpoolFolder spools_;
-  RecordFile journal_;
+  Journal journal_;
+  std::optional<Draft> draft_;
   std::uint64_t position_ = 0;
-  /// Where the inputs after the checkpoint start, and where things stood at the last commit.
-  std::uint64_t checkpoint_end_ = 0;
-  std::uint64_t committed_end_ = 0;
   std::uint64_t committed_position_ = 0;
   std::uint64_t mirrored_position_ = 0;
   std::vector<v1::stored::Sender> senders_;
