@@ -109,13 +109,9 @@ Families EventWindow::families(std::span<const int> cluster) {
 }
 
 Point EventWindow::centre(std::span<const int> cluster) const {
-  const Surface surface = config_.layout.search.surface;
-  const Point first = members_[cluster[0]].position;
-  Point sum;
-  for (const int i : cluster)
-    sum = {sum.x + surface.across(first.x, members_[i].position.x), sum.y + members_[i].position.y};
-  const auto count = static_cast<double>(cluster.size());
-  return {surface.wrap(first.x + sum.x / count), sum.y / count};
+  std::vector<Point> points(cluster.size());
+  std::ranges::transform(cluster, points.begin(), [&](int i) { return members_[i].position; });
+  return centre_of(points, config_.layout.search.surface);
 }
 
 }  // namespace millwatch::acoustic

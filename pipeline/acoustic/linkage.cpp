@@ -114,7 +114,29 @@ std::vector<std::vector<int>> groups_of(std::span<const Point> points, Surface s
   return groups;
 }
 
+/// Whether UPGMA must end with one cluster, as it does for most cracks. Two clusters are on average no further apart
+/// than the sum of their mean distances from any centre. For one that is at most the mean of all, and for any other at
+/// most the greatest, so there is always a pair to merge.
+bool is_tight(std::span<const Point> points, Surface surface, double cut) {
+  const Point centre = centre_of(points, surface);
+  double sum = 0;
+  double most = 0;
+  for (const Point& point : points) {
+    const double distance = surface.distance(centre, point);
+    sum += distance;
+    most = std::max(most, distance);
+  }
+  return sum / static_cast<double>(points.size()) + most <= 0.999 * cut;
+}
+
 }  // namespace
+
+Point centre_of(std::span<const Point> points, Surface surface) {
+  Point sum;
+  for (const Point& point : points) sum = {sum.x + surface.across(points[0].x, point.x), sum.y + point.y};
+  const auto count = static_cast<double>(points.size());
+  return {surface.wrap(points[0].x + sum.x / count), sum.y / count};
+}
 
 // Follows nearest neighbours until two are each other's, and merges those. As pairs are in a strict order, by distance
 // and then by their items, that gives the very tree of always merging the closest pair.
@@ -152,6 +174,10 @@ std::vector<int> link_points(Comparer& comparer, std::span<const Point> points, 
   for (const std::vector<int>& group : groups_of(points, surface, cut)) {
     std::vector<Point> members(group.size());
     std::ranges::transform(group, members.begin(), [&](int i) { return points[i]; });
+    if (is_tight(members, surface, cut)) {
+      for (const int i : group) lowest[i] = group[0];
+      continue;
+    }
     const Tree tree =
         link(comparer.separations(members, surface), static_cast<int>(group.size()), Linkage::kUpgma, cut);
     std::vector<int> firsts;

@@ -17,6 +17,9 @@ struct Tree {
   std::vector<float> heights;
 };
 
+/// Of points that lie within half of the circumference.
+Point centre_of(std::span<const Point> points, Surface surface);
+
 /// Merges the closest two clusters while they are at most `cut` apart; of equal pairs, that with the lowest items.
 /// It takes quadratic time, and uses up the symmetric matrix.
 Tree link(std::span<float> matrix, int items, Linkage linkage, double cut);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 namespace millwatch::acoustic {
 namespace {
@@ -51,7 +52,7 @@ std::vector<std::uint64_t> Tracks::match(const EventWindow& window, const std::v
     const Point centre = window.centre(clusters[cluster]);
     for (const auto& [id, track] : tracks_) {
       // On a busy stream, a hop may replace all members.
-      const bool near = config_.layout.search.surface.distance(centre, track.centre) <= reach;
+      const bool near = config_.layout.search.surface.squared_distance(centre, track.centre) <= reach * reach;
       if (near || shared.contains(id))
         claims.push_back({track.alarmed(), shared[id], clusters[cluster].size(), cluster, id});
     }
@@ -92,18 +93,24 @@ void Tracks::weigh(const EventWindow& window) {
   order.reserve(all.size());
   for (const auto& [id, indices] : all) order.push_back(id);
   std::ranges::stable_sort(order, std::greater{}, [&](std::uint64_t id) { return all.at(id).size(); });
-  std::vector<Member> background(window.members().begin(), window.members().end());
+  // In the order of y, which never wraps, so that each track is held only against a band.
+  std::vector<Member> sorted(window.members().begin(), window.members().end());
+  const auto y_of = [](const Member& member) { return member.position.y; };
+  std::ranges::sort(sorted, {}, y_of);
+  std::unordered_set<std::uint64_t> distinct;
   for (const std::uint64_t id : order) {
     Track& track = tracks_.at(id);
     double near = 0;
     double around = 0;
-    for (const Member& member : background) {
-      const double squared = search.surface.squared_distance(track.centre, member.position);
+    for (auto member = std::ranges::lower_bound(sorted, track.centre.y - 1.001 * outer, {}, y_of);
+         member != sorted.end() && member->position.y <= track.centre.y + 1.001 * outer; ++member) {
+      const double squared = search.surface.squared_distance(track.centre, member->position);
+      if (squared > outer * outer || distinct.contains(member->track)) continue;
       near += squared <= inner * inner ? 1 : 0;
-      around += squared <= outer * outer ? 1 : 0;
+      ++around;
     }
     track.evidence = evidence_of(near, around, chance);
-    if (track.distinct()) std::erase_if(background, [&](const Member& member) { return member.track == id; });
+    if (track.distinct()) distinct.insert(id);
   }
 }
 

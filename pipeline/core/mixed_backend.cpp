@@ -16,6 +16,8 @@ namespace {
 // The products of values that one core gets through while the launches and waits of a GPU would last.
 constexpr double kSmallPane = 1 << 23;
 constexpr std::size_t kSmallProjection = 1 << 22;
+constexpr std::size_t kFewPoints = 256;
+constexpr std::size_t kFewSpectra = 32;
 
 /// Chooses for each call. Both give the same bits, so how the rows are cut still changes no result.
 class MixedProjector final : public sensors::Projector {
@@ -47,6 +49,30 @@ class MixedProjector final : public sensors::Projector {
   std::size_t axes_ = 0;
 };
 
+/// Dense noise makes hundreds of small clusters. Their sizes follow from the data alone, and so may decide.
+class MixedComparer final : public acoustic::Comparer {
+ public:
+  explicit MixedComparer(Kernels& gpu) : gpu_(gpu.comparer()) {}
+
+  std::vector<int> neighbours(std::span<const acoustic::Point> points, acoustic::Surface surface,
+                              double radius) override {
+    return gpu_->neighbours(points, surface, radius);
+  }
+  std::span<float> separations(std::span<const acoustic::Point> points, acoustic::Surface surface) override {
+    return (points.size() > kFewPoints ? gpu_ : cpu_)->separations(points, surface);
+  }
+  void load(std::span<const float* const> spectra, int bins) override {
+    loaded_ = (spectra.size() > kFewSpectra ? gpu_ : cpu_).get();
+    loaded_->load(spectra, bins);
+  }
+  std::span<float> dissimilarities(float weight) override { return loaded_->dissimilarities(weight); }
+
+ private:
+  std::unique_ptr<Comparer> cpu_ = acoustic::cpu_comparer();
+  std::unique_ptr<Comparer> gpu_;
+  Comparer* loaded_ = nullptr;
+};
+
 class MixedKernels final : public Kernels {
  public:
   explicit MixedKernels(std::unique_ptr<Kernels> gpu) : gpu_(std::move(gpu)) {}
@@ -66,7 +92,7 @@ class MixedKernels final : public Kernels {
   std::unique_ptr<acoustic::Scanner> scanner() override { return gpu_->scanner(); }
   std::unique_ptr<acoustic::Examiner> examiner() override { return gpu_->examiner(); }
   std::unique_ptr<acoustic::Locator> locator() override { return gpu_->locator(); }
-  std::unique_ptr<acoustic::Comparer> comparer() override { return gpu_->comparer(); }
+  std::unique_ptr<acoustic::Comparer> comparer() override { return std::make_unique<MixedComparer>(*gpu_); }
   std::unique_ptr<meters::Window> meter_window(int hours) override { return gpu_->meter_window(hours); }
   void begin_range(const char* name) override { gpu_->begin_range(name); }
   void end_range() override { gpu_->end_range(); }

@@ -23,6 +23,7 @@ class PretendGpu final : public Backend, public Kernels {
     std::function<void(int tags)> on_birch = [](int) {};
     std::function<void()> on_projection = [] {};
     std::function<void(const char* name_or_null)> on_range = [](const char*) {};
+    std::function<void()> on_matrix = [] {};
   };
 
   explicit PretendGpu(Hooks hooks) : hooks_(std::move(hooks)) {}
@@ -43,7 +44,7 @@ class PretendGpu final : public Backend, public Kernels {
   std::unique_ptr<acoustic::Scanner> scanner() override { return acoustic::cpu_scanner(); }
   std::unique_ptr<acoustic::Examiner> examiner() override { return acoustic::cpu_examiner(); }
   std::unique_ptr<acoustic::Locator> locator() override { return acoustic::cpu_locator(); }
-  std::unique_ptr<acoustic::Comparer> comparer() override { return acoustic::cpu_comparer(); }
+  std::unique_ptr<acoustic::Comparer> comparer() override { return std::make_unique<Comparer>(hooks_.on_matrix); }
   std::unique_ptr<meters::Window> meter_window(int hours) override { return meters::cpu_window(hours); }
   void begin_range(const char* name) override { hooks_.on_range(name); }
   void end_range() override { hooks_.on_range(nullptr); }
@@ -78,6 +79,27 @@ class PretendGpu final : public Backend, public Kernels {
     }
 
     std::unique_ptr<sensors::Projector> real = sensors::cpu_projector();
+    std::function<void()> tell;
+  };
+
+  struct Comparer final : acoustic::Comparer {
+    using Points = std::span<const acoustic::Point>;
+
+    explicit Comparer(std::function<void()> tell) : tell(std::move(tell)) {}
+    std::vector<int> neighbours(Points points, acoustic::Surface surface, double radius) override {
+      return real->neighbours(points, surface, radius);
+    }
+    std::span<float> separations(Points points, acoustic::Surface surface) override {
+      tell();
+      return real->separations(points, surface);
+    }
+    void load(std::span<const float* const> spectra, int bins) override { real->load(spectra, bins); }
+    std::span<float> dissimilarities(float weight) override {
+      tell();
+      return real->dissimilarities(weight);
+    }
+
+    std::unique_ptr<acoustic::Comparer> real = acoustic::cpu_comparer();
     std::function<void()> tell;
   };
 

@@ -44,6 +44,24 @@ TEST(AutoDevice, ProjectsFewRowsAndNarrowOnesOnTheCpu) {
   EXPECT_FALSE(takes_gpu(40, 10'000));
 }
 
+TEST(AutoDevice, ComparesSmallClustersOnTheCpu) {
+  int launches = 0;
+  const auto mixed = mixed_backend(std::make_unique<PretendGpu>(PretendGpu::Hooks{.on_matrix = [&] { ++launches; }}));
+  const auto kernels = mixed->open();
+  const auto comparer = kernels->comparer();
+  const std::array<float, 2> values{1, 4};
+  for (const std::size_t count : {8, 300, 9}) {
+    std::vector<acoustic::Point> points(count);
+    points[1] = {3, 4};
+    EXPECT_EQ(comparer->separations(points, {})[1], 5);
+    std::vector<const float*> spectra(count, values.data());
+    spectra[1] = &values[1];
+    comparer->load(spectra, 1);
+    EXPECT_EQ(comparer->dissimilarities(1)[count], 3);
+    EXPECT_EQ(std::exchange(launches, 0), count == 300 ? 2 : 0);
+  }
+}
+
 TEST(AutoDevice, TheStatesThatTheCpuPassesOverChangeNoEvent) {
   History history({.tags = 260}, 17);
   history.alter(history.plant.names()[3], [](double day, double value) { return day > 16.5 ? value + 500 : value; });

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <set>
 
 #include "pipeline/acoustic/kernels/locator.hpp"
 #include "pipeline/acoustic/linkage.hpp"
@@ -174,6 +175,30 @@ TEST_P(PositionKernels, GroupsThatAreApartAreLinkedAsIfTogether) {
     EXPECT_EQ(link_points(*comparer, points, surface, 0.02), plain_link(matrix, 150, Linkage::kUpgma, 0.02));
   }
   EXPECT_THAT(link_points(*comparer, std::vector<Point>(300, {1, 1}), {}, 0.02), testing::Each(0));
+}
+
+TEST_P(PositionKernels, ACrackWithStragglersIsLinkedAsByTheDefinition) {
+  const auto comparer = kernels().comparer();
+  std::mt19937 random(3);
+  std::set<int> clusters;
+  for (int round = 0; round < 200; ++round) {
+    // Across the seam, and from far tighter than the cut to wider.
+    const Surface surface{round % 2 == 0 ? 0 : 0.5};
+    std::normal_distribution<double> core(0, 1e-4 * (1 + round / 4));
+    std::vector<Point> points(30);
+    for (int i = 0; Point & point : points) {
+      const double reach = i++ < round % 3 ? 4 : 1;
+      point = {surface.wrap(reach * core(random)), reach * core(random)};
+    }
+    std::vector<double> matrix;
+    for (const Point& a : points) {
+      for (const Point& b : points) matrix.push_back(surface.distance(a, b));
+    }
+    const std::vector<int> expected = plain_link(matrix, 30, Linkage::kUpgma, 0.02);
+    ASSERT_EQ(link_points(*comparer, points, surface, 0.02), expected) << round;
+    clusters.insert(std::ranges::max(expected) + 1);
+  }
+  EXPECT_THAT(clusters, testing::IsSupersetOf({1, 2, 3}));
 }
 
 ON_EACH_DEVICE(PositionKernels);
