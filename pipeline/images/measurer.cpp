@@ -58,15 +58,15 @@ std::vector<Measurement> Measurer::measure_batch(std::span<const Pixels> frames,
   const InStage timed(services_.observer, "particles");
   const std::size_t size = raster.bytes();
   const std::size_t bytes = frames.size() * size;
-  if (bytes > batch_bytes_) batch_ = services_.kernels.host_memory(batch_bytes_ = std::bit_ceil(bytes));
+  const std::span<std::byte> batch = batch_.take(bytes);
   const std::size_t parts = std::max<std::size_t>(size / kPartBytes, 1);
   services_.crew.share(frames.size() * parts, bytes / sizeof(double), [&](std::size_t number) {
     const std::size_t frame = number / parts;
     const std::size_t start = size * (number % parts) / parts;
     const std::size_t end = size * (number % parts + 1) / parts;
-    std::ranges::copy(frames[frame].subspan(start, end - start), batch_.get() + frame * size + start);
+    std::ranges::copy(frames[frame].subspan(start, end - start), &batch[frame * size + start]);
   });
-  return sizer_->measure({raster, config_.region_in(raster), {batch_.get(), bytes}}, config_.recipe);
+  return sizer_->measure({raster, config_.region_in(raster), batch}, config_.recipe);
 }
 
 }  // namespace millwatch::images

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "pipeline/core/host_buffer.hpp"
 #include "pipeline/core/pipeline.hpp"
 #include "pipeline/images/image_settings.hpp"
 
@@ -32,8 +33,7 @@ class Measurer {
   std::unique_ptr<Sizer> sizer_;
   /// By where each frame lies.
   std::deque<std::pair<const std::byte*, Measurement>> ahead_;
-  std::shared_ptr<std::byte[]> batch_;
-  std::size_t batch_bytes_ = 0;
+  HostBuffer<std::byte> batch_{services_.kernels};
 };
 
 }  // namespace millwatch::images

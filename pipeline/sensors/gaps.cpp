@@ -1,7 +1,6 @@
 #include "pipeline/sensors/gaps.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -17,7 +16,7 @@ void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& 
   const std::uint32_t also_new = believe_frozen ? kFrozenAge : 0;
   tags_ = patience.size();
   const bool as_they_are = block.oldest == 0 && hidden.empty();
-  const std::span<float> copy = room_for(as_they_are ? 0 : block.values.size());
+  const std::span<float> copy = memory_.take(as_they_are ? 0 : block.values.size());
   times_.clear();
   for (std::size_t i = 0; i < block.times.size(); ++i) {
     const auto values = block.values.subspan(i * tags_, tags_);
@@ -39,16 +38,8 @@ void Gaps::take(const RowBlock& block, const Patience& patience, const Indices& 
   values_ = as_they_are ? block.values : copy.first(times_.size() * tags_);
 }
 
-std::span<float> Gaps::room_for(std::size_t values) {
-  if (values > capacity_) {
-    capacity_ = std::bit_ceil(values);
-    memory_ = kernels_.host_memory(capacity_ * sizeof(float));
-  }
-  return {reinterpret_cast<float*>(memory_.get()), values};
-}
-
 std::span<float> Gaps::values_to_change() {
-  const std::span<float> own = room_for(values_.size());
+  const std::span<float> own = memory_.take(values_.size());
   if (own.data() != values_.data()) std::ranges::copy(values_, own.begin());
   values_ = own;
   return own;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/host_buffer.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
 #include "pipeline/sensors/pane.hpp"
 
@@ -14,7 +15,7 @@ Patience full_patience(const std::vector<ScaledTag>& tags);
 /// Turns held rows into rows with gaps, for the stages that judge each row by the tags that it has.
 class Gaps {
  public:
-  Gaps(Kernels& kernels, Duration interval) : kernels_(kernels), interval_(interval) {}
+  Gaps(Kernels& kernels, Duration interval) : memory_(kernels), interval_(interval) {}
 
   /// NaN stands for what is too old or from before a break in the rows, and for the `hidden` tags. Rows with nothing
   /// new are left out. A frozen tag's value is too old, unless it is believed.
@@ -33,9 +34,7 @@ class Gaps {
   }
 
  private:
-  std::span<float> room_for(std::size_t values);
-
-  Kernels& kernels_;
+  HostBuffer<float> memory_;
   Duration interval_;
   TimePoint next_ = TimePoint::min();
   /// The rows before this one since the last break.
@@ -44,8 +43,6 @@ class Gaps {
   std::size_t tags_ = 0;
   std::vector<TimePoint> times_;
   std::span<const float> values_;
-  std::size_t capacity_ = 0;
-  std::shared_ptr<std::byte[]> memory_;
 };
 
 /// The measurements that `tags` and `exclude` have dropped since the baseline.

@@ -31,10 +31,8 @@ PaneBuilder::PaneBuilder(const SensorConfig& config, const Scaling& scaling, con
 
 void PaneBuilder::make_room(std::size_t rows) {
   block_rows_ = std::min<std::size_t>(rows, config_.hop);
-  const std::size_t values = block_rows_ * scaling_.tags.size();
-  block_memory_ = services_.kernels.host_memory(values * sizeof(float));
-  block_values_ = {reinterpret_cast<float*>(block_memory_.get()), values};
-  block_ages_.resize(values);
+  block_values_ = block_memory_.take(block_rows_ * scaling_.tags.size());
+  block_ages_.resize(block_values_.size());
 }
 
 void PaneBuilder::add(const RowRun& rows, PaneListener& listener) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "pipeline/core/host_buffer.hpp"
 #include "pipeline/core/pipeline.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
 #include "pipeline/sensors/birch.hpp"
@@ -46,7 +47,7 @@ class PaneBuilder {
   std::unique_ptr<Birch> birch_;
 
   std::size_t block_rows_ = 0;
-  std::shared_ptr<std::byte[]> block_memory_;
+  HostBuffer<float> block_memory_{services_.kernels};
   std::span<float> block_values_;
   std::vector<std::uint32_t> block_ages_;
   std::uint32_t block_oldest_ = 0;

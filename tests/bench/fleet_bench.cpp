@@ -34,9 +34,9 @@ double bytes_written(pid_t process) {
 
 /// Of the whole card, or 0.
 double card_megabytes(const std::string& device) {
-  if (device != "gpu") return 0;
-  Process query({"nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"});
-  return query.wait() == 0 ? std::stod(query.out()) : 0;
+  double bytes = 0;
+  for (const CardUse& card : backend(device)->cards()) bytes += card.memory_used_bytes.value_or(0);
+  return bytes / 1e6;
 }
 
 void time_fleet(benchmark::State& state, const std::string& device, int count) {
