@@ -45,13 +45,17 @@ std::vector<Indices> members_without(const std::vector<Cell>& cells, int fold, s
   return members;
 }
 
+/// A state's work goes through a pane's values about so many times.
+constexpr std::size_t kPasses = 8;
+
 std::vector<Evidence> evidence_by_state(const FactorModel& model, const Clusters& clusters, const Positions& positions,
-                                        const std::vector<Indices>& members, const Mask& stale, std::int64_t hop) {
-  std::vector<Evidence> states;
-  for (Index s = 0; s < std::ssize(members); ++s) {
+                                        const std::vector<Indices>& members, const Mask& stale, std::int64_t hop,
+                                        const Crew& crew) {
+  std::vector<Evidence> states(members.size());
+  crew.share(states.size(), kPasses * clusters.mean.size(), [&](std::size_t s) {
     const Positions own{positions.clusters.pick(members[s]), positions.centres};
-    states.emplace_back(model, clusters.pick(members[s]), own.from(s), stale, hop);
-  }
+    states[s] = Evidence(model, clusters.pick(members[s]), own.from(static_cast<Index>(s)), stale, hop);
+  });
   return states;
 }
 
@@ -61,11 +65,15 @@ struct Placing {
   double load = 0;
 };
 
-std::vector<Placing> place(const FactorModel& model, const Positions& positions, const Column& gates) {
+std::vector<Placing> place(const FactorModel& model, const Positions& positions, const Column& gates,
+                           const Crew& crew) {
+  std::vector<Distance> distances(gates.size());
+  crew.share(distances.size(), kPasses * positions.clusters.level.size(),
+             [&](std::size_t s) { distances[s] = model.distance(positions.from(static_cast<Index>(s))); });
   std::vector<Placing> placings(positions.clusters.level.rows());
   Column least = Column::Constant(std::ssize(placings), HUGE_VAL);
   for (Index s = 0; s < gates.size(); ++s) {
-    const Distance distance = model.distance(positions.from(s));
+    const Distance& distance = distances[s];
     for (Index i = 0; i < least.size(); ++i) {
       if (distance.cost[i] < least[i]) {
         placings[i] = {s, distance.rest[i] <= stretch(distance.load[i]) * gates[s], distance.load[i]};
@@ -123,15 +131,15 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
       std::clamp(2 * training.rows_per_window(outside, config.panes).maxCoeff() / usual_window_rows, 0.1, 0.9);
 }
 
-ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int64_t hop) const {
+ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int64_t hop, const Crew& crew) const {
   const Clusters& clusters = pane.clusters;
   const Index tags = pane.stale.size();
   const FactorModel model = factors.without(pane.stale);
   const Positions positions = model.locate(clusters.mean);
-  std::vector<Placing> placings = place(model, positions, gates);
+  std::vector<Placing> placings = place(model, positions, gates, crew);
   if (excused.any() && !std::ranges::all_of(placings, &Placing::inside)) {
     const FactorModel lenient = factors.without(pane.stale || excused);
-    const std::vector<Placing> again = place(lenient, lenient.locate(clusters.mean), gates);
+    const std::vector<Placing> again = place(lenient, lenient.locate(clusters.mean), gates, crew);
     std::ranges::transform(placings, again, placings.begin(), [](Placing a, Placing b) { return a.inside ? a : b; });
   }
 
@@ -155,14 +163,15 @@ ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int
     evidence.away += clusters.count[i] * (offset.abs() / factors.sd()).min(kFarthest);
     evidence.offset += clusters.count[i] * offset;
   }
-  evidence.states = evidence_by_state(model, clusters, positions, inside, pane.stale, hop);
+  evidence.states = evidence_by_state(model, clusters, positions, inside, pane.stale, hop, crew);
   return {clusters, pane.stale, std::move(inside), std::move(evidence)};
 }
 
-std::vector<Evidence> DriftModel::without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop) const {
+std::vector<Evidence> DriftModel::without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop,
+                                          const Crew& crew) const {
   const Mask unused = pane.stale || tags;
   const FactorModel model = factors.without(unused);
-  return evidence_by_state(model, pane.clusters, model.locate(pane.clusters.mean), pane.members, unused, hop);
+  return evidence_by_state(model, pane.clusters, model.locate(pane.clusters.mean), pane.members, unused, hop, crew);
 }
 
 double DriftModel::coverage(const PaneEvidence& window) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/crew.hpp"
 #include "pipeline/sensors/drift/calibration.hpp"
 #include "pipeline/sensors/drift/drift_settings.hpp"
 
@@ -49,9 +50,9 @@ struct DriftModel {
 
   /// Assigns each micro-cluster to its nearest state, or to none. It is in none only if it also is without the
   /// `excused` tags, which are known to be bad.
-  ExaminedPane examine(const Pane& pane, const Mask& excused, std::int64_t hop) const;
+  ExaminedPane examine(const Pane& pane, const Mask& excused, std::int64_t hop, const Crew& crew) const;
   /// Each state's evidence, had these tags been stale too.
-  std::vector<Evidence> without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop) const;
+  std::vector<Evidence> without(const Mask& tags, const ExaminedPane& pane, std::int64_t hop, const Crew& crew) const;
   /// The share of a window's fresh values that can be scored.
   double coverage(const PaneEvidence& window) const;
   Index states() const { return std::ssize(limits); }

@@ -22,7 +22,7 @@ class DriftStage final : public Stage {
   explicit DriftStage(const StageContext& context)
       : context_(context),
         drift_(context.settings),
-        window_(context.config, drift_, model_),
+        window_(context.config, drift_, model_, context.crew),
         jumps_(context.config, drift_, context.scaling),
         settling_(model_),
         alarms_(context_, drift_, model_, jumps_, settling_),
@@ -84,8 +84,8 @@ class DriftStage final : public Stage {
       dissimilarity_.slide(pane.clusters, context_.config.panes);
       jump = jumps_.slide(pane);
     };
-    context_.crew.side_by_side(
-        pane.clusters.mean.size() + pane.samples.size(), [&] { window_.slide(pane); }, slide_the_rest);
+    const std::size_t values = pane.clusters.mean.size() + pane.samples.size();
+    context_.crew.side_by_side(values, [&] { window_.slide(pane); }, slide_the_rest);
     zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
     settling_.add(window_.newest());
     if (context_.operated) sightings_.add(pane.end, window_.newest(), alarms_.any());
@@ -93,8 +93,10 @@ class DriftStage final : public Stage {
 
     // What is left of a window before a gap was judged when it had more around it.
     if (pane.rows() > 0) {
-      const Judged window = window_.judge(pane.end);
-      dissimilarity_.publish(pane.end, context_.states, context_.results.events);
+      Judged window;
+      context_.crew.side_by_side(
+          values, [&] { window = window_.judge(pane.end); },
+          [&] { dissimilarity_.publish(pane.end, context_.states, context_.results.events); });
       publish_scores(pane.end, window);
       alarms_.judge(pane.end, window);
     }

@@ -49,7 +49,7 @@ std::vector<Recent> recent_of(const std::vector<PaneEvidence>& panes, Index stat
 
 void DriftWindow::slide(const Pane& pane) {
   cache_.resize(panes_.size() + 1);
-  panes_.push_back(model_.examine(pane, excused_, config_.hop));
+  panes_.push_back(model_.examine(pane, excused_, config_.hop, crew_));
   if (std::ssize(panes_) <= config_.panes) return;
   panes_.pop_front();
   cache_.pop_front();
@@ -63,7 +63,7 @@ void DriftWindow::forget(Index tag) {
 
 void DriftWindow::examine_again() {
   for (ExaminedPane& pane : panes_) {
-    pane = model_.examine({.clusters = pane.clusters, .stale = pane.stale}, excused_, config_.hop);
+    pane = model_.examine({.clusters = pane.clusters, .stale = pane.stale}, excused_, config_.hop, crew_);
   }
   cache_.assign(panes_.size(), {});
 }
@@ -126,7 +126,8 @@ void DriftWindow::reexamine(Judged& window, const Mask& aside, std::deque<Reexam
   const Indices key = indices_of(aside);
   for (std::size_t i = 0; i < panes_.size(); ++i) {
     auto known = earlier[i].extract(key);
-    auto& states = cache_[i][key] = known ? std::move(known.mapped()) : model_.without(aside, panes_[i], config_.hop);
+    auto& states = cache_[i][key] =
+        known ? std::move(known.mapped()) : model_.without(aside, panes_[i], config_.hop, crew_);
     for (Index s = 0; s < model_.states(); ++s) {
       Table& sums = window.panes[i].states[s].sums;
       sums = aside.replicate(kMeasures, 1).select(sums, states[s].sums);

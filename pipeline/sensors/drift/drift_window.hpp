@@ -39,8 +39,8 @@ struct Judged {
 /// stale, and the other tags are scored again without it, until no more are found.
 class DriftWindow {
  public:
-  DriftWindow(const SensorConfig& config, const DriftConfig& drift, const DriftModel& model)
-      : config_(config), drift_(drift), model_(model) {}
+  DriftWindow(const SensorConfig& config, const DriftConfig& drift, const DriftModel& model, const Crew& crew)
+      : config_(config), drift_(drift), model_(model), crew_(crew) {}
 
   void slide(const Pane& pane);
   bool full() const { return std::ssize(panes_) == config_.panes; }
@@ -70,6 +70,7 @@ class DriftWindow {
   const SensorConfig& config_;
   const DriftConfig& drift_;
   const DriftModel& model_;
+  const Crew& crew_;
   std::deque<ExaminedPane> panes_;
   /// Per pane. A lasting fault asks for the same at each hop.
   std::deque<Reexamined> cache_;
