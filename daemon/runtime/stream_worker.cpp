@@ -145,7 +145,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
     if (selection) stream_.propose(std::move(*selection));
   }
   std::unique_lock lock(mutex_);
-  arrived_.wait_for(lock, stop, preparing_views_ ? 0ms : kTickPeriod,
+  arrived_.wait_for(lock, stop, working_ahead_ ? 0ms : kTickPeriod,
                     [&] { return !queue_.empty() || !orders_.empty() || looks_.is_due(uptime()); });
   const bool has_order = !orders_.empty();
   const bool has_data = !queue_.empty();
@@ -154,7 +154,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
   if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
   take_look();
-  preparing_views_ = false;
+  working_ahead_ = false;
   if (has_order || has_data) return true;
   if (given_up_) return !stop.stop_requested();
   if (stop.stop_requested()) {
@@ -163,7 +163,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
   }
   stream_.tick();
   stream_.commit();
-  preparing_views_ = stream_.engine().stream().prepare_views();
+  working_ahead_ = stream_.engine().stream().work_ahead();
   lock.lock();
   note_progress();
   return true;

@@ -130,7 +130,7 @@ class StreamWorker {
   SelectSchedule schedule_;
   /// It has failed, and cannot even be opened to say so.
   bool given_up_ = false;
-  bool preparing_views_ = true;
+  bool working_ahead_ = true;
   /// A commit has had to wait, and its alarm is not stored yet.
   bool has_stalled_ = false;
   std::size_t last_group_size_ = 0;

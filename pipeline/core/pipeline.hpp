@@ -138,8 +138,9 @@ class Pipeline {
   /// Adds what is particular to its kind, and returns the rest, if any. Changes nothing that is saved. Throws
   /// InputError.
   virtual Drawing view(const v1::ViewRequest& request, const Period& period, v1::View& view) = 0;
-  /// Does a few milliseconds of what a later view would have to wait for. False if nothing is left.
-  virtual bool prepare_views() { return false; }
+  /// Does a few milliseconds of what a later view or alarm would have to wait for, and changes no result. False if
+  /// nothing is left.
+  virtual bool work_ahead() { return false; }
   /// About how much data an alarm of this kind rests on.
   virtual Duration time_to_find(v1::Alarm::Kind kind) const = 0;
   /// False for a subject of trends that is gone, so that its limits' alarms can end.

@@ -42,8 +42,8 @@ class Stream {
   /// For a console or a report. Changes nothing that is saved. Throws InputError.
   Sketch sketch(const v1::ViewRequest& request);
   v1::View view(const v1::ViewRequest& request);
-  /// For time to spare: does a little of what a later view would have to wait for. False if nothing is left.
-  bool prepare_views();
+  /// For time to spare: does a little of what a view or an alarm would have to wait for. False if nothing is left.
+  bool work_ahead();
   /// What that view spans.
   Period period_of(const v1::ViewRequest& request) const;
   /// A sentence on each name in the alarm settings that the model does not know.

@@ -109,9 +109,9 @@ Sketch Stream::sketch(const v1::ViewRequest& request) {
 
 v1::View Stream::view(const v1::ViewRequest& request) { return sketch(request)(); }
 
-bool Stream::prepare_views() {
+bool Stream::work_ahead() {
   draw_excerpt();
-  return pipeline_->prepare_views();
+  return pipeline_->work_ahead();
 }
 
 void Stream::await_excerpt(const v1::Event& event) {

@@ -42,14 +42,19 @@ Batch::Batch(const Message& message, const MeterConfig& config)
   require(Metering::Stamps_IsValid(metering_.stamps()) &&
               std::ranges::all_of(metering_.measures(), Metering::Measure_IsValid),
           Reason::kMalformed, "metering has an unknown measure or stamps");
+  tags_.reserve(names);
   for (int i = 0; i < names; ++i) tags_.push_back(describe(i, config));
   check_intervals(message, config);
 }
 
 Batch::Tag Batch::describe(int index, const MeterConfig& config) const {
   const std::string& name = readings_.names()[index];
-  require(!name.empty() && name.size() <= kLongestName && printable(name, kLongestName) == name, Reason::kMalformed,
-          "'{}' cannot name a meter; use 1 to {} bytes and no control characters", printable(name), kLongestName);
+  // The refusals' words are made only when needed, as this runs for each meter of each message.
+  if (name.empty() || name.size() > kLongestName || printable(name, kLongestName) != name) {
+    throw Refused(Reason::kMalformed,
+                  fmt::format("'{}' cannot name a meter; use 1 to {} bytes and no control characters", printable(name),
+                              kLongestName));
+  }
   const std::string_view text = readings_.units().empty() ? "" : trim(readings_.units()[index]);
   if (name == config.temperature) {
     const auto unit = text.empty() ? config.temperature_unit : parse_temperature_unit(text);
@@ -65,9 +70,11 @@ Batch::Tag Batch::describe(int index, const MeterConfig& config) const {
                                               : metering_.measures(std::min(index, metering_.measures_size() - 1));
   if (measure == Metering::MEASURE_UNSPECIFIED) measure = config.measure;
   const bool power = unit ? unit->power : measure == Metering::POWER;
-  require(measure == Metering::MEASURE_UNSPECIFIED || power == (measure == Metering::POWER), Reason::kMalformed,
-          "{} is to be read as {}, but its unit is one of {}; put unit or readings right", name,
-          lower_case(Metering::Measure_Name(measure)), power ? "power" : "energy");
+  if (measure != Metering::MEASURE_UNSPECIFIED && power != (measure == Metering::POWER)) {
+    throw Refused(Reason::kMalformed,
+                  fmt::format("{} is to be read as {}, but its unit is one of {}; put unit or measure right", name,
+                              lower_case(Metering::Measure_Name(measure)), power ? "power" : "energy"));
+  }
   return {power                           ? Tag::kPower
           : measure == Metering::REGISTER ? Tag::kRegister
                                           : Tag::kEnergy,

@@ -67,12 +67,12 @@ DayScorer::SiteDay DayScorer::describe(Day day) const {
 }
 
 void DayScorer::begin(Day day) {
-  day_ = day;
+  histories_.resize(ledger_.places());
   const Second changed = take_change(ledger_.outdoor_changes());
   for (SiteDay& site : site_days_) {
     if (changed < (site.start + site.hours) * kHour) site.day = kNever;
   }
-  columns_ = {};
+  const auto before = std::exchange(columns_, {});
   for (Day past = day - kOldest; past <= day; ++past) {
     SiteDay& site = site_days_[ring_place(past, kSiteDays)];
     if (site.day != past) site = describe(past);
@@ -80,16 +80,25 @@ void DayScorer::begin(Day day) {
     if (past > day - kNewest || site.start * kHour < ledger_.reach.kept_from + kDay) continue;
     for (int j = 0; j < kDayColumns; ++j) columns_[j * kDayRing + ring_place(past, kDayRing)] = site.columns[j];
   }
+  if (std::exchange(day_, day) != day || columns_ != before) ++edition_;
 }
 
 DayScores DayScorer::score(int place, std::span<const float> hours) {
   const std::uint64_t night = site_day(day_).night;
   if (site_day(day_).columns[0] == 0 || std::isnan(mean_of(hours, night).first)) return {day_};
-  histories_.resize(ledger_.places());
+  const History& history = fitted(place);
+  return {day_, score(history.day_fit, hours, kAllHours), score(history.night_fit, hours, night)};
+}
+
+const DayScorer::History& DayScorer::fitted(int place) {
   if (!histories_[place]) histories_[place] = std::make_unique<History>();
   History& history = *histories_[place];
   catch_up(place, history);
-  return {day_, score(history.days, hours, kAllHours), score(history.nights, hours, night)};
+  if (std::exchange(history.edition, edition_) != edition_) {
+    history.day_fit = fit(history.days);
+    history.night_fit = fit(history.nights);
+  }
+  return history;
 }
 
 void DayScorer::catch_up(int place, History& history) {
@@ -100,11 +109,12 @@ void DayScorer::catch_up(int place, History& history) {
   history.known_until = last + 1;
   if (from > last) return;
 
-  hours_.resize(site_day(last + 1).start - site_day(from).start);
-  ledger_[place].hours(site_day(from).start, hours_);
+  history.edition = 0;
+  std::vector<float> all(site_day(last + 1).start - site_day(from).start);
+  ledger_[place].hours(site_day(from).start, all);
   for (Day day = from; day <= last; ++day) {
     const SiteDay& span = site_day(day);
-    const auto hours = std::span(hours_).subspan(span.start - site_day(from).start, span.hours);
+    const auto hours = std::span(all).subspan(span.start - site_day(from).start, span.hours);
     history.days[ring_place(day, kDayRing)] = static_cast<float>(mean_of(hours, kAllHours).first);
     history.nights[ring_place(day, kDayRing)] = static_cast<float>(mean_of(hours, span.night).first);
   }
@@ -122,9 +132,16 @@ std::optional<DayScorer::Ring> DayScorer::without_odd_days(const Ring& history) 
   return sound;
 }
 
-std::optional<Score> DayScorer::score(const Ring& history, std::span<const float> hours, std::uint64_t chosen) const {
+std::optional<Score> DayScorer::score(const std::optional<Fit>& fit, std::span<const float> hours,
+                                      std::uint64_t chosen) const {
   const auto [value, count] = mean_of(hours, chosen);
-  if (std::isnan(value)) return std::nullopt;
+  if (!fit || std::isnan(value)) return std::nullopt;
+  const Columns& today = site_day(day_).columns;
+  return Score{value, std::inner_product(today.begin(), today.end(), fit->coefficients.begin(), fit->bias), fit->spread,
+               count};
+}
+
+std::optional<DayScorer::Fit> DayScorer::fit(const Ring& history) const {
   std::array<int, kRecent> recent{};
   std::size_t usable = 0;
   for (int i = 0, at = ring_place(day_ - kOldestRecent, kDayRing); i < kRecent;
@@ -138,22 +155,20 @@ std::optional<Score> DayScorer::score(const Ring& history, std::span<const float
   // Odd days make the squares outweigh the sum, and so most meters need no search for them.
   const double sum = equations.at(kDayColumns, 0);
   if (equations.at(0, 0) * equations.at(kDayColumns, kDayColumns) > 1.5 * sum * sum) {
-    if (const auto sound = without_odd_days(history)) return score(*sound, hours, chosen);
+    if (const auto sound = without_odd_days(history)) return fit(*sound);
   }
   for (int j = 1; j < kDayColumns; ++j) equations.at(j, j) += 1;
-  const auto fit = equations.solve(0);
+  const auto solution = equations.solve(0);
   static_assert(kRecent <= kMostForMedian);
   std::array<double, kRecent> store{};
   const auto residuals = std::span(store).first(usable);
   for (std::size_t i = 0; i < usable; ++i) {
     residuals[i] = history[recent[i]];
-    for (int j = 0; j < kDayColumns; ++j) residuals[i] -= fit.coefficients[j] * columns_[j * kDayRing + recent[i]];
+    for (int j = 0; j < kDayColumns; ++j) residuals[i] -= solution.coefficients[j] * columns_[j * kDayRing + recent[i]];
   }
   const double bias = loops_.median(residuals);
   for (double& residual : residuals) residual = std::abs(residual - bias);
-  const Columns& today = site_day(day_).columns;
-  return Score{value, std::inner_product(today.begin(), today.end(), fit.coefficients, bias),
-               kSigmaPerDeviation * loops_.median(residuals), count};
+  return Fit{std::to_array(solution.coefficients), bias, kSigmaPerDeviation * loops_.median(residuals)};
 }
 
 }  // namespace millwatch::meters

@@ -51,18 +51,31 @@ class DayScorer {
 
   void begin(Day day);
   bool lacks_temperature() const { return site_day(day_).lacks_temperature; }
-  /// From the meter's hours of that day.
+  /// From the meter's hours of that day. Different meters may be scored at the same time.
   DayScores score(int place, std::span<const float> hours);
+  /// Does all of that which needs none of the day's own hours.
+  void fit_ahead(int place) { fitted(place); }
+  /// Grows whenever begin() makes all earlier fits useless.
+  std::uint64_t edition() const { return edition_; }
 
  private:
   using Ring = std::array<float, kDayRing>;
   using Columns = std::array<double, kDayColumns>;
+
+  struct Fit {
+    Columns coefficients;
+    double bias;
+    double spread;
+  };
 
   struct History {
     Ring days;
     Ring nights;
     /// They hold the days before this.
     Day known_until = kNever;
+    std::uint64_t edition = 0;
+    std::optional<Fit> day_fit;
+    std::optional<Fit> night_fit;
   };
 
   /// What is the same for all meters.
@@ -89,16 +102,18 @@ class DayScorer {
   /// None if it has no odd day.
   std::optional<Ring> without_odd_days(const Ring& history) const;
   void catch_up(int place, History& history);
-  std::optional<Score> score(const Ring& history, std::span<const float> hours, std::uint64_t chosen) const;
+  const History& fitted(int place);
+  std::optional<Fit> fit(const Ring& history) const;
+  std::optional<Score> score(const std::optional<Fit>& fit, std::span<const float> hours, std::uint64_t chosen) const;
 
   const MeterConfig& config_;
   Ledger& ledger_;
   Role role_;
   Loops loops_ = best_loops();
   std::vector<std::unique_ptr<History>> histories_;
-  std::vector<float> hours_;
 
   Day day_ = kNever;
+  std::uint64_t edition_ = 0;
   std::vector<SiteDay> site_days_{kSiteDays};
   /// Round the ring of days, with 0 for those that this one is not held against.
   std::array<double, std::size_t{kDayColumns} * kDayRing> columns_{};

@@ -146,9 +146,12 @@ std::vector<int> Intake::places_of(const Batch& batch) {
   const Names& names = batch.readings().names();
   std::vector<int> places(names.size(), -1);
   std::unordered_set<std::string_view> unknown;
-  for (int i = 0; i < names.size(); ++i) {
-    if (batch.tags()[i].is_meter()) places[i] = ledger_.find(names[i]);
-    if (batch.tags()[i].is_meter() && places[i] < 0) unknown.insert(names[i]);
+  // Meters mostly come in the order in which they first did, which spares a search through cold memory.
+  for (int i = 0, next = 0; i < names.size(); ++i) {
+    if (!batch.tags()[i].is_meter()) continue;
+    places[i] = next < ledger_.places() && ledger_[next].name == names[i] ? next : ledger_.find(names[i]);
+    next = places[i] + 1;
+    if (places[i] < 0) unknown.insert(names[i]);
   }
   require(unknown.empty() || ledger_.meters() + unknown.size() <= config_.max_meters, Reason::kTooManyTags,
           "that would make {} meters; raise max_meters from {}, or split the fleet over several streams",

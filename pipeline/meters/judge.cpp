@@ -12,6 +12,10 @@ using v1::Alarm;
 const std::string kWeatherKey = "temperature";
 /// One lost sample costs a day, which is no reason for an alarm.
 constexpr int kMostDaysWithoutWeather = 2;
+/// Fixed, so that sums do not depend on the number of processors.
+constexpr int kPartMeters = 512;
+/// A meter's hour costs as much as so many values of a row, as little of it is in the cache.
+constexpr std::size_t kValuesPerHour = 16;
 
 std::string word_for(Alarm::Kind kind) {
   std::string word = lower_case(Alarm::Kind_Name(kind));
@@ -20,6 +24,17 @@ std::string word_for(Alarm::Kind kind) {
 }
 
 }  // namespace
+
+void Judge::Findings::add(Findings& later) {
+  for (v1::Event& event : later.events.take()) events.add({}) = std::move(event);
+  std::ranges::move(later.verdicts, std::back_inserter(verdicts));
+  totals.kwh += later.totals.kwh;
+  totals.meters += later.totals.meters;
+  totals.scored += later.totals.scored;
+  totals.valid_hours += later.totals.valid_hours;
+  excess += later.excess;
+  watching |= later.watching;
+}
 
 std::vector<std::string> Judge::trend_names() {
   return {"energy", "excess", "meters", "coverage", "scored_share", "late_readings", "dissimilarity", "rollover"};
@@ -54,31 +69,40 @@ bool Judge::take_hours(Day day, Hour end) {
   const bool ends_day = end == config_.calendar.start_of(day + 1);
   if (ends_day) scorer_.begin(day);
 
-  Totals totals;
-  bool watching = false;
   const Hour first = ends_day ? start : from;
-  std::vector<float> hours(end - first);
-  for (int place = 0; place < ledger_.places(); ++place) {
-    if (!ledger_[place].wanted) continue;
-    ledger_[place].hours(first, hours);
-    show_hours(context(place), from, std::span(hours).subspan(from - first));
-    watching = watching || !watches_[place].is_idle();
-    if (!watches_[place].is_started()) continue;
-    ++totals.meters;
-    if (!ends_day) continue;
-    totals.scored += take_day(place, day, end, hours) ? 1 : 0;
-    for (const float kwh : hours) {
-      totals.kwh += std::isnan(kwh) ? 0 : kwh;
-      totals.valid_hours += std::isnan(kwh) ? 0 : 1;
+  std::vector<Findings> parts((ledger_.places() + kPartMeters - 1) / kPartMeters, Findings(results_));
+  const auto take_part = [&](std::size_t part) {
+    Findings& found = parts[part];
+    std::vector<float> hours(end - first);
+    const int begin = static_cast<int>(part) * kPartMeters;
+    for (int place = begin; place < std::min(begin + kPartMeters, ledger_.places()); ++place) {
+      if (!ledger_[place].wanted) continue;
+      ledger_[place].hours(first, hours);
+      show_hours(context(place, found), from, std::span(hours).subspan(from - first), found);
+      found.watching |= !watches_[place].is_idle();
+      if (!watches_[place].is_started()) continue;
+      ++found.totals.meters;
+      if (!ends_day) continue;
+      found.totals.scored += take_day(place, day, end, hours, found) ? 1 : 0;
+      for (const float kwh : hours) {
+        found.totals.kwh += std::isnan(kwh) ? 0 : kwh;
+        found.totals.valid_hours += std::isnan(kwh) ? 0 : 1;
+      }
     }
-  }
-  publish_verdicts();
-  if (ends_day && totals.meters > 0) publish_day(end, static_cast<int>(hours.size()), totals);
-  return watching;
+  };
+  // A day that was held takes the scorer back for a moment, which all meters share.
+  const bool alone = ends_day && std::ranges::any_of(watches_, &MeterWatch::has_held);
+  (alone ? kAlone : crew_).share(parts.size(), kValuesPerHour * watches_.size() * (end - first), take_part);
+
+  Findings all(results_);
+  for (Findings& part : parts) all.add(part);
+  publish(all);
+  if (ends_day && all.totals.meters > 0) publish_day(end, static_cast<int>(end - first), all.totals);
+  return all.watching;
 }
 
 /// A register's step goes with the hour that it ends in.
-void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours) {
+void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours, Findings& found) {
   MeterWatch& watch = watches_[context.place];
   for (const RegisterStep& step :
        context.account.register_steps(from * kHour + 1, (from + std::ssize(hours)) * kHour + 1)) {
@@ -87,7 +111,7 @@ void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<
     hours = hours.subspan(hour - from);
     from = hour;
     if (!watch.take_step(context, hour, step) || step.kind != RegisterStep::kRollover) continue;
-    results_.events.trend(
+    found.events.trend(
         time_of_hour(hour),
         {.name = "rollover", .subject = context.account.name, .value = step.kwh, .unit = "kWh", .itemised = true});
   }
@@ -95,7 +119,7 @@ void Judge::show_hours(const MeterWatch::Context& context, Hour from, std::span<
 }
 
 /// What a night has wasted depends on the rest of its day, so a day that a late batch has cut waits for the next.
-bool Judge::take_day(int place, Day day, Hour end, std::span<const float> hours) {
+bool Judge::take_day(int place, Day day, Hour end, std::span<const float> hours, Findings& found) {
   MeterWatch& watch = watches_[place];
   const bool waits = watch.awaits(end - 1);
   if (waits && std::ranges::all_of(hours, [](float kwh) { return std::isnan(kwh); })) return false;
@@ -104,20 +128,30 @@ bool Judge::take_day(int place, Day day, Hour end, std::span<const float> hours)
     std::vector<float> cut(config_.calendar.start_of(held + 1) - start);
     ledger_[place].hours(start, cut);
     scorer_.begin(held);
-    score_day(place, start + std::ssize(cut), cut);
+    score_day(place, start + std::ssize(cut), cut, found);
     scorer_.begin(day);
   }
   if (waits) watch.hold(day);
-  return !waits && score_day(place, end, hours);
+  return !waits && score_day(place, end, hours, found);
 }
 
-bool Judge::score_day(int place, Hour end, std::span<const float> hours) {
+bool Judge::score_day(int place, Hour end, std::span<const float> hours, Findings& found) {
   DayScores scores = scorer_.score(place, hours);
   watches_[place].keep_new(scores);
-  excess_ += watches_[place].take_day(context(place), end - 1, scores);
+  found.excess += watches_[place].take_day(context(place, found), end - 1, scores);
   if (config_.list_days && (scores.day || scores.night))
-    scores.describe(ledger_[place].name, *results_.events.add(time_of_hour(end)).mutable_meter_day());
+    scores.describe(ledger_[place].name, *found.events.add(time_of_hour(end)).mutable_meter_day());
   return scores.day.has_value();
+}
+
+bool Judge::fit_ahead() {
+  if (ledger_.reach.judged == kNever) return false;
+  scorer_.begin(config_.calendar.day_of(ledger_.reach.judged));
+  if (std::exchange(fitted_edition_, scorer_.edition()) != scorer_.edition()) fitted_ = 0;
+  for (const int end = std::min(fitted_ + kPartMeters, ledger_.places()); fitted_ < end; ++fitted_) {
+    if (is_started(fitted_)) scorer_.fit_ahead(fitted_);
+  }
+  return fitted_ < ledger_.places();
 }
 
 void Judge::catch_up() {
@@ -128,18 +162,19 @@ void Judge::catch_up() {
   const Hour judged = ledger_.reach.judged;
   watches_.resize(ledger_.places());
 
+  Findings found(results_);
   std::map<int, Hour> changed;
   std::vector<float> hours;
   for (const int place : late) {
     MeterWatch& watch = watches_[place];
     const Hour from = changed[place] = floor_div(std::exchange(ledger_.changes(place).late, INT64_MAX), kHour);
     if (!ledger_[place].wanted) continue;
-    MeterWatch::Context again = context(place);
+    MeterWatch::Context again = context(place, found);
     again.keep_silent = watch.is_silent();
     const Hour first = watch.rewind(from);
     hours.resize(judged - first);
     ledger_[place].hours(first, hours);
-    show_hours(again, first, hours);
+    show_hours(again, first, hours, found);
     watch.catch_up(again, judged - 1);
   }
   for (int place = 0; weather != INT64_MAX && place < ledger_.places(); ++place) {
@@ -150,14 +185,14 @@ void Judge::catch_up() {
   for (const auto& [place, from] : changed) {
     if (is_started(place)) days.emplace(std::max(config_.calendar.day_of(from), watches_[place].next_day()), place);
   }
-  catch_up_days(days);
-  publish_verdicts();
+  catch_up_days(days, found);
+  publish(found);
   if (weather == INT64_MAX) return;
   scorer_.begin(config_.calendar.day_of(judged) - 1);
   expect_weather(judged, false);
 }
 
-void Judge::catch_up_days(const std::multimap<Day, int>& late) {
+void Judge::catch_up_days(const std::multimap<Day, int>& late, Findings& found) {
   if (late.empty()) return;
   const Calendar& calendar = config_.calendar;
   for (Day day = late.begin()->first; day < calendar.day_of(ledger_.reach.judged); ++day) {
@@ -167,14 +202,16 @@ void Judge::catch_up_days(const std::multimap<Day, int>& late) {
     std::vector<float> hours(calendar.start_of(day + 1) - start);
     for (const auto& [first, place] : std::ranges::subrange(late.begin(), late.upper_bound(day))) {
       ledger_[place].hours(start, hours);
-      take_day(place, day, start + std::ssize(hours), hours);
+      take_day(place, day, start + std::ssize(hours), hours, found);
     }
   }
 }
 
-void Judge::publish_verdicts() {
-  std::ranges::stable_sort(verdicts_, {}, &Verdict::hour);
-  for (Verdict& verdict : std::exchange(verdicts_, {})) {
+void Judge::publish(Findings& found) {
+  excess_ += found.excess;
+  for (v1::Event& event : found.events.take()) results_.events.add({}) = std::move(event);
+  std::ranges::stable_sort(found.verdicts, {}, &Verdict::hour);
+  for (Verdict& verdict : found.verdicts) {
     const std::string& name = ledger_[verdict.place].name;
     const std::string key = word_for(verdict.kind) + "/" + name;
     if (!verdict.raised) {
@@ -238,10 +275,11 @@ void Judge::expect_weather(Hour end, bool meters_read) {
 
 void Judge::follow_settings() {
   const Hour now = ledger_.reach.judged;
+  Findings found(results_);
   for (int place = 0; place < std::ssize(watches_); ++place) {
-    if (!ledger_[place].wanted) watches_[place].end(context(place), now, "is no longer watched");
+    if (!ledger_[place].wanted) watches_[place].end(context(place, found), now, "is no longer watched");
   }
-  publish_verdicts();
+  publish(found);
   if (config_.temperature.empty() && results_.alarms.active(kWeatherKey))
     results_.alarms.clear(time_of_hour(now), kWeatherKey, "Days are scored without the temperature now");
 }

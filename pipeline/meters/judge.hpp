@@ -9,10 +9,11 @@ namespace millwatch::meters {
 /// Takes the fleet through its hours, and publishes the alarms and the trends.
 class Judge {
  public:
-  Judge(const MeterConfig& config, Ledger& ledger, Year& year, StageObserver& observer, Results& results)
+  Judge(const MeterConfig& config, Ledger& ledger, Year& year, const Services& services, Results& results)
       : config_(config),
         ledger_(ledger),
-        observer_(observer),
+        observer_(services.observer),
+        crew_(services.crew),
         results_(results),
         scorer_(config, ledger),
         peers_(ledger, year, results.events) {}
@@ -23,6 +24,8 @@ class Judge {
   void advance_to(Hour end);
   /// Judges what has come late, where nothing after it has been judged: a backlog must not hide a week's waste.
   void catch_up();
+  /// For some more meters, makes the fits that the end of the day will need. False if none is left.
+  bool fit_ahead();
   /// Ends the alarms on what the settings no longer ask for.
   void follow_settings();
 
@@ -46,35 +49,50 @@ class Judge {
     std::uint64_t valid_hours = 0;
   };
 
+  /// What some of the meters have brought, so that others can be judged at the same time.
+  struct Findings {
+    explicit Findings(const Results& results) : events(results.events.stream()) {}
+    void add(Findings& later);
+
+    EventLog events;
+    std::vector<Verdict> verdicts;
+    Totals totals;
+    double excess = 0;
+    bool watching = false;
+  };
+
   Day first_day() const { return config_.calendar.day_of(ledger_.reach.window_end() - kWindowHours); }
-  MeterWatch::Context context(int place) { return {config_, ledger_[place], place, verdicts_}; }
+  MeterWatch::Context context(int place, Findings& found) { return {config_, ledger_[place], place, found.verdicts}; }
   /// Of one day, from `judged` on. False if no meter is being watched.
   bool take_hours(Day day, Hour end);
-  void show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours);
+  void show_hours(const MeterWatch::Context& context, Hour from, std::span<const float> hours, Findings& found);
   /// True if its use was scored.
-  bool take_day(int place, Day day, Hour end, std::span<const float> hours);
-  bool score_day(int place, Hour end, std::span<const float> hours);
+  bool take_day(int place, Day day, Hour end, std::span<const float> hours, Findings& found);
+  bool score_day(int place, Hour end, std::span<const float> hours, Findings& found);
   /// By the first day that each meter may have anew.
-  void catch_up_days(const std::multimap<Day, int>& late);
+  void catch_up_days(const std::multimap<Day, int>& late, Findings& found);
   void expect_weather(Hour end, bool meters_read);
-  void publish_verdicts();
+  void publish(Findings& found);
   std::string incident_of(const Verdict& verdict);
   void publish_day(Hour end, int hours, const Totals& totals);
 
   const MeterConfig& config_;
   Ledger& ledger_;
   StageObserver& observer_;
+  const Crew& crew_;
   Results& results_;
   DayScorer scorer_;
   PeerWatch peers_;
   /// By place.
   std::vector<MeterWatch> watches_;
-  std::vector<Verdict> verdicts_;
   /// When the last year's incidents of each kind began.
   std::map<v1::Alarm::Kind, std::set<Hour>> outages_;
   /// Since the last day's end.
   double excess_ = 0;
   int days_without_weather_ = 0;
+  /// The places before this have their fits of that edition.
+  int fitted_ = 0;
+  std::uint64_t fitted_edition_ = 0;
 };
 
 }  // namespace millwatch::meters

@@ -28,7 +28,7 @@ class MeterPipeline final : public Pipeline {
         store_(ledger_, services.spools),
         intake_(config_, ledger_, results.rows),
         year_(config_, ledger_, services.kernels.meter_window(kWindowHours)),
-        judge_(config_, ledger_, year_, services.observer, results) {}
+        judge_(config_, ledger_, year_, services, results) {}
 
   void push(const Message& message) override {
     const InStage timed(observer_, "readings");
@@ -104,7 +104,9 @@ class MeterPipeline final : public Pipeline {
     return {};
   }
 
-  bool prepare_views() override { return reach().has_data() && year_.lay_out_some(reach().window_end()); }
+  bool work_ahead() override {
+    return reach().has_data() && (year_.lay_out_some(reach().window_end()) || judge_.fit_ahead());
+  }
 
   Duration time_to_find(v1::Alarm::Kind /*kind*/) const override { return std::chrono::weeks{1}; }
 

@@ -70,6 +70,7 @@ class MeterWatch {
   bool awaits(Hour hour) const;
   /// The day that waits for those hours.
   void hold(Day day) { held_ = day; }
+  bool has_held() const { return held_ != kNever; }
   Day take_held() { return std::exchange(held_, kNever); }
   bool is_silent() const { return silent_; }
   /// The first that may still be scored.

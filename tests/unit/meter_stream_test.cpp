@@ -5,6 +5,7 @@
 #include <set>
 
 #include "daemon/demo/campus.hpp"
+#include "daemon/runtime/thread_crew.hpp"
 #include "pipeline/meters/year.hpp"
 #include "tests/support/environment.hpp"
 #include "tests/support/meter_alarms.hpp"
@@ -52,6 +53,49 @@ TEST_P(MeterStream, FindsEachTroubleOfTheCampus) {
   }
 }
 
+TEST_P(MeterStream, ALargeFleetHasTheSameEventsOnManyProcessors) {
+  const Campus campus({.buildings = 1300});
+  const auto crew = thread_crew(3);
+  const auto events_with = [&](const Crew& with) {
+    Rig rig(Campus::stream(), kernels(), with);
+    std::vector<float> values;
+    for (int day = 110; day < 146; ++day) {
+      const v1::Header header = campus.message(24 * day, 24, values);
+      for (std::size_t hour = 0; day > 140 && hour < 24; ++hour) {
+        for (const int column : {512, 513, 1300}) values[hour * 1301 + column] *= 2;
+      }
+      rig.push(Message{header, std::as_bytes(std::span(values))});
+    }
+    rig.flush();
+    for (const int building : {511, 512, 1299})
+      EXPECT_THAT(meter_alarms(rig.events()), Contains(HasSubstr(Campus::name_of(building) + ",day_high")));
+    return as_json(rig.events());
+  };
+  EXPECT_TRUE(events_with(*crew) == events_with(kAlone));
+}
+
+TEST_P(MeterStream, FitsThatAreMadeAheadFollowCorrectionsAndTheDaysOwnWeather) {
+  const Campus campus({.buildings = 5});
+  const auto events_with = [&](bool ahead) {
+    Rig rig(meter_config({"temperature=temp_c", "list_days=true", "lateness=0s"}), kernels());
+    play(rig, campus, 0, 24 * 40);
+    for (int hour = 24 * 40; hour < 24 * 46; ++hour) {
+      play(rig, campus, hour, 1);
+      while (ahead && rig.stream().work_ahead()) {
+      }
+      if (hour % 48 != 22) continue;
+      // Of a fortnight ago, just before the day ends: the weather, or one meter.
+      MeterSamples()
+          .add_hours(hour % 96 == 22 ? "temp_c" : "Library", hour - 360, hour - 330, [](int) { return 40; })
+          .push_to(rig);
+    }
+    return as_json(rig.events());
+  };
+  const std::vector<std::string> expected = events_with(false);
+  EXPECT_THAT(expected, Contains(HasSubstr("expected")).Times(testing::Gt(50)));
+  EXPECT_TRUE(events_with(true) == expected);
+}
+
 TEST_P(MeterStream, EventsDoNotDependOnCutsQuestionsOrRestarts) {
   const Campus campus({.buildings = 14});
   const StreamConfig config = meter_config({"temperature=temp_c", "zone=America/New_York", "list_days=true"});
@@ -66,6 +110,7 @@ TEST_P(MeterStream, EventsDoNotDependOnCutsQuestionsOrRestarts) {
     play(*rig, campus, std::exchange(hour, hour + hours), hours);
     if (step % 40 == 7) fleet_of(*rig);
     if (step % 3 == 0) rig->stream().save();
+    if (step % 2 == 0) rig->stream().work_ahead();
     if (step % 31 != 0) continue;
     auto next = std::make_unique<Rig>(config, kernels());
     next->resume_from(*rig);

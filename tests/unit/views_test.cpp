@@ -182,9 +182,9 @@ TEST_P(Views, AFleetThatIsLaidOutInStepsWhileReadingsComeHasTheSamePeers) {
   for (int day = 0; day < 4; ++day) {
     const v1::Header header = campus.message(24 * day, 24, values);
     for (Rig* each : {&rig, &at_once}) each->push(Message{header, std::as_bytes(std::span(values))});
-    EXPECT_TRUE(rig.stream().prepare_views());
+    EXPECT_TRUE(rig.stream().work_ahead());
   }
-  EXPECT_FALSE(rig.stream().prepare_views());
+  EXPECT_FALSE(rig.stream().work_ahead());
   v1::ViewRequest request;
   request.set_analytics(true);
   for (const int building : {0, 100, 299}) {
