@@ -9,7 +9,7 @@
 namespace millwatch::load {
 
 void Feed::send(std::optional<Duration> due) {
-  Parcel parcel = source_.next();
+  Parcel parcel = next_ ? *std::exchange(next_, std::nullopt) : source_.next();
   rows_ += parcel.rows;
   bytes_ += static_cast<double>(parcel.frame.size());
   sent_.emplace_back(parcel.time, due.value_or(uptime()));
@@ -40,8 +40,10 @@ Duration pace(std::span<Feed* const> feeds, Duration period, Duration start, Dur
   for (std::int64_t i = 0;; ++i) {
     const Duration due = start + period * i / std::ssize(feeds);
     if (due >= end) break;
+    Feed& feed = *feeds[i % std::ssize(feeds)];
+    feed.prepare();
     std::this_thread::sleep_for(due - uptime());
-    feeds[i % std::ssize(feeds)]->send(due);
+    feed.send(due);
     behind = std::max(behind, uptime() - due);
   }
   for (Feed* feed : feeds) feed->drain();

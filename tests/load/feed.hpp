@@ -30,6 +30,8 @@ class Feed {
       : stream_(std::move(stream)), source_(std::move(source)), sender_(ingest, stream_) {}
 
   const std::string& stream() const { return stream_; }
+  /// Makes the next message now, so that its making is no part of a latency.
+  void prepare() { next_ = source_.next(); }
   /// Without a time, it is due at once.
   void send(std::optional<Duration> due = std::nullopt);
   void drain() { sender_.drain(); }
@@ -46,6 +48,7 @@ class Feed {
  private:
   std::string stream_;
   Source source_;
+  std::optional<Parcel> next_;
   Sender sender_;
   std::vector<std::pair<TimePoint, Duration>> sent_;
   std::uint64_t rows_ = 0;

@@ -16,6 +16,9 @@ constexpr std::size_t kRows = 16001;
 constexpr std::size_t kFrames = 512;
 constexpr int kRecords = 2000;
 constexpr std::int64_t kBadRows = 10;
+/// For each meter.
+constexpr int kDaysBetweenWaste = 1000;
+constexpr int kHoursBetweenOutages = 24'000;
 
 /// Without a copy.
 zmq::message_t view_of(std::span<const std::byte> bytes) {
@@ -115,11 +118,16 @@ Source vessel_records(int per_message, Duration step) {
 Source campus_hours(int buildings, int first_day) {
   const auto next = [campus = demo::Campus({.buildings = buildings}), hour = 24 * first_day]() mutable {
     std::vector<float> values;
-    v1::Header header = campus.message(hour++, 1, values);
+    v1::Header header = campus.message(hour, 1, values);
+    for (int building = 1; building < std::ssize(values); ++building) {
+      if ((hour / 24 + building) % kDaysBetweenWaste < 3) values[building] *= 2;
+      if ((hour + building) % kHoursBetweenOutages < 30) values[building] = NAN;
+    }
+    ++hour;
     return Parcel{std::move(header), zmq::message_t(values), 1, demo::Campus::kStart + std::chrono::hours{hour}};
   };
-  // The default `lateness`.
-  return {next, [](const v1::Event&) { return std::chrono::hours{36}; }};
+  // The default `lateness`. An alarm has the time at which its hour begins.
+  return {next, [](const v1::Event& event) { return std::chrono::hours{event.has_alarm() ? 37 : 36}; }};
 }
 
 }  // namespace millwatch::load
