@@ -81,6 +81,7 @@ void Publisher::add_stream(const std::string& stream, const store::Database& dat
   const auto first = database.events_after(topic, 0, 1);
   const auto recent =
       database.events_after(topic, trends - std::min<std::uint64_t>(trends, kRecalledTrends), kRecalledTrends);
+  const v1::stored::Desk desk = database.desk();
 
   const std::lock_guard lock(mutex_);
   databases_[stream] = &database;
@@ -89,7 +90,7 @@ void Publisher::add_stream(const std::string& stream, const store::Database& dat
   for (const auto* events : {&first, &recent}) {
     for (const store::StoredEvent& stored : *events) note(stored.event);
   }
-  for (const auto& entry : database.desk().entries()) note(entry.shown());
+  for (const auto& entry : desk.entries()) note(entry.shown());
 }
 
 void Publisher::drop_trends(const std::string& stream) {

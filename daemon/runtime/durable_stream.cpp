@@ -24,8 +24,8 @@ double ready_share(const std::string& stream) {
   return 0.5 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
 }
 
-/// The rest of the journal is for the inputs that come while the checkpoint is being written.
-constexpr double kReadyJournalShare = 0.5;
+/// A fast stream begins early, to have room for what comes while it writes, but not before this.
+constexpr double kLeastJournalShare = 0.5;
 
 store::HistoryLimits history_limits(const Settings& settings) {
   return {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
@@ -62,7 +62,7 @@ std::vector<v1::Event> retire(const std::string& stream, store::StreamStore& sto
   desk.restore(store.database().desk(), store.database().latest());
   desk.close(wall_time(), "The stream has been removed from the settings");
   std::vector<v1::Event> events = desk.take();
-  if (!events.empty()) store.commit({.events = events, .latest = desk.latest(), .desk = desk.state()});
+  if (!events.empty()) store.commit({.events = events, .latest = desk.latest(), .desk = desk.take_changes()});
   return events;
 }
 
@@ -273,7 +273,9 @@ void DurableStream::checkpoint_if_due() {
   const bool journalled = config_.settings.flag(kJournal);
   const bool drafts = journalled && store_.can_draft();
   const double way = way_to_checkpoint();
-  const bool ready = way >= ready_share(config_.name) || (drafts && journal_share() >= kReadyJournalShare);
+  const double growth = 1 + to_seconds(checkpoint_cost_) / to_seconds(uptime() - checkpoint_at_);
+  const double foreseen = drafts && journal_share() >= kLeastJournalShare ? growth * journal_share() : 0;
+  const bool ready = std::max(way, foreseen) >= ready_share(config_.name);
   std::shared_ptr<void> turn = ready ? DiskTurns::shared().for_checkpoint() : nullptr;
   if (!turn && way < 1) return;
   if (!drafts) return store_and_publish(journalled ? Checkpoint::kWhole : Checkpoint::kBrief);
@@ -292,7 +294,7 @@ void DurableStream::store_and_publish(Checkpoint kind) {
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
   store::StreamStore::Commit commit{.events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal)};
-  if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.state();
+  if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.take_changes();
   if (checkpoint) {
     note_checkpoint();
     commit.state = engine_->stream().save(kind == Checkpoint::kBrief);

@@ -8,6 +8,7 @@
 
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/chunks.hpp"
+#include "daemon/store/desk_table.hpp"
 #include "daemon/store/disk.hpp"
 #include "daemon/store/errors.hpp"
 #include "pipeline/core/text.hpp"
@@ -49,13 +50,13 @@ void create(const std::filesystem::path& file) try {
         fmt::format("PRAGMA journal_mode = MEMORY; PRAGMA auto_vacuum = INCREMENTAL; BEGIN;"
                     "PRAGMA application_id = {}; PRAGMA user_version = {};"
                     "CREATE TABLE records (name TEXT PRIMARY KEY, body BLOB, sum INTEGER);"
-                    "CREATE TABLE chunks (key BLOB PRIMARY KEY, body BLOB); {}",
-                    kApplicationId, kStoreVersion, EventTable::kSchema));
+                    "CREATE TABLE chunks (key BLOB PRIMARY KEY, body BLOB); {}; {}",
+                    kApplicationId, kStoreVersion, EventTable::kSchema, desk_table::kSchema));
     v1::stored::Checkpoint first;
     first.set_store(new_run_id());
     put(database, "checkpoint", first);
     put(database, "head", v1::stored::Head());
-    put(database, "desk", v1::stored::Desk());
+    put(database, "desk", v1::stored::DeskTotal());
     database.exec("COMMIT; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL");
   }
   std::filesystem::rename(draft, file);
@@ -115,6 +116,7 @@ void Database::verify() {
   load("desk", desk_);
   load("checkpoint", checkpoint_);
   events_.emplace(*database_, latest());
+  desk();
   state();
 }
 
@@ -126,6 +128,11 @@ void Database::load(const char* name, google::protobuf::MessageLite& record) con
     if (sum_of(name, body) == query.getColumn(1).getInt64() && record.ParseFromString(body)) return;
   }
   throw Damaged(file_, fmt::format("its {} record is missing or has changed", name));
+}
+
+v1::stored::Desk Database::desk() const {
+  const std::lock_guard lock(mutex_);
+  return guarded(file_, [&] { return desk_table::read(*database_, desk_); });
 }
 
 std::string Database::state() const {
@@ -154,13 +161,14 @@ void Database::commit(Change change) {
       change.state ? plan_chunks(change.checkpoint.value(), *change.state, false) : std::vector<ChunkEdit>();
   const std::lock_guard lock(mutex_);
   EventTable events = *events_;
+  v1::stored::DeskTotal desk = desk_;
   guarded(file_, [&] {
     const bool told = !change.events.empty() || change.desk || change.checkpoint;
     database_->exec(fmt::format("PRAGMA synchronous = {}", !change.synced ? "OFF" : told ? "FULL" : "NORMAL"));
     SQLite::Transaction transaction(*database_);
     put(*database_, "head", change.head);
     events.add(change.events, change.time);
-    if (change.desk) put(*database_, "desk", *change.desk);
+    if (change.desk) put(*database_, "desk", desk = desk_table::write(*database_, *change.desk, desk));
     if (change.checkpoint) {
       edit_chunks(edits);
       put(*database_, "checkpoint", *change.checkpoint);
@@ -171,7 +179,7 @@ void Database::commit(Change change) {
   });
   events_ = std::move(events);
   head_ = std::move(change.head);
-  if (change.desk) desk_ = std::move(*change.desk);
+  desk_ = std::move(desk);
   if (change.checkpoint) checkpoint_ = std::move(*change.checkpoint);
 }
 

@@ -20,7 +20,7 @@ class Database {
   struct Change {
     v1::stored::Head head;
     const std::vector<v1::Event>& events;
-    std::optional<v1::stored::Desk> desk;
+    const std::optional<v1::stored::Desk>& desk;
     /// With a state, its chunks are cut from that. Else put_ahead() has filled them in.
     std::optional<v1::stored::Checkpoint> checkpoint;
     std::optional<std::string_view> state;
@@ -37,7 +37,7 @@ class Database {
 
   const v1::stored::Head& head() const { return head_; }
   Cursor latest() const { return {head_.latest().begin(), head_.latest().end()}; }
-  const v1::stored::Desk& desk() const { return desk_; }
+  v1::stored::Desk desk() const;
   const v1::stored::Checkpoint& checkpoint() const { return checkpoint_; }
   std::string state() const;
   std::vector<StoredEvent> events_after(const std::string& topic, std::uint64_t sequence, int most) const;
@@ -69,7 +69,7 @@ class Database {
   std::unique_ptr<SQLite::Database> database_;
   std::optional<EventTable> events_;
   v1::stored::Head head_;
-  v1::stored::Desk desk_;
+  v1::stored::DeskTotal desk_;
   v1::stored::Checkpoint checkpoint_;
 };
 

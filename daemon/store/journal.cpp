@@ -7,14 +7,6 @@ namespace {
 
 constexpr const char* kNewer = "journal";
 constexpr const char* kOlder = "journal-older";
-/// Freeing a gigabyte at once would hold up every sync on the file system.
-constexpr std::uint64_t kFreedAtOnce = 8 << 20;
-
-void free_gently(RecordFile file) {
-  do {
-    file.end_at(file.end() - std::min(file.end(), kFreedAtOnce));
-  } while (file.try_trim() && file.end() > 0);
-}
 
 }  // namespace
 
@@ -92,10 +84,7 @@ void Journal::tidy() {
     newer_.begin = newer_.committed = 0;
     rewind();
   }
-  if (!older_ || older_->bytes() > 0) return;
-  if (std::error_code failure; remove(folder_ / kOlder, failure), failure) return;
-  freeing_ = std::async(std::launch::async, free_gently, std::move(older_->file));
-  older_.reset();
+  if (older_ && older_->bytes() == 0 && shredder_.remove(folder_ / kOlder)) older_.reset();
 }
 
 }  // namespace millwatch::store

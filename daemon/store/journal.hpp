@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <future>
 
 #include "daemon/store/record_file.hpp"
+#include "daemon/store/shredder.hpp"
 
 namespace millwatch::store {
 
@@ -56,7 +56,7 @@ class Journal {
   std::filesystem::path folder_;
   std::optional<Part> older_;
   Part newer_;
-  std::future<void> freeing_;
+  Shredder shredder_;
 };
 
 }  // namespace millwatch::store

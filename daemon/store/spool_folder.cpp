@@ -70,7 +70,7 @@ void SpoolFolder::sweep(const Lengths& checkpointed) {
   for (const auto& file : std::filesystem::directory_iterator(folder_, ignored)) {
     const auto is_it = [&](const auto& entry) { return entry.second.file.path() == file.path(); };
     if (file.path().filename().string().starts_with(kPrefix) && std::ranges::none_of(spools_, is_it)) {
-      std::filesystem::remove(file.path(), ignored);
+      shredder_.remove(file.path());
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "daemon/store/record_file.hpp"
+#include "daemon/store/shredder.hpp"
 #include "pipeline/core/spools.hpp"
 
 namespace millwatch::store {
@@ -44,6 +45,7 @@ class SpoolFolder final : public Spools {
 
   std::filesystem::path folder_;
   std::map<SpoolId, Spool> spools_;
+  Shredder shredder_;
 };
 
 }  // namespace millwatch::store

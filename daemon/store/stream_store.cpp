@@ -139,8 +139,10 @@ Duration StreamStore::end_draft(const HistoryLimits& limits) {
   auto [checkpoint, written_at] = draft_.value().take();
   draft_.reset();
   const std::vector<v1::Event> none;
+  const std::optional<v1::stored::Desk> unchanged;
   database_.commit({.head = database_.head(),
                     .events = none,
+                    .desk = unchanged,
                     .checkpoint = std::move(checkpoint),
                     .limits = limits,
                     .time = wall_time()});

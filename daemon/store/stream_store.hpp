@@ -26,7 +26,7 @@ class StreamStore {
   struct Commit {
     const std::vector<v1::Event>& events;
     Cursor latest;
-    /// If it has changed.
+    /// If it has changed: what has, or all of it.
     std::optional<v1::stored::Desk> desk;
     /// False if the inputs themselves may be lost in a power cut.
     bool durable = true;

@@ -53,6 +53,10 @@ bool is_current(const Alarm& alarm) {
 
 bool is_lit(Alarm::State state) { return state == Alarm::UNACKNOWLEDGED || state == Alarm::ACKNOWLEDGED; }
 
+const std::string& id_of(const v1::stored::Desk::Entry& entry) {
+  return entry.has_waiting() ? entry.waiting().id() : entry.shown().alarm().id();
+}
+
 void AlarmDesk::hear(v1::Event event) {
   const TimePoint time = time_of(event.time());
   if (!event.has_action() && !event.has_selection() && !runs_by_clock(event.alarm().kind()))
@@ -247,6 +251,7 @@ void AlarmDesk::close(TimePoint now, const std::string& message) {
     if (alarm.state() != Alarm::SHADOW) alarm.set_state(Alarm::NORMAL);
     show(entry, std::move(alarm), Alarm::CLEARED, now);
   }
+  for (const auto& [id, entry] : entries_) changed_.insert(id);
   forget_all();
   ++revision_;
 }
@@ -270,6 +275,7 @@ void AlarmDesk::emit(v1::Event event) {
 
 void AlarmDesk::tidy() {
   for (const std::string& id : std::exchange(touched_, {})) {
+    changed_.insert(id);
     const Entry& entry = entries_.at(id);
     if (const auto was_due = due_.extract(id)) {
       for (auto& queue : waiting_) queue.erase({was_due.mapped(), id});
@@ -296,16 +302,30 @@ v1::stored::Desk AlarmDesk::state() const {
   return state;
 }
 
+v1::stored::Desk AlarmDesk::take_changes() {
+  v1::stored::Desk changes;
+  changes.set_raised(raised_);
+  changes.set_partial(true);
+  for (const std::string& id : std::exchange(changed_, {})) {
+    if (const auto entry = entries_.find(id); entry != entries_.end()) {
+      *changes.add_entries() = entry->second;
+    } else {
+      changes.add_gone(id);
+    }
+  }
+  return changes;
+}
+
 void AlarmDesk::restore(const v1::stored::Desk& state, Cursor latest) {
   raised_ = state.raised();
   latest_ = std::move(latest);
   forget_all();
   for (const Entry& entry : state.entries()) {
-    const std::string& id = entry.has_waiting() ? entry.waiting().id() : entry.shown().alarm().id();
-    entries_[id] = entry;
-    touched_.insert(id);
+    entries_[id_of(entry)] = entry;
+    touched_.insert(id_of(entry));
   }
   tidy();
+  changed_.clear();
 }
 
 }  // namespace millwatch

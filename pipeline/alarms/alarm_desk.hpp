@@ -19,10 +19,12 @@ bool is_current(const v1::Alarm& alarm);
 bool is_lit(v1::Alarm::State state);
 inline bool is_lit(const v1::Alarm& alarm) { return is_lit(alarm.state()); }
 
+const std::string& id_of(const v1::stored::Desk::Entry& entry);
+
 /// A stream's alarms as operators know them, after ISA-18.2 (docs/alarms.md). Findings come in; they are delayed,
 /// grouped and given a state; and they go out numbered, with all other events of the stream.
 ///
-/// Its state is small and is stored with each event, so it is the truth about what has been said. The stages' state
+/// Its state is stored with each event, so it is the truth about what has been said. The stages' state
 /// is rebuilt by replay and may differ, as after a move to another back end. reconcile() mends that.
 class AlarmDesk {
  public:
@@ -46,6 +48,8 @@ class AlarmDesk {
   /// Grows with each change of state().
   std::uint64_t revision() const { return revision_; }
   v1::stored::Desk state() const;
+  /// The part of it that has changed since the last call.
+  v1::stored::Desk take_changes();
   const Cursor& latest() const { return latest_; }
   void restore(const v1::stored::Desk& state, Cursor latest);
 
@@ -72,6 +76,7 @@ class AlarmDesk {
   std::map<std::string, Entry> entries_;
   /// Ids, so that an event costs no more among a fleet's thousands of alarms. tidy() brings them up to date.
   std::set<std::string> touched_;
+  std::set<std::string> changed_;
   std::set<std::string> shelved_;
   /// With the time that each is due: by the data's time, and by the clock.
   std::array<std::set<std::pair<TimePoint, std::string>>, 2> waiting_;

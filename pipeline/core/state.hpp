@@ -59,11 +59,24 @@ struct StateFormat {
   std::uint32_t version;
 };
 
+/// A stream stands still while its state is packed, and a string stream would move it again and again.
+/// Room that is never touched costs nothing.
+struct PackedBytes final : std::streambuf {
+  std::streamsize xsputn(const char* part, std::streamsize size) override {
+    if (const std::size_t needed = bytes.size() + size; needed > bytes.capacity()) bytes.reserve(4 * needed);
+    bytes.append(part, size);
+    return size;
+  }
+
+  std::string bytes;
+};
+
 template <class... Parts>
 std::string pack(const StateFormat& format, const Parts&... parts) {
-  std::ostringstream out;
+  PackedBytes packed;
+  std::ostream out(&packed);
   cereal::PortableBinaryOutputArchive{out}(format.version, parts...);
-  return std::move(out).str();
+  return std::move(packed.bytes);
 }
 
 template <class... Parts>

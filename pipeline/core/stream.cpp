@@ -159,8 +159,11 @@ std::vector<v1::Event> Stream::take_events() {
 
 std::string Stream::save(bool briefly) {
   draw_excerpt();
-  return pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
-              desk_.latest(), digest_, excerpts_, briefly ? pipeline_->save_briefly() : pipeline_->save());
+  // As if it were packed last, but in its own memory: it is nearly all, and fresh pages are slow to come by.
+  std::string state = briefly ? pipeline_->save_briefly() : pipeline_->save();
+  state.insert(0, pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
+                       desk_.latest(), digest_, excerpts_, cereal::size_type{state.size()}));
+  return state;
 }
 
 void Stream::restore(const std::string& state) {

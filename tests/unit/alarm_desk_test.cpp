@@ -231,6 +231,7 @@ TEST(AlarmDesk, WhateverHappensTheEventsAddUpToTheFindingsAndARestartAddsNone) {
     std::mt19937 random(seed);
     Desk d({"on_delay={a: 20m}", "off_delay={a: 30m, b: 10m}"});
     std::map<std::string, bool> shown;
+    std::map<std::string, std::string> stored;
     const auto follow = [&] {
       d.story();
       for (const v1::Event& event : d.events) {
@@ -253,6 +254,12 @@ TEST(AlarmDesk, WhateverHappensTheEventsAddUpToTheFindingsAndARestartAddsNone) {
       }
       d.wait(1min * (random() % 15));
       follow();
+      const v1::stored::Desk changes = d.desk().take_changes();
+      for (const std::string& id : changes.gone()) stored.erase(id);
+      for (const auto& entry : changes.entries()) stored[id_of(entry)] = entry.SerializeAsString();
+      const v1::stored::Desk whole = d.desk().state();
+      ASSERT_EQ(stored.size(), whole.entries_size()) << seed;
+      for (const auto& entry : whole.entries()) ASSERT_EQ(stored[id_of(entry)], entry.SerializeAsString()) << seed;
       d.desk().restore(d.desk().state(), Cursor(d.desk().latest()));
       d.desk().reconcile(d.board.standing(), d.now);
       ASSERT_THAT(d.story(), IsEmpty()) << seed;

@@ -183,6 +183,42 @@ TEST_F(Store, ACheckpointEmptiesTheJournalAndWritesLittleMoreThanWhatChanged) {
   EXPECT_TRUE(store->database().state() == std::string(1 << 20, '\0')) << "one chunk many times";
 }
 
+TEST_F(Store, OneAlarmAmongThousandsIsChangedAloneAndNoneCanGoMissing) {
+  const auto add = [](v1::stored::Desk& desk, int number, const std::string& message) {
+    v1::Alarm& alarm = *desk.add_entries()->mutable_shown()->mutable_alarm();
+    alarm.set_id(std::to_string(number));
+    alarm.set_message(message);
+  };
+  const auto log = folder.path() / "state.db-wal";
+  v1::stored::Desk all;
+  for (int number = 1000; number < 5000; ++number) add(all, number, std::string(300, 'a'));
+  store->commit({.events = {}, .desk = all, .state = ""});
+  ASSERT_EQ(file_size(log), 0);
+
+  v1::stored::Desk some;
+  some.set_partial(true);
+  some.set_raised(7);
+  some.add_gone("1000");
+  add(some, 1001, "changed");
+  add(some, 5000, "new");
+  store->commit({.events = {}, .desk = some});
+  EXPECT_LT(file_size(log), 60'000);
+  reopen();
+  const v1::stored::Desk desk = store->database().desk();
+  EXPECT_EQ(desk.raised(), 7);
+  ASSERT_EQ(desk.entries_size(), 4000);
+  EXPECT_EQ(desk.entries(0).shown().alarm().message(), "changed");
+  EXPECT_EQ(desk.entries(3999).shown().alarm().message(), "new");
+
+  some.set_partial(false);
+  store->commit({.events = {}, .desk = some});
+  EXPECT_EQ(store->database().desk().entries_size(), 2);
+  store.reset();
+  SQLite::Database((folder.path() / "state.db").string(), SQLite::OPEN_READWRITE)
+      .exec("DELETE FROM alarms WHERE rowid = (SELECT min(rowid) FROM alarms)");
+  EXPECT_THAT([&] { reopen(); }, testing::ThrowsMessage<store::Damaged>(HasSubstr("an alarm is missing")));
+}
+
 class DraftingStore : public Store {
  protected:
   void SetUp() override {
@@ -304,6 +340,21 @@ TEST(DiskTurns, ALoneStreamNeverWaitsAndACrowdWaitsATenthOfASecondAtMost) {
   for (Duration now = 1s; now < 2s; now += 3ms) EXPECT_EQ(turns.for_commit(now), now);
   for (int stream = 0; stream < 300; ++stream) EXPECT_EQ(turns.for_commit(5s), 5s + 1ms * std::min(stream, 100));
   EXPECT_EQ(turns.for_commit(5200ms), 5200ms);
+}
+
+TEST(Shredder, DeletesAFileButSparesAnotherLinkToIt) {
+  const TempDir folder;
+  const std::string bytes = random_bytes(9 << 20, 1);
+  create_hard_link(folder.write("shared", bytes), folder.path() / "backup");
+  {
+    store::Shredder shredder;
+    for (const auto& file : {folder.write("own", bytes), folder.path() / "shared", folder.path() / "none"}) {
+      EXPECT_TRUE(shredder.remove(file));
+      EXPECT_FALSE(exists(file));
+    }
+    EXPECT_FALSE(shredder.remove(folder.path()));
+  }
+  EXPECT_TRUE(read_file(folder.path() / "backup") == bytes);
 }
 
 TEST(DiskTurns, OneCheckpointHasTheDiskAtATime) {
