@@ -126,9 +126,9 @@ void time_neighbours(Run& run) {
   if (counts != cpu_comparer()->neighbours(points, {}, 0.01)) run.state.SkipWithError("the counts are wrong");
 }
 
-/// The worst case: all are in one cluster.
+/// The worst case: all are in one cluster, which is too wide to be known for one without the matrix.
 void time_linkage(Run& run, int count) {
-  std::vector<Point> points = positions(0.01);
+  std::vector<Point> points = positions(0.022);
   points.resize(count);
   const auto comparer = run.kernels.comparer();
   std::vector<int> labels = link_points(*comparer, points, {}, 0.02);
