@@ -12,8 +12,8 @@ namespace millwatch {
 /// checkpoints at once, the disk would never be free for an alarm.
 class DiskTurns {
  public:
-  static constexpr Duration kSpacing = std::chrono::milliseconds{1};
-  static constexpr Duration kLongestWait = std::chrono::milliseconds{100};
+  static constexpr Duration kSpacing = std::chrono::milliseconds{2};
+  static constexpr Duration kLongestWait = std::chrono::milliseconds{200};
 
   /// The one that all streams share, as they do the disk.
   static DiskTurns& shared() {

@@ -24,8 +24,10 @@ double ready_share(const std::string& stream) {
   return 0.5 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
 }
 
-/// A fast stream begins early, to have room for what comes while it writes, but not before this.
+/// A fast stream begins early, to have room for what comes while it writes, but not before the one. From the other on
+/// it waits for no turn, as at the limit it would have to stand still.
 constexpr double kLeastJournalShare = 0.5;
+constexpr double kMostJournalShare = 0.95;
 
 store::HistoryLimits history_limits(const Settings& settings) {
   return {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
@@ -264,9 +266,14 @@ void DurableStream::commit() {
   const bool has_told = has_news_ || engine_->stream().desk().revision() != desk_revision_;
   if (store_.has_uncommitted())
     store_and_publish(has_told && !config_.settings.flag(kJournal) ? Checkpoint::kBrief : Checkpoint::kNone);
-  if (!store_.draft()) checkpoint_if_due();
-  if (const auto& draft = store_.draft(); draft && (draft->is_written() || journal_share() >= 1))
-    checkpoint_cost_ = store_.end_draft(history_limits(config_.settings)) - checkpoint_at_;
+}
+
+void DurableStream::tend_checkpoints() {
+  do {
+    if (const auto& draft = store_.draft(); draft && (draft->is_written() || journal_share() >= 1))
+      checkpoint_cost_ = store_.end_draft(history_limits(config_.settings)) - checkpoint_at_;
+    if (!store_.draft()) checkpoint_if_due();
+  } while (store_.draft() && journal_share() >= 1);
 }
 
 void DurableStream::checkpoint_if_due() {
@@ -275,9 +282,9 @@ void DurableStream::checkpoint_if_due() {
   const double way = way_to_checkpoint();
   const double growth = 1 + to_seconds(checkpoint_cost_) / to_seconds(uptime() - checkpoint_at_);
   const double foreseen = drafts && journal_share() >= kLeastJournalShare ? growth * journal_share() : 0;
-  const bool ready = std::max(way, foreseen) >= ready_share(config_.name);
-  std::shared_ptr<void> turn = ready ? DiskTurns::shared().for_checkpoint() : nullptr;
-  if (!turn && way < 1) return;
+  if (std::max(way, foreseen) < ready_share(config_.name)) return;
+  std::shared_ptr<void> turn = DiskTurns::shared().for_checkpoint();
+  if (!turn && way < 1 && foreseen < kMostJournalShare) return;
   if (!drafts) return store_and_publish(journalled ? Checkpoint::kWhole : Checkpoint::kBrief);
   note_checkpoint();
   store_.begin_draft(engine_->stream().save(false), config_.kind->shape(config_.settings), std::move(turn));

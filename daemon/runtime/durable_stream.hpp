@@ -44,8 +44,10 @@ class DurableStream {
   /// These two commit.
   void propose(v1::Selection selection);
   void end_trouble(v1::Alarm::Kind kind, std::string message);
-  /// Stores and then publishes what the inputs so far have brought. It also begins and ends checkpoints.
+  /// Stores and then publishes what the inputs so far have brought. If it throws, none of them counts.
   void commit();
+  /// Begins and ends those that are due. Call it when all is committed and answered: if it throws, that still counts.
+  void tend_checkpoints();
 
   const StreamConfig& config() const { return config_; }
   Engine& engine() { return *engine_; }

@@ -19,8 +19,8 @@ constexpr auto kLongestGroupWithNews = 5ms;
 constexpr std::size_t kLookAhead = 64;
 /// While a group waits for its turn, it takes up new messages so often. A longer one does not wait, or its sender would
 /// run out of room.
-constexpr Duration kNap = 6ms;
-constexpr std::size_t kLongestWaitingGroup = 64;
+constexpr Duration kNap = 9ms;
+constexpr std::size_t kLongestWaitingGroup = 128;
 /// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
 constexpr auto kStorageProof = 3s;
 
@@ -153,6 +153,7 @@ bool StreamWorker::step(const std::stop_token& stop) {
 
   if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
+  if (stream_.is_open() && (has_order || has_data)) tend_checkpoints();
   take_look();
   working_ahead_ = false;
   if (has_order || has_data) return true;
@@ -163,10 +164,15 @@ bool StreamWorker::step(const std::stop_token& stop) {
   }
   stream_.tick();
   stream_.commit();
+  tend_checkpoints();
   working_ahead_ = stream_.engine().stream().work_ahead();
-  lock.lock();
-  note_progress();
   return true;
+}
+
+void StreamWorker::tend_checkpoints() {
+  stream_.tend_checkpoints();
+  const std::lock_guard lock(mutex_);
+  note_progress();
 }
 
 void StreamWorker::open(const std::stop_token& stop) {
@@ -216,7 +222,9 @@ bool StreamWorker::extend(Group& group) {
 void StreamWorker::await_turn(Group& group) {
   for (const Duration turn = DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
-    std::this_thread::sleep_for(std::min(kNap, turn - uptime()));
+    const Duration start = uptime();
+    std::this_thread::sleep_for(std::min(kNap, turn - start));
+    group.start += uptime() - start;  // that was no work
     if (!extend(group) || group.outcomes.size() == before) return;
   }
 }

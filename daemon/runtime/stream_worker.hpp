@@ -104,6 +104,7 @@ class StreamWorker {
   void open(const std::stop_token& stop);
   void carry_out_order(const std::stop_token& stop);
   void take_look();
+  void tend_checkpoints();
   void process_group();
   bool extend(Group& group);
   void await_turn(Group& group);

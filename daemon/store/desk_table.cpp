@@ -30,12 +30,10 @@ v1::stored::Desk read(const SQLite::Database& database, const v1::stored::DeskTo
   return desk;
 }
 
-v1::stored::DeskTotal write(SQLite::Database& database, const v1::stored::Desk& desk, v1::stored::DeskTotal total) {
+v1::stored::DeskTotal write(SQLite::Database& database, const v1::stored::Desk& changes, v1::stored::DeskTotal total) {
   std::map<std::string, std::string> bodies;
-  for (const std::string& id : desk.gone()) bodies[id];
-  for (SQLite::Statement all(database, "SELECT id FROM alarms"); !desk.partial() && all.executeStep();)
-    bodies[all.getColumn(0).getString()];
-  for (const auto& entry : desk.entries()) bodies[id_of(entry)] = entry.SerializeAsString();
+  for (const std::string& id : changes.gone()) bodies[id];
+  for (const auto& entry : changes.entries()) bodies[id_of(entry)] = entry.SerializeAsString();
 
   SQLite::Statement find(database, "SELECT body FROM alarms WHERE id = ?");
   SQLite::Statement remove(database, "DELETE FROM alarms WHERE id = ?");
@@ -52,7 +50,7 @@ v1::stored::DeskTotal write(SQLite::Database& database, const v1::stored::Desk& 
     edit.reset();
     total.set_sum(total.sum() + sum_of(id, body) - sum_of(id, before));
   }
-  total.set_raised(desk.raised());
+  total.set_raised(changes.raised());
   return total;
 }
 

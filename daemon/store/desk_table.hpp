@@ -11,7 +11,7 @@ namespace millwatch::store::desk_table {
 inline constexpr const char* kSchema = "CREATE TABLE alarms (id BLOB PRIMARY KEY, body BLOB)";
 
 v1::stored::Desk read(const SQLite::Database& database, const v1::stored::DeskTotal& total);
-/// Of a whole desk or a partial one. Returns the new total.
-v1::stored::DeskTotal write(SQLite::Database& database, const v1::stored::Desk& desk, v1::stored::DeskTotal total);
+/// Other rows stay. Returns the new total.
+v1::stored::DeskTotal write(SQLite::Database& database, const v1::stored::Desk& changes, v1::stored::DeskTotal total);
 
 }  // namespace millwatch::store::desk_table

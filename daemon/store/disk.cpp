@@ -14,6 +14,19 @@ void sync_name(const std::filesystem::path& path) {
   if (!folder.is_open() || fsync(folder.get()) != 0) throw StorageError(parent, errno);
 }
 
+void sync_gently(const std::filesystem::path& path) {
+  constexpr off_t kStep = 1 << 20;
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  const off_t size = file.is_open() ? lseek(file.get(), 0, SEEK_END) : -1;
+  if (size < 0) throw StorageError(path, errno);
+  for (off_t done = 0; done < size; done += kStep) {
+    if (sync_file_range(file.get(), done, kStep, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER) != 0)
+      throw StorageError(path, errno);
+  }
+  if (fdatasync(file.get()) != 0) throw StorageError(path, errno);
+  sync_name(path);
+}
+
 void make_folder(const std::filesystem::path& folder) {
   std::filesystem::path done;
   for (const auto& part : std::filesystem::absolute(folder)) {

@@ -31,6 +31,8 @@ class Descriptor {
 
 /// Makes the name of a new file or folder outlast a power cut. Throws StorageError.
 void sync_name(const std::filesystem::path& path);
+/// Syncs a file and its name, a megabyte at a time, so that other syncs get in between. Throws StorageError.
+void sync_gently(const std::filesystem::path& path);
 /// With its parents, and their names synced. Throws StorageError.
 void make_folder(const std::filesystem::path& folder);
 

@@ -4,21 +4,27 @@
 
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/database.hpp"
+#include "daemon/store/disk.hpp"
 
 namespace millwatch::store {
 
-/// A checkpoint whose chunks a thread of its own is putting into the database. It counts only once it is committed.
+/// A checkpoint that a thread of its own is writing. It counts only once it is committed.
 class Draft {
  public:
+  struct Job {
+    v1::stored::Checkpoint checkpoint;
+    std::string state;
+    std::vector<std::filesystem::path> unsynced_spools;
+    /// It is let go as soon as all is written.
+    std::shared_ptr<void> turn;
+  };
   struct Written {
     v1::stored::Checkpoint checkpoint;
     Duration at;
   };
 
-  /// It lets go of `turn` when it is written.
-  Draft(Database& database, v1::stored::Checkpoint checkpoint, std::string state, std::shared_ptr<void> turn)
-      : written_(std::async(std::launch::async, write, std::ref(database), std::move(checkpoint), std::move(state),
-                            std::move(turn), stop_.get_token())) {}
+  Draft(Database& database, Job job)
+      : written_(std::async(std::launch::async, write, std::ref(database), std::move(job), stop_.get_token())) {}
   ~Draft() { stop_.request_stop(); }
 
   bool is_written() const { return written_.wait_for(Duration{}) == std::future_status::ready; }
@@ -26,13 +32,11 @@ class Draft {
   Written take() { return written_.get(); }
 
  private:
-  // NOLINTBEGIN(performance-unnecessary-value-param): these two are to end with the call
-  static Written write(Database& database, v1::stored::Checkpoint checkpoint, std::string state,
-                       std::shared_ptr<void> /*turn*/, const std::stop_token& stop) {
-    database.put_ahead(checkpoint, state, stop);
-    return {std::move(checkpoint), uptime()};
+  static Written write(Database& database, Job job, const std::stop_token& stop) {
+    for (const auto& spool : job.unsynced_spools) sync_gently(spool);
+    database.put_ahead(job.checkpoint, job.state, stop);
+    return {std::move(job.checkpoint), uptime()};
   }
-  // NOLINTEND(performance-unnecessary-value-param)
 
   std::stop_source stop_;
   std::future<Written> written_;

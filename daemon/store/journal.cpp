@@ -7,6 +7,8 @@ namespace {
 
 constexpr const char* kNewer = "journal";
 constexpr const char* kOlder = "journal-older";
+/// From this size on, the disk begins with an input while the next is being judged.
+constexpr std::size_t kEagerBytes = 64 << 10;
 
 }  // namespace
 
@@ -43,6 +45,8 @@ void Journal::scan(std::uint64_t checkpointed, std::uint64_t needed, const Visit
   if (!unbroken && !older_) throw Damaged(folder_ / kOlder, "it is missing");
   const bool is_older = older_ && (!unbroken || older_->committed < file_size(folder_ / kOlder));
   const Part& part = is_older ? *older_ : newer_;
+  if (!exists(part.file.path()))
+    throw Damaged(part.file.path(), older_ ? "it is missing" : "it or journal-older is missing");
   throw Damaged(part.file.path(), fmt::format("it is cut short or has changed at byte {}, and {} inputs are lost",
                                               part.committed, needed - last));
 }
@@ -57,6 +61,12 @@ void Journal::replay(const Visitor& visit) const {
   };
   if (older_) replay_part(*older_);
   replay_part(newer_);
+}
+
+void Journal::append(std::uint64_t number, std::string_view head, std::string_view body) {
+  const std::uint64_t start = newer_.file.end();
+  newer_.file.append(number, head, body);
+  if (body.size() >= kEagerBytes) newer_.file.start_sync(start);
 }
 
 void Journal::rewind() {

@@ -24,9 +24,7 @@ class Journal {
   void replay(const Visitor& visit) const;
   std::uint64_t bytes() const { return newer_.bytes() + (older_ ? older_->bytes() : 0); }
 
-  void append(std::uint64_t number, std::string_view head, std::string_view body) {
-    newer_.file.append(number, head, body);
-  }
+  void append(std::uint64_t number, std::string_view head, std::string_view body);
   void sync() { newer_.file.sync(); }
   void commit() { newer_.committed = newer_.file.end(); }
   void rewind();

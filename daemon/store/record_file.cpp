@@ -13,8 +13,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// The disk is set to work on a record of this size at once, so that the sync after it has little left to wait for.
-constexpr std::size_t kEagerBytes = 64 << 10;
+/// A smaller body is copied, to be written together with its label.
+constexpr std::size_t kLargeBytes = 64 << 10;
 
 struct Label {
   std::uint64_t number;
@@ -79,7 +79,7 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
   const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
   std::string first(reinterpret_cast<const char*>(&label), sizeof label);
   first += head;
-  if (body.size() < kEagerBytes) first += std::exchange(body, {});
+  if (body.size() < kLargeBytes) first += std::exchange(body, {});
 
   trimmed_ = synced_ = false;
   auto offset = static_cast<off_t>(end_);
@@ -91,7 +91,6 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
       offset += written;
     }
   }
-  if (!body.empty()) sync_file_range(file_.get(), static_cast<off_t>(end_), 0, SYNC_FILE_RANGE_WRITE);
   end_ = offset;
   trimmed_ = true;
 }
@@ -99,6 +98,10 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
 RecordFile RecordFile::move_aside(const std::filesystem::path& path) {
   if (std::rename(path_.c_str(), path.c_str()) != 0) throw StorageError(path, errno);
   return RecordFile(std::exchange(path_, path));
+}
+
+void RecordFile::start_sync(std::uint64_t offset) {
+  sync_file_range(file_.get(), static_cast<off_t>(offset), 0, SYNC_FILE_RANGE_WRITE);
 }
 
 void RecordFile::sync() {

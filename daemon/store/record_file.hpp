@@ -30,6 +30,8 @@ class RecordFile {
   /// Gives that space back now, and not with the next append().
   bool try_trim();
   void append(std::uint64_t number, std::string_view head, std::string_view body);
+  /// Sets the disk to work on what lies from there on, so that the next sync has little left to wait for.
+  void start_sync(std::uint64_t offset);
   void sync();
   /// Takes another name, and returns an empty file under its former one.
   RecordFile move_aside(const std::filesystem::path& path);

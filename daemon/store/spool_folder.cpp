@@ -53,14 +53,20 @@ void SpoolFolder::drop_all() {
   for (auto& [id, spool] : spools_) spool.dropped = true;
 }
 
-SpoolFolder::Lengths SpoolFolder::seal(bool synced) {
+SpoolFolder::Lengths SpoolFolder::lengths() const {
   Lengths lengths;
-  for (auto& [id, spool] : spools_) {
-    if (spool.dropped) continue;
-    if (synced) spool.file.sync();
-    lengths[id] = blocks(id);
+  for (const auto& [id, spool] : spools_) {
+    if (!spool.dropped) lengths[id] = blocks(id);
   }
   return lengths;
+}
+
+std::vector<std::filesystem::path> SpoolFolder::grown_since(const Lengths& checkpointed) const {
+  std::vector<std::filesystem::path> files;
+  for (const auto& [id, length] : lengths()) {
+    if (length > (checkpointed.contains(id) ? checkpointed.at(id) : 0)) files.push_back(spools_.at(id).file.path());
+  }
+  return files;
 }
 
 void SpoolFolder::sweep(const Lengths& checkpointed) {

@@ -27,7 +27,9 @@ class SpoolFolder final : public Spools {
 
   void drop_all();
   /// Those that are in use, for a checkpoint.
-  Lengths seal(bool synced = true);
+  Lengths lengths() const;
+  /// The files of those that have more than the last checkpoint has synced.
+  std::vector<std::filesystem::path> grown_since(const Lengths& checkpointed) const;
   /// Deletes the files of all that are neither in use nor in the checkpoint.
   void sweep(const Lengths& checkpointed);
   /// Back to the last checkpoint.

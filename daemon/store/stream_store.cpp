@@ -87,10 +87,10 @@ void StreamStore::append(const Input& input, std::span<const std::byte> frame) {
   if (mirror_) mirror_->note(input, frame);
 }
 
-v1::stored::Checkpoint StreamStore::seal(const std::string& shape) {
+v1::stored::Checkpoint StreamStore::checkpoint_now(const std::string& shape) const {
   std::vector<Sender> senders = senders_;
   for (const Sender& sender : uncommitted_senders_) remember(senders, sender);
-  const SpoolFolder::Lengths spools = spools_.seal(synced_);
+  const SpoolFolder::Lengths spools = spools_.lengths();
   v1::stored::Checkpoint checkpoint;
   checkpoint.set_position(position_);
   checkpoint.set_store(database_.checkpoint().store());
@@ -99,6 +99,10 @@ v1::stored::Checkpoint StreamStore::seal(const std::string& shape) {
   checkpoint.mutable_spools()->insert(spools.begin(), spools.end());
   checkpoint.mutable_senders()->Assign(senders.begin(), senders.end());
   return checkpoint;
+}
+
+std::vector<std::filesystem::path> StreamStore::unsynced_spools() const {
+  return spools_.grown_since(spools_of(database_.checkpoint()));
 }
 
 void StreamStore::commit(const Commit& commit, const std::function<void()>& then) {
@@ -110,7 +114,8 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
   if (commit.state) {
     draft_.reset();
-    change.checkpoint = seal(commit.shape);
+    if (synced_) std::ranges::for_each(unsynced_spools(), sync_gently);
+    change.checkpoint = checkpoint_now(commit.shape);
     change.state = *commit.state;
   }
   if (commit.durable || commit.state || commit.desk || !commit.events.empty()) {
@@ -130,9 +135,8 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
 }
 
 void StreamStore::begin_draft(std::string state, const std::string& shape, std::shared_ptr<void> turn) {
-  v1::stored::Checkpoint checkpoint = seal(shape);
   journal_.split();
-  draft_.emplace(database_, std::move(checkpoint), std::move(state), std::move(turn));
+  draft_.emplace(database_, Draft::Job{checkpoint_now(shape), std::move(state), unsynced_spools(), std::move(turn)});
 }
 
 Duration StreamStore::end_draft(const HistoryLimits& limits) {

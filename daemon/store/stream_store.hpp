@@ -26,7 +26,7 @@ class StreamStore {
   struct Commit {
     const std::vector<v1::Event>& events;
     Cursor latest;
-    /// If it has changed: what has, or all of it.
+    /// What has changed of it, if anything.
     std::optional<v1::stored::Desk> desk;
     /// False if the inputs themselves may be lost in a power cut.
     bool durable = true;
@@ -85,8 +85,9 @@ class StreamStore {
  private:
   void note(const v1::stored::Input& input);
   void remember_senders();
-  /// As of now, without its chunks.
-  v1::stored::Checkpoint seal(const std::string& shape);
+  /// Without its chunks.
+  v1::stored::Checkpoint checkpoint_now(const std::string& shape) const;
+  std::vector<std::filesystem::path> unsynced_spools() const;
   void tidy_after_checkpoint();
 
   std::filesystem::path folder_;

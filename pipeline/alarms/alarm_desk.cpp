@@ -305,7 +305,6 @@ v1::stored::Desk AlarmDesk::state() const {
 v1::stored::Desk AlarmDesk::take_changes() {
   v1::stored::Desk changes;
   changes.set_raised(raised_);
-  changes.set_partial(true);
   for (const std::string& id : std::exchange(changed_, {})) {
     if (const auto entry = entries_.find(id); entry != entries_.end()) {
       *changes.add_entries() = entry->second;

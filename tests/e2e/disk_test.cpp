@@ -90,6 +90,31 @@ TEST_F(FullDisk, SoDoesALimitOnTheSizeOfFiles) {
   expect_recovery(daemon, 10, true, [&] { limit_to(100'000); }, [&] { limit_to(RLIM_INFINITY); });
 }
 
+TEST_F(FullDisk, ACheckpointThatFailsRepeatsNoMessageThatWasCommitted) {
+  LiveDaemon daemon(mill("silent_after: 0s, checkpoint_every: 10ms"), LiveDaemon::kFiles);
+  const auto limit_to = [&](rlim_t bytes) {
+    const rlimit limit{bytes, RLIM_INFINITY};
+    ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  };
+  Sender sender(daemon.ingest(), "mill");
+  send_rows(sender, days(history, 0, 15));
+  sender.drain();
+  // A row at a time has room in the journal and in the database's log, and a checkpoint has not.
+  limit_to(200'000);
+  std::atomic<bool> failed = false;
+  auto feeding = std::async(std::launch::async, [&] {
+    std::size_t row = days(history, 0, 15).header.dense().rows();
+    for (; !failed; ++row, sender.drain()) send_rows(sender, slice(history.rows, row, row + 1));
+    return row;
+  });
+  EXPECT_TRUE(eventually([&] { return daemon.alarms().contains("mill/storage"); }));
+  failed = true;
+  limit_to(RLIM_INFINITY);
+  const std::size_t rows = feeding.get();
+  EXPECT_TRUE(eventually([&] { return daemon.get("/healthz").first == 200; }));
+  EXPECT_EQ(daemon.metric("rows_received_total"), rows);
+}
+
 TEST_F(FullDisk, AStreamThatIsRemovedMeanwhileLeavesNoAlarmStanding) {
   LiveDaemon daemon(mill());
   feed(daemon.ingest(), history.rows);

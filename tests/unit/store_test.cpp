@@ -196,7 +196,6 @@ TEST_F(Store, OneAlarmAmongThousandsIsChangedAloneAndNoneCanGoMissing) {
   ASSERT_EQ(file_size(log), 0);
 
   v1::stored::Desk some;
-  some.set_partial(true);
   some.set_raised(7);
   some.add_gone("1000");
   add(some, 1001, "changed");
@@ -210,9 +209,6 @@ TEST_F(Store, OneAlarmAmongThousandsIsChangedAloneAndNoneCanGoMissing) {
   EXPECT_EQ(desk.entries(0).shown().alarm().message(), "changed");
   EXPECT_EQ(desk.entries(3999).shown().alarm().message(), "new");
 
-  some.set_partial(false);
-  store->commit({.events = {}, .desk = some});
-  EXPECT_EQ(store->database().desk().entries_size(), 2);
   store.reset();
   SQLite::Database((folder.path() / "state.db").string(), SQLite::OPEN_READWRITE)
       .exec("DELETE FROM alarms WHERE rowid = (SELECT min(rowid) FROM alarms)");
@@ -334,12 +330,12 @@ TEST_F(Store, TheHistoryKeepsWithinItsSizeAndAgeAndItsNumbersGoOn) {
   EXPECT_EQ(store->database().head().latest().at("trend/mill"), 1000);
 }
 
-TEST(DiskTurns, ALoneStreamNeverWaitsAndACrowdWaitsATenthOfASecondAtMost) {
+TEST(DiskTurns, ALoneStreamNeverWaitsAndACrowdWaitsAFifthOfASecondAtMost) {
   using namespace std::chrono_literals;
   DiskTurns turns;
   for (Duration now = 1s; now < 2s; now += 3ms) EXPECT_EQ(turns.for_commit(now), now);
-  for (int stream = 0; stream < 300; ++stream) EXPECT_EQ(turns.for_commit(5s), 5s + 1ms * std::min(stream, 100));
-  EXPECT_EQ(turns.for_commit(5200ms), 5200ms);
+  for (int stream = 0; stream < 300; ++stream) EXPECT_EQ(turns.for_commit(5s), 5s + 2ms * std::min(stream, 100));
+  EXPECT_EQ(turns.for_commit(5400ms), 5400ms);
 }
 
 TEST(Shredder, DeletesAFileButSparesAnotherLinkToIt) {
