@@ -28,7 +28,7 @@ START = pd.Timestamp("1980-01-07", tz="UTC")
 # Low, so that they are reached early, and what still grows afterwards stands out.
 BOUNDS = {"history_limit": "1MiB", "journal_limit": "16MiB", "checkpoint_every": "20s"}
 INPUT_HISTORY = "4MiB"
-FILES = {"db": "state.db", "wal": "state.db-wal", "journal": "journal", "spools": "spool-*"}
+FILES = {"db": "state.db", "wal": "state.db-wal", "journal": "journal*", "spools": "spool-*"}
 SECONDS_BETWEEN_UPSETS = 20
 
 
