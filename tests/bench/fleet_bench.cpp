@@ -103,6 +103,7 @@ void time_fleet(benchmark::State& state, const std::string& device, int count) {
   state.counters["hour_s"] = seconds_for([&] {
     send(meters::kWindowHours + 24 * (kDaysMore + 1), 1);
     sender.drain();
+    eventually([&] { return daemon.metric("journal_bytes") == 0; });  // the checkpoint ends later
   });
   state.counters["hour_written_MB"] = (bytes_written(daemon.process().pid()) - before) / 1e6;
   state.counters["answer_s"] = seconds_for(ask);

@@ -76,3 +76,14 @@ def test_a_console_goes_on_from_its_cursor(player, record):
     missed = [each for topic, held in record["events"].items() for each in held[int(cursor["after"].get(topic, 0)) :]]
     printed = player.daemon.json_lines("watch", "--since", cursor["text"], "--once", "--shadow")
     assert missed and sorted(each for each in map(place, printed) if each in stored) == sorted(map(place, missed))
+
+
+@pytest.mark.parametrize("store", ["state"])
+def test_a_kill_as_a_checkpoint_begins_loses_nothing(release, store, record, tmp_path):
+    release.unpack(store, tmp_path)
+    journals = list(tmp_path.glob("state/streams/*/journal"))
+    assert journals
+    for journal in journals:
+        journal.rename(journal.with_name("journal-older"))
+    with running(release, record["settings"], tmp_path) as player:
+        expect_whole(player, record)
