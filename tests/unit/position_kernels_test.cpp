@@ -184,7 +184,7 @@ TEST_P(PositionKernels, ACrackWithStragglersIsLinkedAsByTheDefinition) {
   for (int round = 0; round < 200; ++round) {
     // Across the seam, and from far tighter than the cut to wider.
     const Surface surface{round % 2 == 0 ? 0 : 0.5};
-    std::normal_distribution<double> core(0, 1e-4 * (1 + round / 4));
+    std::normal_distribution<double> core(0, 2.5e-5 * (4 + round));
     std::vector<Point> points(30);
     for (int i = 0; Point & point : points) {
       const double reach = i++ < round % 3 ? 4 : 1;
