@@ -250,14 +250,21 @@ double DurableStream::journal_share() const {
   return static_cast<double>(store_.journal_bytes()) / config_.settings.number(kJournalLimit);
 }
 
+Duration DurableStream::longest_replay() const {
+  return std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
+}
+
+bool DurableStream::is_overdue() const {
+  return config_.settings.flag(kJournal) && work() - work_stored_ >= longest_replay() + kLongestReplay;
+}
+
 double DurableStream::way_to_checkpoint() const {
   const Settings& settings = config_.settings;
   if (store_.journal_bytes() == 0) return 0;
-  const Duration longest_replay = std::max(kLongestReplay, kLeastWorkPerCheckpoint * checkpoint_cost_);
   return std::max(
       {journal_share(), store_.wants_checkpoint() ? 1.0 : 0,
        to_seconds(uptime() - checkpoint_at_) / to_seconds(settings.duration(kCheckpointEvery)),
-       settings.flag(kJournal) ? to_seconds(work() - work_at_checkpoint_) / to_seconds(longest_replay) : 0});
+       settings.flag(kJournal) ? to_seconds(work() - work_at_checkpoint_) / to_seconds(longest_replay()) : 0});
 }
 
 void DurableStream::commit() {
@@ -269,11 +276,14 @@ void DurableStream::commit() {
 }
 
 void DurableStream::tend_checkpoints() {
+  const auto must_wait = [&] { return journal_share() >= 1 || is_overdue(); };
   do {
-    if (const auto& draft = store_.draft(); draft && (draft->is_written() || journal_share() >= 1))
+    if (const auto& draft = store_.draft(); draft && (draft->is_written() || must_wait())) {
       checkpoint_cost_ = store_.end_draft(history_limits(config_.settings)) - checkpoint_at_;
+      work_stored_ = work_at_checkpoint_;
+    }
     if (!store_.draft()) checkpoint_if_due();
-  } while (store_.draft() && journal_share() >= 1);
+  } while (store_.draft() && must_wait());
 }
 
 void DurableStream::checkpoint_if_due() {
@@ -311,7 +321,10 @@ void DurableStream::store_and_publish(Checkpoint kind) {
   store_.commit(commit, [&] {
     if (!events_.empty()) publish_(events_);
   });
-  if (checkpoint) checkpoint_cost_ = uptime() - checkpoint_at_;
+  if (checkpoint) {
+    checkpoint_cost_ = uptime() - checkpoint_at_;
+    work_stored_ = work_at_checkpoint_;
+  }
   desk_revision_ = desk.revision();
   has_news_ = false;
   events_.clear();

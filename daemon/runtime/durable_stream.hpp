@@ -46,8 +46,10 @@ class DurableStream {
   void end_trouble(v1::Alarm::Kind kind, std::string message);
   /// Stores and then publishes what the inputs so far have brought. If it throws, none of them counts.
   void commit();
-  /// Begins and ends those that are due. Call it when all is committed and answered: if it throws, that still counts.
+  /// Begins and ends those that are due. Call it when all is committed: if it throws, that still counts.
   void tend_checkpoints();
+  /// A restart would take far too long, as after a fit. tend_checkpoints() then waits until that is mended.
+  bool is_overdue() const;
 
   const StreamConfig& config() const { return config_; }
   Engine& engine() { return *engine_; }
@@ -64,6 +66,7 @@ class DurableStream {
   /// From 0 after one, to 1 when the next must be begun.
   double way_to_checkpoint() const;
   double journal_share() const;
+  Duration longest_replay() const;
   enum class Checkpoint { kNone, kBrief, kWhole };
   void store_and_publish(Checkpoint kind);
   void checkpoint_if_due();
@@ -90,6 +93,8 @@ class DurableStream {
   Duration checkpoint_at_{};
   Duration checkpoint_cost_{};
   Duration work_at_checkpoint_{};
+  /// The same of the last one that is stored.
+  Duration work_stored_{};
 };
 
 /// Ends the stored alarms of a stream that is no longer in the settings, and returns the committed events.

@@ -104,16 +104,17 @@ void StreamWorker::carry_out_order(const std::stop_token& stop) {
   const Order& order = orders_.front();
   lock.unlock();
   v1::ControlReply reply = order.carry_out();
-  if (stream_.is_open()) {
-    stream_.commit();
-  } else if (open(stop); stream_.is_open()) {
-    reply.set_done(fmt::to_string(fmt::join(stream_.engine().stream().unmatched_names(), " ")));
+  if (!stream_.is_open()) {
+    open(stop);
+    if (stream_.is_open()) reply.set_done(fmt::to_string(fmt::join(stream_.engine().stream().unmatched_names(), " ")));
   }
-  lock.lock();
-  const Answer answer = order.answer;
-  orders_.pop_front();
-  lock.unlock();
-  answer(std::move(reply));
+  commit_and_answer([&] {
+    lock.lock();
+    const Answer answer = order.answer;
+    orders_.pop_front();
+    lock.unlock();
+    answer(std::move(reply));
+  });
 }
 
 void StreamWorker::take_look() {

@@ -153,7 +153,6 @@ bool StreamWorker::step(const std::stop_token& stop) {
 
   if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
-  if (stream_.is_open() && (has_order || has_data)) tend_checkpoints();
   take_look();
   working_ahead_ = false;
   if (has_order || has_data) return true;
@@ -167,6 +166,21 @@ bool StreamWorker::step(const std::stop_token& stop) {
   tend_checkpoints();
   working_ahead_ = stream_.engine().stream().work_ahead();
   return true;
+}
+
+void StreamWorker::commit_and_answer(const std::function<void()>& answer) {
+  if (!stream_.is_open()) return answer();
+  stream_.commit();
+  try {
+    if (stream_.is_overdue()) stream_.tend_checkpoints();
+  } catch (const store::Dismissed&) {
+    throw;
+  } catch (...) {
+    answer();
+    throw;
+  }
+  answer();
+  tend_checkpoints();
 }
 
 void StreamWorker::tend_checkpoints() {
@@ -193,8 +207,7 @@ void StreamWorker::process_group() {
   // Messages that come together show a sender that does not wait for each answer.
   if (extend(group) && std::max(group.outcomes.size(), last_group_size_) > 1) await_turn(group);
   last_group_size_ = group.outcomes.size();
-  if (stream_.is_open()) stream_.commit();
-  settle(std::move(group.outcomes));
+  commit_and_answer([&] { settle(std::move(group.outcomes)); });
 }
 
 /// By the messages that wait. False if it is time to commit.

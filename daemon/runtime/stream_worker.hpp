@@ -104,6 +104,8 @@ class StreamWorker {
   void open(const std::stop_token& stop);
   void carry_out_order(const std::stop_token& stop);
   void take_look();
+  /// It answers even if a checkpoint fails after the commit, or what is committed would be taken again.
+  void commit_and_answer(const std::function<void()>& answer);
   void tend_checkpoints();
   void process_group();
   bool extend(Group& group);
