@@ -130,6 +130,7 @@ void DurableStream::start() {
   for (const auto kind : {v1::Alarm::STORAGE_FAILED, v1::Alarm::GPU_FAILED, v1::Alarm::STREAM_FAILED}) {
     take(troubles_.contains(kind) ? troubles_.at(kind) : notice_of(kind, false, "millwatch has been restarted"));
   }
+  collect();
   store_and_publish(Checkpoint::kWhole);
 }
 
@@ -143,6 +144,7 @@ void DurableStream::abandon() {
 
 void DurableStream::close() {
   if (!is_open()) return;
+  collect();
   store_and_publish(Checkpoint::kWhole);
   engine_.reset();
 }
@@ -306,7 +308,6 @@ void DurableStream::note_checkpoint() {
 }
 
 void DurableStream::store_and_publish(Checkpoint kind) {
-  collect();
   const bool checkpoint = kind != Checkpoint::kNone;
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();

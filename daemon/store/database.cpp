@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "daemon/runtime/clock.hpp"
+#include "daemon/store/binding.hpp"
 #include "daemon/store/chunks.hpp"
 #include "daemon/store/desk_table.hpp"
 #include "daemon/store/disk.hpp"
@@ -22,10 +23,6 @@ constexpr int kApplicationId = 0x4D4C4C57;
 constexpr std::size_t kChunksInStep = 16;
 /// The lock is not fair, and a commit that waits must get it.
 constexpr std::chrono::microseconds kPauseInStep{300};
-
-void bind_bytes(SQLite::Statement& statement, int index, std::string_view bytes) {
-  statement.bindNoCopy(index, bytes.data(), static_cast<int>(bytes.size()));
-}
 
 std::int64_t sum_of(std::string_view name, std::string_view body) {
   return static_cast<std::int64_t>(checksum(body, checksum(name)));

@@ -2,6 +2,7 @@
 
 #include <SQLiteCpp/Statement.h>
 
+#include "daemon/store/binding.hpp"
 #include "daemon/store/disk.hpp"
 #include "daemon/store/errors.hpp"
 #include "pipeline/alarms/alarm_desk.hpp"
@@ -39,13 +40,13 @@ v1::stored::DeskTotal write(SQLite::Database& database, const v1::stored::Desk& 
   SQLite::Statement remove(database, "DELETE FROM alarms WHERE id = ?");
   SQLite::Statement put(database, "INSERT INTO alarms VALUES (?, ?) ON CONFLICT DO UPDATE SET body = excluded.body");
   for (const auto& [id, body] : bodies) {
-    find.bind(1, id.data(), static_cast<int>(id.size()));
+    bind_bytes(find, 1, id);
     const std::string before = find.executeStep() ? find.getColumn(0).getString() : "";
     find.reset();
     if (body == before) continue;
     SQLite::Statement& edit = body.empty() ? remove : put;
-    edit.bind(1, id.data(), static_cast<int>(id.size()));
-    if (!body.empty()) edit.bind(2, body.data(), static_cast<int>(body.size()));
+    bind_bytes(edit, 1, id);
+    if (!body.empty()) bind_bytes(edit, 2, body);
     edit.exec();
     edit.reset();
     total.set_sum(total.sum() + sum_of(id, body) - sum_of(id, before));

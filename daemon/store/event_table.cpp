@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/store/binding.hpp"
 #include "daemon/store/disk.hpp"
 #include "daemon/store/errors.hpp"
 
@@ -53,7 +54,7 @@ void EventTable::add(const std::vector<v1::Event>& events, TimePoint now) {
     insert.bind(1, row.topic);
     insert.bind(2, row.sequence);
     insert.bind(3, row.recorded);
-    insert.bind(4, row.body.data(), static_cast<int>(row.body.size()));
+    bind_bytes(insert, 4, row.body);
     insert.bind(5, row.sum());
     insert.exec();
     insert.reset();

@@ -1,7 +1,6 @@
 #include "pipeline/images/measurer.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "pipeline/images/seen_frame.hpp"
 

@@ -17,6 +17,11 @@ using namespace std::chrono_literals;
 using testing::AllOf;
 using testing::HasSubstr;
 
+void limit_files(LiveDaemon& daemon, rlim_t bytes) {
+  const rlimit limit{bytes, RLIM_INFINITY};
+  ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+}
+
 class FullDisk : public testing::Test {
  protected:
   /// `fill` is called between two stretches of the feed, and `free` once the daemon has said so. Unless the disk
@@ -83,24 +88,16 @@ TEST_F(FullDisk, StopsAcknowledgementsRaisesAnAlarmAndRecovers) {
 
 TEST_F(FullDisk, SoDoesALimitOnTheSizeOfFiles) {
   LiveDaemon daemon(mill("silent_after: 0s"), LiveDaemon::kFiles);
-  const auto limit_to = [&](rlim_t bytes) {
-    const rlimit limit{bytes, RLIM_INFINITY};
-    ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
-  };
-  expect_recovery(daemon, 10, true, [&] { limit_to(100'000); }, [&] { limit_to(RLIM_INFINITY); });
+  expect_recovery(daemon, 10, true, [&] { limit_files(daemon, 100'000); }, [&] { limit_files(daemon, RLIM_INFINITY); });
 }
 
 TEST_F(FullDisk, ACheckpointThatFailsRepeatsNoMessageThatWasCommitted) {
   LiveDaemon daemon(mill("silent_after: 0s, checkpoint_every: 10ms"), LiveDaemon::kFiles);
-  const auto limit_to = [&](rlim_t bytes) {
-    const rlimit limit{bytes, RLIM_INFINITY};
-    ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
-  };
   Sender sender(daemon.ingest(), "mill");
   send_rows(sender, days(history, 0, 15));
   sender.drain();
   // A row at a time has room in the journal and in the database's log, and a checkpoint has not.
-  limit_to(200'000);
+  limit_files(daemon, 200'000);
   std::atomic<bool> failed = false;
   auto feeding = std::async(std::launch::async, [&] {
     std::size_t row = days(history, 0, 15).header.dense().rows();
@@ -109,7 +106,7 @@ TEST_F(FullDisk, ACheckpointThatFailsRepeatsNoMessageThatWasCommitted) {
   });
   EXPECT_TRUE(eventually([&] { return daemon.alarms().contains("mill/storage"); }));
   failed = true;
-  limit_to(RLIM_INFINITY);
+  limit_files(daemon, RLIM_INFINITY);
   const std::size_t rows = feeding.get();
   EXPECT_TRUE(eventually([&] { return daemon.get("/healthz").first == 200; }));
   EXPECT_EQ(daemon.metric("rows_received_total"), rows);
@@ -118,13 +115,11 @@ TEST_F(FullDisk, ACheckpointThatFailsRepeatsNoMessageThatWasCommitted) {
 TEST_F(FullDisk, AStreamThatIsRemovedMeanwhileLeavesNoAlarmStanding) {
   LiveDaemon daemon(mill());
   feed(daemon.ingest(), history.rows);
-  const rlimit limit{8000, RLIM_INFINITY};
-  ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+  ASSERT_NO_FATAL_FAILURE(limit_files(daemon, 8000));
   EXPECT_EQ(daemon.ask({"alarms", "ack", "--all"}).status, 1);
   daemon.rewrite("device: cpu\nstreams: {other: {kind: sensors}}");
   EXPECT_THAT(daemon.ask({"reload"}).err, HasSubstr("nothing has changed")) << "there is no room for a new store";
-  const rlimit more{100'000, RLIM_INFINITY};
-  ASSERT_EQ(prlimit(daemon.process().pid(), RLIMIT_FSIZE, &more, nullptr), 0);
+  ASSERT_NO_FATAL_FAILURE(limit_files(daemon, 100'000));
   EXPECT_EQ(daemon.ask({"reload"}).status, 0);
   EXPECT_EQ(daemon.ask({"watch", "--once"}).out.find("mill "), std::string::npos);
 }
