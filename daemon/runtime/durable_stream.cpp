@@ -3,8 +3,8 @@
 #include <spdlog/spdlog.h>
 
 #include "daemon/runtime/clock.hpp"
-#include "daemon/runtime/disk_turns.hpp"
 #include "daemon/runtime/thread_crew.hpp"
+#include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 #include "pipeline/sensors/faults/fault_settings.hpp"
 
@@ -295,7 +295,7 @@ void DurableStream::checkpoint_if_due() {
   const double growth = 1 + to_seconds(checkpoint_cost_) / to_seconds(uptime() - checkpoint_at_);
   const double foreseen = drafts && journal_share() >= kLeastJournalShare ? growth * journal_share() : 0;
   if (std::max(way, foreseen) < ready_share(config_.name)) return;
-  std::shared_ptr<void> turn = DiskTurns::shared().for_checkpoint();
+  store::DiskTurns::Turn turn = store::DiskTurns::shared().for_checkpoint();
   if (!turn && way < 1 && foreseen < kMostJournalShare) return;
   if (!drafts) return store_and_publish(journalled ? Checkpoint::kWhole : Checkpoint::kBrief);
   note_checkpoint();
@@ -311,7 +311,8 @@ void DurableStream::store_and_publish(Checkpoint kind) {
   const bool checkpoint = kind != Checkpoint::kNone;
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
-  store::StreamStore::Commit commit{.events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal)};
+  store::StreamStore::Commit commit{
+      .events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal), .urgent = has_news_};
   if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.take_changes();
   if (checkpoint) {
     note_checkpoint();

@@ -2,7 +2,7 @@
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
-#include "daemon/runtime/disk_turns.hpp"
+#include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 
 namespace millwatch {
@@ -233,7 +233,7 @@ bool StreamWorker::extend(Group& group) {
 }
 
 void StreamWorker::await_turn(Group& group) {
-  for (const Duration turn = DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
+  for (const Duration turn = store::DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
     const Duration start = uptime();
     std::this_thread::sleep_for(std::min(kNap, turn - start));

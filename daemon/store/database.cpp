@@ -11,6 +11,7 @@
 #include "daemon/store/chunks.hpp"
 #include "daemon/store/desk_table.hpp"
 #include "daemon/store/disk.hpp"
+#include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 #include "pipeline/core/text.hpp"
 
@@ -184,6 +185,7 @@ void Database::put_ahead(v1::stored::Checkpoint& checkpoint, std::string_view st
   const std::vector<ChunkEdit> edits = plan_chunks(checkpoint, state, true);
   const auto in_turn = [&](const auto& work) {
     std::this_thread::sleep_for(kPauseInStep);
+    DiskTurns::shared().give_way();
     const std::lock_guard lock(mutex_);
     guarded(file_, work);
   };

@@ -4,9 +4,15 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 
 namespace millwatch::store {
+namespace {
+
+constexpr auto kStep = static_cast<off_t>(DiskTurns::kStepBytes);
+
+}  // namespace
 
 void sync_name(const std::filesystem::path& path) {
   const std::filesystem::path parent = std::filesystem::absolute(path).parent_path();
@@ -14,15 +20,20 @@ void sync_name(const std::filesystem::path& path) {
   if (!folder.is_open() || fsync(folder.get()) != 0) throw StorageError(parent, errno);
 }
 
+void write_step(const Descriptor& file, const std::filesystem::path& path, std::uint64_t offset) {
+  const auto start = static_cast<off_t>(offset);
+  // A failure is reported only once, so a later sync would not know of it.
+  if (start >= 2 * kStep && sync_file_range(file.get(), start - 2 * kStep, kStep, SYNC_FILE_RANGE_WAIT_BEFORE) != 0)
+    throw StorageError(path, errno);
+  DiskTurns::shared().give_way();
+  if (sync_file_range(file.get(), start, kStep, SYNC_FILE_RANGE_WRITE) != 0) throw StorageError(path, errno);
+}
+
 void sync_gently(const std::filesystem::path& path) {
-  constexpr off_t kStep = 1 << 20;
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-  const off_t size = file.is_open() ? lseek(file.get(), 0, SEEK_END) : -1;
-  if (size < 0) throw StorageError(path, errno);
-  for (off_t done = 0; done < size; done += kStep) {
-    if (sync_file_range(file.get(), done, kStep, SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER) != 0)
-      throw StorageError(path, errno);
-  }
+  if (!file.is_open()) throw StorageError(path, errno);
+  // It may grow meanwhile.
+  for (off_t done = 0; done + kStep < lseek(file.get(), 0, SEEK_END); done += kStep) write_step(file, path, done);
   if (fdatasync(file.get()) != 0) throw StorageError(path, errno);
   sync_name(path);
 }

@@ -31,7 +31,10 @@ class Descriptor {
 
 /// Makes the name of a new file or folder outlast a power cut. Throws StorageError.
 void sync_name(const std::filesystem::path& path);
-/// Syncs a file and its name, a megabyte at a time, so that other syncs get in between. Throws StorageError.
+/// Sets the disk to work on a step of the file from there on, when it has done all but the step before. So it always
+/// has some work, and never much. Throws StorageError.
+void write_step(const Descriptor& file, const std::filesystem::path& path, std::uint64_t offset);
+/// Syncs a file in such steps, and its name. Throws StorageError.
 void sync_gently(const std::filesystem::path& path);
 /// With its parents, and their names synced. Throws StorageError.
 void make_folder(const std::filesystem::path& folder);

@@ -5,6 +5,7 @@
 #include "daemon/runtime/clock.hpp"
 #include "daemon/store/database.hpp"
 #include "daemon/store/disk.hpp"
+#include "daemon/store/disk_turns.hpp"
 
 namespace millwatch::store {
 
@@ -16,7 +17,7 @@ class Draft {
     std::string state;
     std::vector<std::filesystem::path> unsynced_spools;
     /// It is let go as soon as all is written.
-    std::shared_ptr<void> turn;
+    DiskTurns::Turn turn;
   };
   struct Written {
     v1::stored::Checkpoint checkpoint;

@@ -7,8 +7,6 @@ namespace {
 
 constexpr const char* kNewer = "journal";
 constexpr const char* kOlder = "journal-older";
-/// From this size on, the disk begins with an input while the next is being judged.
-constexpr std::size_t kEagerBytes = 64 << 10;
 
 }  // namespace
 
@@ -61,12 +59,6 @@ void Journal::replay(const Visitor& visit) const {
   };
   if (older_) replay_part(*older_);
   replay_part(newer_);
-}
-
-void Journal::append(std::uint64_t number, std::string_view head, std::string_view body) {
-  const std::uint64_t start = newer_.file.end();
-  newer_.file.append(number, head, body);
-  if (body.size() >= kEagerBytes) newer_.file.start_sync(start);
 }
 
 void Journal::rewind() {

@@ -24,7 +24,9 @@ class Journal {
   void replay(const Visitor& visit) const;
   std::uint64_t bytes() const { return newer_.bytes() + (older_ ? older_->bytes() : 0); }
 
-  void append(std::uint64_t number, std::string_view head, std::string_view body);
+  void append(std::uint64_t number, std::string_view head, std::string_view body, RecordFile::Sync sync) {
+    newer_.file.append(number, head, body, sync);
+  }
   void sync() { newer_.file.sync(); }
   void commit() { newer_.committed = newer_.file.end(); }
   void rewind();

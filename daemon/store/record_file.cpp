@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 
 namespace millwatch::store {
@@ -64,16 +65,19 @@ std::optional<Record> RecordFile::read(std::uint64_t& offset) const {
 }
 
 void RecordFile::end_at(std::uint64_t offset) {
-  end_ = offset;
+  end_ = handed_over_ = offset;
   trimmed_ = false;
 }
 
+/// Only if there is anything to cut off: ext4 writes out all of a file that was once cut to nothing as soon as it is
+/// closed. For a spool that is about to be deleted, that would hold up every alarm.
 bool RecordFile::try_trim() {
-  trimmed_ = !file_.is_open() || ftruncate(file_.get(), static_cast<off_t>(end_)) == 0;
+  const auto end = static_cast<off_t>(end_);
+  trimmed_ = !file_.is_open() || lseek(file_.get(), 0, SEEK_END) == end || ftruncate(file_.get(), end) == 0;
   return trimmed_;
 }
 
-void RecordFile::append(std::uint64_t number, std::string_view head, std::string_view body) {
+void RecordFile::append(std::uint64_t number, std::string_view head, std::string_view body, Sync sync) {
   if (!file_.is_open()) file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
   if (!file_.is_open() || (!trimmed_ && !try_trim())) throw StorageError(path_, errno);
   const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
@@ -85,10 +89,11 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
   auto offset = static_cast<off_t>(end_);
   for (std::string_view rest : {std::string_view(first), body}) {
     while (!rest.empty()) {
-      const ssize_t written = pwrite(file_.get(), rest.data(), rest.size(), offset);
+      const ssize_t written = pwrite(file_.get(), rest.data(), std::min(rest.size(), DiskTurns::kStepBytes), offset);
       if (written < 0) throw StorageError(path_, errno);
       rest.remove_prefix(written);
       offset += written;
+      if (sync == kSoon) hand_over(offset);
     }
   }
   end_ = offset;
@@ -100,8 +105,9 @@ RecordFile RecordFile::move_aside(const std::filesystem::path& path) {
   return RecordFile(std::exchange(path_, path));
 }
 
-void RecordFile::start_sync(std::uint64_t offset) {
-  sync_file_range(file_.get(), static_cast<off_t>(offset), 0, SYNC_FILE_RANGE_WRITE);
+void RecordFile::hand_over(std::uint64_t written) {
+  for (; handed_over_ + DiskTurns::kStepBytes <= written; handed_over_ += DiskTurns::kStepBytes)
+    write_step(file_, path_, handed_over_);
 }
 
 void RecordFile::sync() {
@@ -109,6 +115,7 @@ void RecordFile::sync() {
   if (fdatasync(file_.get()) != 0) throw StorageError(path_, errno);
   if (!name_synced_) sync_name(path_);
   synced_ = name_synced_ = true;
+  handed_over_ = end_;
 }
 
 }  // namespace millwatch::store

@@ -17,6 +17,10 @@ struct Record {
 /// first append() or try_trim(). Writing throws StorageError.
 class RecordFile {
  public:
+  /// When what is appended will be synced. If soon, each full step of it goes to the disk at once, and appending keeps
+  /// pace with the disk. The sync then has little left to do, and holds up no other.
+  enum Sync { kLater, kSoon };
+
   explicit RecordFile(std::filesystem::path path);
 
   const std::filesystem::path& path() const { return path_; }
@@ -29,19 +33,20 @@ class RecordFile {
   void end_at(std::uint64_t offset);
   /// Gives that space back now, and not with the next append().
   bool try_trim();
-  void append(std::uint64_t number, std::string_view head, std::string_view body);
-  /// Sets the disk to work on what lies from there on, so that the next sync has little left to wait for.
-  void start_sync(std::uint64_t offset);
+  void append(std::uint64_t number, std::string_view head, std::string_view body, Sync sync = kLater);
   void sync();
   /// Takes another name, and returns an empty file under its former one.
   RecordFile move_aside(const std::filesystem::path& path);
 
  private:
   bool read_at(std::uint64_t offset, std::string& bytes) const;
+  void hand_over(std::uint64_t written);
 
   std::filesystem::path path_;
   Descriptor file_;
   std::uint64_t end_ = 0;
+  /// The disk has been given all before this.
+  std::uint64_t handed_over_ = 0;
   bool trimmed_ = false;
   bool name_synced_ = false;
   bool synced_ = false;

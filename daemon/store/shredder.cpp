@@ -6,6 +6,7 @@
 #include <condition_variable>
 
 #include "daemon/store/disk.hpp"
+#include "daemon/store/disk_turns.hpp"
 
 namespace millwatch::store {
 namespace {
@@ -20,8 +21,10 @@ void shrink(const std::stop_token& stop, Descriptor file, off_t size) {
   std::unique_lock lock(mutex);
   std::condition_variable_any never;
   const Clock::duration pause = kTime / (size / kStep);
-  for (auto due = Clock::now(); !stop.stop_requested() && (size -= kStep) > 0 && ftruncate(file.get(), size) == 0;)
+  for (auto due = Clock::now(); !stop.stop_requested() && (size -= kStep) > 0 && ftruncate(file.get(), size) == 0;) {
     never.wait_until(lock, stop, due += pause, [] { return false; });
+    DiskTurns::shared().give_way();
+  }
 }
 
 }  // namespace

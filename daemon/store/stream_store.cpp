@@ -81,8 +81,8 @@ void StreamStore::remember_senders() {
 }
 
 void StreamStore::append(const Input& input, std::span<const std::byte> frame) {
-  journal_.append(position_ + 1, input.SerializeAsString(),
-                  {reinterpret_cast<const char*>(frame.data()), frame.size()});
+  journal_.append(position_ + 1, input.SerializeAsString(), {reinterpret_cast<const char*>(frame.data()), frame.size()},
+                  synced_ ? RecordFile::kSoon : RecordFile::kLater);
   note(input);
   if (mirror_) mirror_->note(input, frame);
 }
@@ -119,6 +119,7 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
     change.state = *commit.state;
   }
   if (commit.durable || commit.state || commit.desk || !commit.events.empty()) {
+    const auto turn = commit.urgent ? DiskTurns::shared().for_alarm() : nullptr;
     if (synced_ && !commit.state) journal_.sync();
     database_.commit(std::move(change));
   }
@@ -134,7 +135,7 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   then();
 }
 
-void StreamStore::begin_draft(std::string state, const std::string& shape, std::shared_ptr<void> turn) {
+void StreamStore::begin_draft(std::string state, const std::string& shape, DiskTurns::Turn turn) {
   journal_.split();
   draft_.emplace(database_, Draft::Job{checkpoint_now(shape), std::move(state), unsynced_spools(), std::move(turn)});
 }

@@ -30,6 +30,8 @@ class StreamStore {
     std::optional<v1::stored::Desk> desk;
     /// False if the inputs themselves may be lost in a power cut.
     bool durable = true;
+    /// An operator waits for its events.
+    bool urgent = false;
     /// With a state it is a checkpoint, and empties the journal.
     std::optional<std::string> state;
     std::string shape;
@@ -67,7 +69,7 @@ class StreamStore {
   /// rewind(). A mirror needs the files at rest.
   bool can_draft() const { return !mirror_ && !journal_.is_split(); }
   /// Straight after a durable commit. `turn` is held until it is written. These two throw as commit() does.
-  void begin_draft(std::string state, const std::string& shape, std::shared_ptr<void> turn = {});
+  void begin_draft(std::string state, const std::string& shape, DiskTurns::Turn turn = {});
   /// Waits until it is written, makes it the checkpoint, and returns the uptime at which it was written.
   Duration end_draft(const HistoryLimits& limits);
   const std::optional<Draft>& draft() const { return draft_; }

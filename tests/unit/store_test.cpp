@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "daemon/runtime/disk_turns.hpp"
+#include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 #include "daemon/store/stream_store.hpp"
 #include "tests/support/program.hpp"
@@ -332,7 +332,7 @@ TEST_F(Store, TheHistoryKeepsWithinItsSizeAndAgeAndItsNumbersGoOn) {
 
 TEST(DiskTurns, ALoneStreamNeverWaitsAndACrowdWaitsAFifthOfASecondAtMost) {
   using namespace std::chrono_literals;
-  DiskTurns turns;
+  store::DiskTurns turns;
   for (Duration now = 1s; now < 2s; now += 3ms) EXPECT_EQ(turns.for_commit(now), now);
   for (int stream = 0; stream < 300; ++stream) EXPECT_EQ(turns.for_commit(5s), 5s + 2ms * std::min(stream, 100));
   EXPECT_EQ(turns.for_commit(5400ms), 5400ms);
@@ -353,9 +353,44 @@ TEST(Shredder, DeletesAFileButSparesAnotherLinkToIt) {
   EXPECT_TRUE(read_file(folder.path() / "backup") == bytes);
 }
 
+TEST_F(Store, ASpoolThatNoCheckpointHasNeededNeverGoesToTheDisk) {
+  const std::string block = random_bytes(1 << 20, 1);
+  const auto spared_by = [](const auto& work) {
+    const auto spared = [] {
+      const std::string counts = read_file("/proc/thread-self/io");
+      return std::strtoll(counts.c_str() + counts.rfind(' ') + 1, nullptr, 10);  // cancelled_write_bytes
+    };
+    const auto before = spared();
+    work();
+    return spared() - before;
+  };
+  if (spared_by([&] { remove(folder.write("plain", block)); }) == 0) GTEST_SKIP() << "this file system cannot tell";
+  EXPECT_GE(spared_by([&] {
+              store->spools().drop(store->spools().put(block));
+              commit(0, "a state");
+            }),
+            std::ssize(block));
+}
+
+TEST_F(Store, InputsOfManyStepsComeBackWholeEvenWhileAnAlarmKeepsItsTurn) {
+  const auto turn = store::DiskTurns::shared().for_alarm();
+  std::vector<std::string> sent;
+  for (const std::size_t size : {700'000, 700'001, 1 << 20, 5'000'003, 1}) {
+    append(sent.emplace_back(random_bytes(size, static_cast<int>(size))));
+    if (size == 1 << 20) commit();
+  }
+  commit();
+  append(random_bytes(3 << 20, 2));
+  store->rewind();
+  append(sent.emplace_back(random_bytes(2 << 20, 3)));
+  commit();
+  reopen();
+  EXPECT_TRUE(frames() == sent);
+}
+
 TEST(DiskTurns, OneCheckpointHasTheDiskAtATime) {
-  DiskTurns turns;
-  std::shared_ptr<void> turn = turns.for_checkpoint();
+  store::DiskTurns turns;
+  auto turn = turns.for_checkpoint();
   EXPECT_TRUE(turn);
   EXPECT_FALSE(turns.for_checkpoint());
   turn.reset();
