@@ -73,10 +73,19 @@ std::vector<zmq::message_t> receive(zmq::socket_t& socket) {
   return frames;
 }
 
-bool send(zmq::socket_t& socket, const std::vector<std::string>& envelope, const google::protobuf::MessageLite& body) {
+std::vector<zmq::message_t> frames_of(const std::vector<std::string>& envelope,
+                                      const google::protobuf::MessageLite& body) {
   std::vector<zmq::message_t> frames(envelope.begin(), envelope.end());
   frames.emplace_back(body.SerializeAsString());
+  return frames;
+}
+
+bool send(zmq::socket_t& socket, std::vector<zmq::message_t> frames) {
   return zmq::send_multipart(socket, frames, zmq::send_flags::dontwait).has_value();
+}
+
+bool send(zmq::socket_t& socket, const std::vector<std::string>& envelope, const google::protobuf::MessageLite& body) {
+  return send(socket, frames_of(envelope, body));
 }
 
 bool parse(const zmq::message_t& frame, google::protobuf::MessageLite& body) {

@@ -22,7 +22,11 @@ void connect(zmq::socket_t& socket, const std::string& endpoint);
 bool wait_readable(zmq::socket_t& socket, std::chrono::milliseconds wait);
 /// The frames of the next message, or none if there is none now.
 std::vector<zmq::message_t> receive(zmq::socket_t& socket);
-/// Never waits: false if the peer's queue is full. The envelope's frames go first.
+/// The envelope's go first.
+std::vector<zmq::message_t> frames_of(const std::vector<std::string>& envelope,
+                                      const google::protobuf::MessageLite& body);
+/// These never wait: false if the peer's queue is full.
+bool send(zmq::socket_t& socket, std::vector<zmq::message_t> frames);
 bool send(zmq::socket_t& socket, const std::vector<std::string>& envelope, const google::protobuf::MessageLite& body);
 bool parse(const zmq::message_t& frame, google::protobuf::MessageLite& body);
 

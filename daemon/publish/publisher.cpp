@@ -113,15 +113,15 @@ void Publisher::drop_stream(const std::string& stream) {
   ++alarm_revision_;
 }
 
+/// Each takes the lock by itself, so that a fleet's trends hold up no other stream's alarm.
 void Publisher::publish(const std::vector<v1::Event>& events) {
-  {
+  for (const v1::Event& event : events) {
+    const std::string topic = topic_of(event);
+    std::vector<zmq::message_t> frames = frames_of({topic}, event);
     const std::lock_guard lock(mutex_);
-    for (const v1::Event& event : events) {
-      const std::string topic = topic_of(event);
-      (*heartbeat_.mutable_latest())[topic] = event.sequence();
-      note(event);
-      send(socket_, {topic}, event);
-    }
+    (*heartbeat_.mutable_latest())[topic] = event.sequence();
+    note(event);
+    send(socket_, std::move(frames));
   }
   for (const v1::Event& event : events) log(event);
 }

@@ -16,6 +16,8 @@ v1::Event& EventLog::add(TimePoint time) {
   return event;
 }
 
+void EventLog::append(std::vector<v1::Event> events) { std::ranges::move(events, std::back_inserter(pending_)); }
+
 void EventLog::trend(TimePoint time, const TrendPoint& point) {
   v1::Trend& trend = *add(time).mutable_trend();
   trend.set_name(point.name);

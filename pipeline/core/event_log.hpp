@@ -29,6 +29,7 @@ class EventLog {
   const std::string& stream() const { return stream_; }
   /// The caller fills in the body.
   v1::Event& add(TimePoint time);
+  void append(std::vector<v1::Event> events);
   void trend(TimePoint time, const TrendPoint& point);
   /// The events since the last call. They are sorted by time, so that the order in which stages speak, which
   /// follows the cuts between messages, does not show.

@@ -26,7 +26,7 @@ std::string word_for(Alarm::Kind kind) {
 }  // namespace
 
 void Judge::Findings::add(Findings& later) {
-  for (v1::Event& event : later.events.take()) events.add({}) = std::move(event);
+  events.append(later.events.take());
   std::ranges::move(later.verdicts, std::back_inserter(verdicts));
   totals.kwh += later.totals.kwh;
   totals.meters += later.totals.meters;
@@ -47,20 +47,24 @@ void Judge::advance_to(Hour end) {
   if (reach.judged == kNever) reach.judged = floor_div(reach.begin, kHour);
   watches_.resize(ledger_.places());
   while (reach.judged < end) {
+    end_week();
     const Day day = config_.calendar.day_of(reach.judged);
     const Hour day_end = std::max(config_.calendar.start_of(day + 1), reach.judged + 1);
     const bool watching = take_hours(day, std::min(end, day_end));
     reach.judged = std::min(end, day_end);
-    if (watching && reach.judged == day_end && Calendar::weekday(day + 1) == 0) {
-      const InStage weekly(observer_, "peers");
-      peers_.end_week(day_end);
-    }
+    if (watching && reach.judged == day_end && Calendar::weekday(day + 1) == 0) week_end_ = day_end;
     if (!watching) {
       const Second next = ledger_.next_from(reach.judged * kHour - kLongestForHours);
       reach.judged = std::clamp(floor_div(next, kHour) - 1, reach.judged, end);
     }
     ledger_.forget_old();
   }
+}
+
+void Judge::end_week() {
+  if (week_end_ == kNever) return;
+  const InStage timed(observer_, "peers");
+  peers_.end_week(std::exchange(week_end_, kNever));
 }
 
 bool Judge::take_hours(Day day, Hour end) {
@@ -209,7 +213,7 @@ void Judge::catch_up_days(const std::multimap<Day, int>& late, Findings& found) 
 
 void Judge::publish(Findings& found) {
   excess_ += found.excess;
-  for (v1::Event& event : found.events.take()) results_.events.add({}) = std::move(event);
+  results_.events.append(found.events.take());
   std::ranges::stable_sort(found.verdicts, {}, &Verdict::hour);
   for (Verdict& verdict : found.verdicts) {
     const std::string& name = ledger_[verdict.place].name;

@@ -22,6 +22,9 @@ class Judge {
 
   /// Judges the hours before this one.
   void advance_to(Hour end);
+  /// Compares the week with the peers', if the last hour was its end. Else the next hour does that, as it takes a fleet
+  /// so long that Sunday's alarms must not wait for it.
+  void end_week();
   /// Judges what has come late, where nothing after it has been judged: a backlog must not hide a week's waste.
   void catch_up();
   /// For some more meters, makes the fits that the end of the day will need. False if none is left.
@@ -37,7 +40,7 @@ class Judge {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(watches_, peers_, outages_, days_without_weather_, excess_);
+    archive(watches_, peers_, week_end_, outages_, days_without_weather_, excess_);
   }
 
  private:
@@ -83,6 +86,8 @@ class Judge {
   Results& results_;
   DayScorer scorer_;
   PeerWatch peers_;
+  /// Of a week that is yet to be compared.
+  Hour week_end_ = kNever;
   /// By place.
   std::vector<MeterWatch> watches_;
   /// When the last year's incidents of each kind began.

@@ -46,11 +46,13 @@ class MeterPipeline final : public Pipeline {
       if (account.wanted && account.reached >= now_ - config_.lateness) complete = std::min(complete, account.reached);
     }
     judge_.advance_to(floor_div(complete, kHour));
+    judge_.end_week();
   }
 
   void finish() override {
     settle(Jumps::kEnded);
     judge_.advance_to(floor_div(reach().newest, kHour));
+    judge_.end_week();
   }
 
   /// While no newer reading comes, time goes on by the clock, or a dead feed would leave no meter silent.

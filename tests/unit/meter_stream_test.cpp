@@ -142,6 +142,32 @@ TEST_P(MeterStream, AMeterThatLeavesItsPeersShowsInItsDissimilarity) {
   EXPECT_GT(meter_in(fleet_of(rig), "Offices").dissimilarity(), 3 * meter_in(fleet_of(rig), "Library").dissimilarity());
 }
 
+TEST_P(MeterStream, SundayIsJudgedWithoutWaitingForThePeersWhichFollowAnHourLaterOrAtAFlush) {
+  const Campus campus({.buildings = 20, .faults = false});
+  const StreamConfig config = meter_config({"lateness=1h"});
+  const auto send = [&](Rig& rig, int from, int to) {
+    MeterSamples samples;
+    for (int i = 0; i < 20; ++i)
+      samples.add_hours(Campus::name_of(i), from, to, [&](int hour) { return campus.reading(i, hour); });
+    samples.push_to(rig);
+  };
+  constexpr int kEnd = 24 * 21;
+  Rig rig(config, kernels());
+  send(rig, 0, kEnd + 1);
+  EXPECT_EQ(trend(rig.events(), "energy").size(), 21);
+  EXPECT_EQ(trend(rig.events(), "dissimilarity").size(), 0);
+
+  Rig restarted(config, kernels());
+  restarted.resume_from(rig);
+  send(restarted, kEnd + 1, kEnd + 2);
+  EXPECT_EQ(trend(restarted.events(), "dissimilarity").size(), 20);
+
+  Rig flushed(config, kernels());
+  send(flushed, 0, kEnd);
+  flushed.flush();
+  EXPECT_TRUE(as_json(flushed.events()) == as_json(restarted.events()));
+}
+
 ON_EACH_DEVICE(MeterStream);
 
 TEST_F(MeterAlarms, SayHowMuchIsAtStake) {
