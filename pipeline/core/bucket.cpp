@@ -5,6 +5,14 @@
 #include "pipeline/core/portable.hpp"
 
 namespace millwatch {
+namespace {
+
+template <class Value>
+std::span<Value> part_of(std::span<Value> row, std::size_t first) {
+  return row.subspan(first, std::min(kPartColumns, row.size() - first));
+}
+
+}  // namespace
 
 bool gap_between(const RowPeriod& earlier, const RowPeriod& later, Duration step) {
   constexpr int kSteps = 8;
@@ -14,7 +22,7 @@ bool gap_between(const RowPeriod& earlier, const RowPeriod& later, Duration step
 
 BucketTally::Columns BucketTally::Columns::of(Bucket& bucket, std::size_t first) {
   if (bucket.means.size() <= first) return {};
-  const auto means = std::span(bucket.means).subspan(first, std::min(kPartColumns, bucket.means.size() - first));
+  const auto means = part_of(std::span(bucket.means), first);
   return bucket.below.empty() ? Columns{means} : Columns{means, &bucket.below[first], &bucket.above[first]};
 }
 
@@ -28,13 +36,14 @@ MILLWATCH_WIDEST void BucketTally::clear(std::size_t columns) {
   }
 }
 
-MILLWATCH_WIDEST void BucketTally::add(const Columns& part, std::uint32_t rows) {
+MILLWATCH_WIDEST void BucketTally::add(std::span<const double> part, const float* its_below, const float* its_above,
+                                       std::uint32_t rows) {
   static constexpr std::array<float, kPartColumns> kNone{};
-  const float* __restrict below = part.below == nullptr ? kNone.data() : part.below;
-  const float* __restrict above = part.above == nullptr ? kNone.data() : part.above;
-  const double* __restrict means = part.means.data();
+  const float* __restrict below = its_below == nullptr ? kNone.data() : its_below;
+  const float* __restrict above = its_above == nullptr ? kNone.data() : its_above;
+  const double* __restrict means = part.data();
   const double weight = rows;
-  for (std::size_t j = 0, count = part.means.size(); j < count; ++j) {
+  for (std::size_t j = 0, count = part.size(); j < count; ++j) {
     const double mean = means[j];
     const double weighted = weight * mean;
     const double least = mean - below[j];
@@ -78,7 +87,10 @@ MILLWATCH_WIDEST void BucketTally::merge(const FourRows& rows, const Columns& ou
 }
 
 void BucketTally::add(const Bucket& part, std::size_t first_column) {
-  add(Columns::of(const_cast<Bucket&>(part), first_column), part.rows);
+  if (part.means.size() <= first_column) return;
+  const bool is_row = part.below.empty();
+  add(part_of(std::span(part.means), first_column), is_row ? nullptr : &part.below[first_column],
+      is_row ? nullptr : &part.above[first_column], part.rows);
 }
 
 Bucket merged(std::span<const Bucket* const> buckets) {

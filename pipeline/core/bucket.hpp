@@ -57,7 +57,7 @@ class BucketTally {
   explicit BucketTally(std::size_t columns) { clear(columns); }
 
   void add(const Bucket& part, std::size_t first_column);
-  void add(const Columns& part, std::uint32_t rows);
+  void add(const Columns& part, std::uint32_t rows) { add(part.means, part.below, part.above, rows); }
   void write(const Columns& out) const;
 
   using FourRows = std::array<std::array<double, kPartColumns>, 4>;
@@ -66,6 +66,7 @@ class BucketTally {
 
  private:
   void clear(std::size_t columns);
+  void add(std::span<const double> part, const float* its_below, const float* its_above, std::uint32_t rows);
 
   alignas(64) std::array<double, kPartColumns> sum_;
   std::array<double, kPartColumns> rows_;

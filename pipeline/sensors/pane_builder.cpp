@@ -30,25 +30,22 @@ PaneBuilder::PaneBuilder(const SensorConfig& config, const Scaling& scaling, con
 }
 
 void PaneBuilder::make_room(std::size_t rows) {
-  block_rows_ = std::min<std::size_t>(rows, config_.hop);
-  block_values_ = block_memory_.take(block_rows_ * scaling_.tags.size());
-  block_ages_.resize(block_values_.size());
+  block_.use(block_memory_.take(std::min<std::size_t>(rows, config_.hop) * scaling_.tags.size()));
 }
 
 void PaneBuilder::add(const RowRun& rows, PaneListener& listener) {
   const std::size_t wanted = std::min(
       {std::bit_ceil(rows.size()), kMostBlockValues / scaling_.tags.size(), static_cast<std::size_t>(config_.hop)});
-  if (wanted > block_rows_) {
+  if (wanted > block_.capacity()) {
     drain(listener);
     make_room(wanted);
   }
   advance_to(rows.slot(), listener);
   for (std::size_t done = 0; done < rows.size();) {
     const auto left_in_pane = static_cast<std::size_t>(*pane_start_ + config_.hop - rows.slot()) - done;
-    const RowRun part =
-        rows.part(done, std::min({rows.size() - done, left_in_pane, block_rows_ - block_times_.size()}));
+    const RowRun part = rows.part(done, std::min({rows.size() - done, left_in_pane, block_.room()}));
     take(part);
-    if (block_times_.size() == block_rows_) drain(listener);
+    if (block_.room() == 0) drain(listener);
     advance_to(part.slot() + std::ssize(part), listener);
     done += part.size();
   }
@@ -56,16 +53,13 @@ void PaneBuilder::add(const RowRun& rows, PaneListener& listener) {
 
 /// They fit the block and the pane.
 void PaneBuilder::take(const RowRun& rows) {
-  const std::size_t start = block_times_.size() * scaling_.tags.size();
   const auto sample = [this](std::int64_t slot) {
     const std::int64_t place = slot - *pane_start_;
     return place % sample_step_ == 0 ? &pane_.samples(place / sample_step_, 0) : nullptr;
   };
-  block_oldest_ |= held_.take(
-      rows, {block_values_.subspan(start), std::span(block_ages_).subspan(start), pane_.stale, sample}, services_.crew);
+  block_.add(held_, rows, {.stale = pane_.stale, .sample = sample}, services_.crew);
   services_.crew.share(parts_of(flat_held_.size()), rows.size() * flat_held_.size(),
                        [&](std::size_t part) { watch_flat_tags(rows, part * kPartColumns); });
-  for (std::int64_t i = 0; i < std::ssize(rows); ++i) block_times_.push_back(config_.time_of(rows.slot() + i));
 }
 
 void PaneBuilder::add_suppressed(const RowRun& row, PaneListener& listener) {
@@ -112,20 +106,14 @@ void PaneBuilder::watch_flat_tags(const RowRun& rows, std::size_t first) {
 }
 
 void PaneBuilder::drain(PaneListener& listener) {
-  if (block_times_.empty()) return;
-  const std::size_t values = block_times_.size() * scaling_.tags.size();
+  if (block_.empty()) return;
+  const RowBlock rows = block_.block();
   {
     const InStage stage(services_.observer, "birch");
-    birch_->add(block_values_.first(values));
+    birch_->add(rows.values);
   }
-  listener.on_rows({block_times_, block_values_.first(values), std::span(block_ages_).first(values), block_oldest_});
-  clear_block();
-}
-
-void PaneBuilder::clear_block() {
-  if (std::exchange(block_oldest_, 0) != 0)
-    std::fill_n(block_ages_.begin(), block_times_.size() * scaling_.tags.size(), 0);
-  block_times_.clear();
+  listener.on_rows(rows);
+  block_.clear();
 }
 
 void PaneBuilder::close_pane(PaneListener& listener) {
@@ -162,7 +150,7 @@ void PaneBuilder::restart() {
   flat_held_.clear();
   for (const ScaledTag& tag : scaling_.flat) flat_held_.push_back(tag.median);
   pane_.flat_age.setZero(std::ssize(scaling_.flat));
-  clear_block();
+  block_.clear();
   pane_start_.reset();
   open_pane();
 }

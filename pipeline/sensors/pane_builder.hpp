@@ -7,7 +7,7 @@
 #include "pipeline/core/pipeline.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
 #include "pipeline/sensors/birch.hpp"
-#include "pipeline/sensors/held_row.hpp"
+#include "pipeline/sensors/block_builder.hpp"
 
 namespace millwatch::sensors {
 
@@ -35,7 +35,6 @@ class PaneBuilder {
 
  private:
   void make_room(std::size_t rows);
-  void clear_block();
   void take(const RowRun& rows);
   void watch_flat_tags(const RowRun& rows, std::size_t first);
   void open_pane();
@@ -46,12 +45,8 @@ class PaneBuilder {
   const Services& services_;
   std::unique_ptr<Birch> birch_;
 
-  std::size_t block_rows_ = 0;
   HostBuffer<float> block_memory_{services_.kernels};
-  std::span<float> block_values_;
-  std::vector<std::uint32_t> block_ages_;
-  std::uint32_t block_oldest_ = 0;
-  std::vector<TimePoint> block_times_;
+  BlockBuilder block_{config_, scaling_.tags.size()};
 
   /// The rows from one sample to the next.
   std::int64_t sample_step_;

@@ -30,17 +30,8 @@ struct Load {
 void time_daemon(benchmark::State& state, const std::string& device, const Load& load) {
   if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
   Vessel vessel({.samples = 8192});
-  std::mt19937 random(1);
-  std::normal_distribution<double> scatter(0, 0.002);
-  std::vector<std::vector<std::int16_t>> messages(kMessages);
-  for (int i = 0; i < kMessages * kPerMessage; ++i) {
-    Vessel::Source source{i % 2 == 0 ? Vessel::Kind::kRubbing : Vessel::Kind::kScattered, vessel.anywhere()};
-    if (i % 2 == 1 && std::bernoulli_distribution(load.from_crack)(random))
-      source = {Vessel::Kind::kCrack,
-                {Vessel::kShell.wrap(vessel.crack().x + scatter(random)), vessel.crack().y + scatter(random)}};
-    source.size = 2000;
-    vessel.record(source, messages[i / kPerMessage]);
-  }
+  const std::vector<std::int16_t> samples = busy_records(vessel, kMessages * kPerMessage, load.from_crack);
+  const std::size_t length = samples.size() / kMessages;
   const TempDir folder;
   LiveDaemon daemon(
       fmt::format("device: {}\nstreams:\n  vessel: {{kind: acoustic, records: true, journal: false, queue: {}, "
@@ -62,7 +53,8 @@ void time_daemon(benchmark::State& state, const std::string& device, const Load&
       if (load.paced) std::this_thread::sleep_for(start + sent * step - uptime());
       behind = std::max(behind, uptime() - start - sent * step);
       for (int i = 0; i < kPerMessage; ++i) sources[i].time = Vessel::kStart + (sent + i) * step;
-      sender.send(vessel.header(sources), std::as_bytes(std::span(messages[sent / kPerMessage % kMessages])));
+      sender.send(vessel.header(sources),
+                  std::as_bytes(std::span(samples).subspan(sent / kPerMessage % kMessages * length, length)));
     }
     sender.drain();
   }

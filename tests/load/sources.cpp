@@ -4,6 +4,7 @@
 #include "daemon/demo/crystalliser.hpp"
 #include "daemon/demo/vessel.hpp"
 #include "tests/support/plant_rows.hpp"
+#include "tests/support/waves.hpp"
 
 namespace millwatch::load {
 namespace {
@@ -93,16 +94,7 @@ Source CameraFrames::source(int per_message, Duration interval, std::int64_t dar
 
 Source vessel_records(int per_message, Duration step) {
   const auto vessel = std::make_shared<Vessel>(demo::VesselOptions{.samples = 8192});
-  const auto samples = std::make_shared<std::vector<std::int16_t>>();
-  std::mt19937 random(1);
-  std::normal_distribution<double> scatter(0, 0.002);
-  for (int i = 0; i < kRecords; ++i) {
-    Vessel::Source source{i % 2 == 0 ? Vessel::Kind::kRubbing : Vessel::Kind::kScattered, vessel->anywhere()};
-    if (const auto [x, y] = vessel->crack(); i % 4 == 1)
-      source = {Vessel::Kind::kCrack, {Vessel::kShell.wrap(x + scatter(random)), y + scatter(random)}};
-    source.size = 2000;
-    vessel->record(source, *samples);
-  }
+  const auto samples = std::make_shared<std::vector<std::int16_t>>(test::busy_records(*vessel, kRecords, 0.5));
   const auto next = [=, record = std::int64_t{0}]() mutable {
     const std::span all = std::as_bytes(std::span(*samples));
     const std::size_t bytes = all.size() / kRecords;

@@ -104,6 +104,21 @@ Sound record_of(demo::Vessel& vessel, const demo::Vessel::Source& source) {
   return sound;
 }
 
+std::vector<std::int16_t> busy_records(demo::Vessel& vessel, int count, double from_crack) {
+  using demo::Vessel;
+  std::vector<std::int16_t> samples;
+  std::mt19937 random(1);
+  std::normal_distribution<double> scatter(0, 0.002);
+  for (int i = 0; i < count; ++i) {
+    Vessel::Source source{i % 2 == 0 ? Vessel::Kind::kRubbing : Vessel::Kind::kScattered, vessel.anywhere()};
+    if (const auto [x, y] = vessel.crack(); i % 2 == 1 && std::fmod(from_crack * (i - 1) / 2, 1) < from_crack)
+      source = {Vessel::Kind::kCrack, {Vessel::kShell.wrap(x + scatter(random)), y + scatter(random)}};
+    source.size = 2000;
+    vessel.record(source, samples);
+  }
+  return samples;
+}
+
 StreamConfig acoustic_config(const std::vector<acoustic::Point>& sensors, const std::vector<std::string>& assignments) {
   StreamConfig config("vessel", find_kind("acoustic", ""));
   const TempDir folder;

@@ -32,6 +32,9 @@ Sound crackle(int channels, int length, int bursts, unsigned seed = 1);
 /// What these sensors hear of one burst at 5000 m/s. It starts at sample 1000.
 Sound knock(const std::vector<acoustic::Point>& sensors, acoustic::Point source, double size = 3000, unsigned seed = 1);
 Sound record_of(demo::Vessel& vessel, const demo::Vessel::Source& source);
+/// One after the other. Every second is of rubbing. Of the rest, that share is from the crack, and the others come from
+/// all over the shell.
+std::vector<std::int16_t> busy_records(demo::Vessel& vessel, int count, double from_crack);
 
 /// An acoustic stream with these sensors as channels 1, 2 and so on, from "KEY=VALUE" texts.
 StreamConfig acoustic_config(const std::vector<acoustic::Point>& sensors,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/sensors/held_row.hpp"
+#include "pipeline/sensors/block_builder.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -15,27 +15,18 @@ constexpr double kSlowShare = 0.1;
 
 void replay_scaled(const BaselineRows& rows, const std::vector<ScaledTag>& tags, const SensorConfig& config,
                    const std::function<void(const RowBlock&)>& listener) {
-  const std::size_t width = tags.size();
-  const std::size_t block_rows = kBlockValues / width;
   HeldRow held(tags);
-  Mask stale(width);
-  std::vector<TimePoint> times;
-  std::vector<float> values(block_rows * width);
-  std::vector<std::uint32_t> ages(values.size());
-  std::uint32_t oldest = 0;
-  const auto pass_on = [&] {
-    listener(
-        {times, std::span(values).first(times.size() * width), std::span(ages).first(times.size() * width), oldest});
-    if (std::exchange(oldest, 0) != 0) std::ranges::fill(ages, 0);
-    times.clear();
-  };
+  Mask stale(tags.size());
+  std::vector<float> memory(kBlockValues / tags.size() * tags.size());
+  BlockBuilder block(config, tags.size());
+  block.use(memory);
   rows.replay([&](std::int64_t slot, std::span<const double> row) {
-    const std::size_t start = times.size() * width;
-    oldest |= held.take({slot, row}, {std::span(values).subspan(start), std::span(ages).subspan(start), stale});
-    times.push_back(config.time_of(slot));
-    if (times.size() == block_rows) pass_on();
+    block.add(held, {slot, row}, {.stale = stale});
+    if (block.room() > 0) return;
+    listener(block.block());
+    block.clear();
   });
-  pass_on();
+  listener(block.block());
 }
 
 Patience patience_with_slow_tags(const StageContext& context, const BaselineRows& rows) {
