@@ -311,14 +311,16 @@ void DurableStream::store_and_publish(Checkpoint kind) {
   const bool checkpoint = kind != Checkpoint::kNone;
   const Settings& settings = config_.settings;
   AlarmDesk& desk = engine_->stream().desk();
-  store::StreamStore::Commit commit{
-      .events = events_, .latest = desk.latest(), .durable = settings.flag(kJournal), .urgent = has_news_};
+  store::StreamStore::Commit commit{.events = events_,
+                                    .latest = desk.latest(),
+                                    .durable = settings.flag(kJournal),
+                                    .urgent = has_news_,
+                                    .limits = history_limits(settings)};
   if (checkpoint || desk.revision() != desk_revision_) commit.desk = desk.take_changes();
   if (checkpoint) {
     note_checkpoint();
     commit.state = engine_->stream().save(kind == Checkpoint::kBrief);
     commit.shape = config_.kind->shape(settings);
-    commit.limits = history_limits(settings);
   }
   store_.commit(commit, [&] {
     if (!events_.empty()) publish_(events_);

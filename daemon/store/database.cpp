@@ -166,6 +166,7 @@ void Database::commit(Change change) {
     SQLite::Transaction transaction(*database_);
     put(*database_, "head", change.head);
     events.add(change.events, change.time);
+    events.trim_overfull(change.limits, change.time);
     if (change.desk) put(*database_, "desk", desk = desk_table::write(*database_, *change.desk, desk));
     if (change.checkpoint) {
       edit_chunks(edits);

@@ -24,7 +24,7 @@ class Database {
     /// With a state, its chunks are cut from that. Else put_ahead() has filled them in.
     std::optional<v1::stored::Checkpoint> checkpoint;
     std::optional<std::string_view> state;
-    /// They are applied with each checkpoint.
+    /// A checkpoint applies them exactly.
     HistoryLimits limits;
     TimePoint time;
     bool synced = true;

@@ -13,6 +13,8 @@ namespace {
 
 /// About what a row takes beside its event.
 constexpr std::uint64_t kRowBytes = 48;
+/// Deleting this much takes a few milliseconds.
+constexpr std::uint64_t kOverfullBytes = 256 << 10;
 const std::string kSelect = "SELECT topic, sequence, recorded, body, sum FROM events ";
 
 struct Row {
@@ -62,26 +64,34 @@ void EventTable::add(const std::vector<v1::Event>& events, TimePoint now) {
   }
 }
 
-/// The last event of a topic stays, to show that none is missing.
 void EventTable::trim(const HistoryLimits& limits, TimePoint now) {
-  for (auto& [topic, bytes] : bytes_) {
-    SQLite::Statement oldest(*database_,
-                             "SELECT sequence, recorded, length(body) FROM events WHERE topic = ? ORDER BY sequence");
-    oldest.bind(1, topic);
-    std::int64_t through = 0;
-    while (oldest.executeStep()) {
-      const std::uint64_t size = oldest.getColumn(2).getInt64() + kRowBytes;
-      if (size >= bytes || (bytes <= limits.bytes && now - from_ns(oldest.getColumn(1).getInt64()) <= limits.age))
-        break;
-      through = oldest.getColumn(0).getInt64();
-      bytes -= size;
-    }
-    oldest.reset();
-    SQLite::Statement remove(*database_, "DELETE FROM events WHERE topic = ? AND sequence <= ?");
-    remove.bind(1, topic);
-    remove.bind(2, through);
-    remove.exec();
+  for (const auto& [topic, bytes] : bytes_) trim(topic, limits, now);
+}
+
+void EventTable::trim_overfull(const HistoryLimits& limits, TimePoint now) {
+  for (const auto& [topic, bytes] : bytes_) {
+    if (bytes > kOverfullBytes && bytes - kOverfullBytes > limits.bytes) trim(topic, limits, now);
   }
+}
+
+/// The last event stays, to show that none is missing.
+void EventTable::trim(const std::string& topic, const HistoryLimits& limits, TimePoint now) {
+  std::uint64_t& bytes = bytes_.at(topic);
+  SQLite::Statement oldest(*database_,
+                           "SELECT sequence, recorded, length(body) FROM events WHERE topic = ? ORDER BY sequence");
+  oldest.bind(1, topic);
+  std::int64_t through = 0;
+  while (oldest.executeStep()) {
+    const std::uint64_t size = oldest.getColumn(2).getInt64() + kRowBytes;
+    if (size >= bytes || (bytes <= limits.bytes && now - from_ns(oldest.getColumn(1).getInt64()) <= limits.age)) break;
+    through = oldest.getColumn(0).getInt64();
+    bytes -= size;
+  }
+  oldest.reset();
+  SQLite::Statement remove(*database_, "DELETE FROM events WHERE topic = ? AND sequence <= ?");
+  remove.bind(1, topic);
+  remove.bind(2, through);
+  remove.exec();
 }
 
 std::vector<StoredEvent> EventTable::after(const std::string& topic, std::uint64_t sequence, int most) const {

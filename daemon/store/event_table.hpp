@@ -30,9 +30,13 @@ class EventTable {
 
   void add(const std::vector<v1::Event>& events, TimePoint now);
   void trim(const HistoryLimits& limits, TimePoint now);
+  /// Only the topics that are well past the size. A little at a time, no alarm has long to wait for it.
+  void trim_overfull(const HistoryLimits& limits, TimePoint now);
   std::vector<StoredEvent> after(const std::string& topic, std::uint64_t sequence, int most) const;
 
  private:
+  void trim(const std::string& topic, const HistoryLimits& limits, TimePoint now);
+
   SQLite::Database* database_;
   std::map<std::string, std::uint64_t> bytes_;
   std::int64_t recorded_ = 0;

@@ -330,6 +330,18 @@ TEST_F(Store, TheHistoryKeepsWithinItsSizeAndAgeAndItsNumbersGoOn) {
   EXPECT_EQ(store->database().head().latest().at("trend/mill"), 1000);
 }
 
+TEST_F(Store, AFullHistoryLeavesLittleForACheckpointToDelete) {
+  for (int i = 0; i < 50; ++i) {
+    commit(500, {}, {.bytes = 100'000});
+    std::size_t bytes = 0;
+    for (const store::StoredEvent& stored : history()) bytes += stored.event.ByteSizeLong() + 48;  // and its row
+    EXPECT_LE(bytes, 100'000 + (256 << 10));
+    EXPECT_GT(bytes, i < 3 ? 0 : 99'900);
+  }
+  reopen();
+  EXPECT_EQ(history().back().event.sequence(), 25'000);
+}
+
 TEST(DiskTurns, ALoneStreamNeverWaitsAndACrowdWaitsAFifthOfASecondAtMost) {
   using namespace std::chrono_literals;
   store::DiskTurns turns;
