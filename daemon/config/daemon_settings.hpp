@@ -109,7 +109,7 @@ inline constexpr Setting kJournal{
     .help = "`false` is faster, and a crash then loses the messages since the last checkpoint."};
 inline constexpr Setting kJournalLimit{.key = "journal_limit",
                                        .type = Setting::kBytes,
-                                       .fallback = "256MiB",
+                                       .fallback = "1GiB",
                                        .least = "1KiB",
                                        .most = "64GiB",
                                        .help = "A checkpoint empties the journal by the time it is this large."};

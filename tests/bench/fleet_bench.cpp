@@ -43,9 +43,7 @@ void time_fleet(benchmark::State& state, const std::string& device, int count) {
   if (backend(device) == nullptr) return state.SkipWithError("there is no GPU");
   const demo::Campus campus({.buildings = count});
   const double card_before = card_megabytes(device);
-  LiveDaemon daemon(fmt::format("device: {}\nstreams:\n  campus: {{kind: meters, temperature: temp_c, "
-                                "journal_limit: 1GiB}}\n",
-                                device),
+  LiveDaemon daemon(fmt::format("device: {}\nstreams:\n  campus: {{kind: meters, temperature: temp_c}}\n", device),
                     LiveDaemon::kFiles);
   Sender sender(daemon.ingest(), "campus");
   std::vector<float> values;

@@ -28,14 +28,14 @@ void flood(test::LiveDaemon& daemon, Feed& feed, const Options& options, const s
 
 void run_wide(const Options& options) {
   constexpr int kTags = 2048;
-  const auto settings = [&](std::string_view journal) {
+  const auto settings = [&](bool journal) {
     return fmt::format(
         "device: {}\nstreams:\n  wide: {{kind: sensors, stages: [drift, faults], interval: 1s, baseline: 4d, "
-        "silent_after: 0s, {}}}",
+        "silent_after: 0s, journal: {}}}",
         options.device, journal);
   };
   const SensorRows rows(kTags, 1s);
-  test::LiveDaemon daemon(settings("journal: false"));
+  test::LiveDaemon daemon(settings(false));
   SensorRows::Cursor cursor{{1000}};
   Feed feed(daemon.ingest(), "wide", rows.source(cursor));
   feed.send_rows(5 * 86'400);
@@ -46,11 +46,9 @@ void run_wide(const Options& options) {
           sink_rate(rows.memory(shape.type), shape.rows_per_message * kTags * bits / 8), "the bare sink's");
   }
   cursor.shape = {1000};
-  for (const std::string limit : {"4GiB", "256MiB"}) {
-    daemon.rewrite(settings("journal_limit: " + limit));
-    daemon.ask({"reload"});
-    flood(daemon, feed, options, "Rows of float32, journalled up to " + limit, test::synced_write_rate(), "the disk's");
-  }
+  daemon.rewrite(settings(true));
+  daemon.ask({"reload"});
+  flood(daemon, feed, options, "Rows of float32, journalled", test::synced_write_rate(), "the disk's");
 }
 
 void run_camera(const Options& options) {

@@ -7,6 +7,7 @@
 #include "daemon/demo/vessel.hpp"
 #include "daemon/runtime/clock.hpp"
 #include "tests/load/sources.hpp"
+#include "tests/load/sync_probe.hpp"
 #include "tests/load/trial.hpp"
 
 namespace millwatch::load {
@@ -39,7 +40,9 @@ struct Size {
 };
 
 std::string settings_for(const Options& options, const Size& size, const std::filesystem::path& sensors) {
-  const std::string mill = "{kind: sensors, interval: 3ms, hop: 3s, window: 6s, baseline: 24s, silent_after: 0s}";
+  // With that limit, each stream writes a checkpoint and deletes a journal within the run.
+  const std::string mill =
+      "{kind: sensors, interval: 3ms, hop: 3s, window: 6s, baseline: 24s, silent_after: 0s, journal_limit: 256MiB}";
   std::string text = fmt::format(
       "device: {}\nstreams:\n  learner: {}\n  campus: {{kind: meters, temperature: temp_c, silent_after: 0s}}\n"
       "  vessel: {{kind: acoustic, records: true, geometry: cylinder, radius: 0.5, speed: 5000, sensors: {}, "
@@ -92,6 +95,7 @@ void run_plant(const Options& options) {
   SensorRows::Cursor learner_cursor{{250}};
   Feed learner(daemon.ingest(), "learner", rows.source(learner_cursor));
   Trial trial(daemon, options);
+  SyncProbe probe;
   const Duration start = uptime() + 50ms;
   const Duration end = start + std::chrono::round<Duration>(options.seconds * 1s);
   Jobs<Duration> pacers;
@@ -120,6 +124,7 @@ void run_plant(const Options& options) {
       size.mills, kTags, size.cameras, 1 / to_seconds(size.record_step), size.meters, faults, fits,
       1e3 * to_seconds(behind));
   trial.report(all);
+  probe.report();
   trial.expect_all_used(learner);
   const std::int64_t raised = trial.count([](const v1::Event& event) {
     return event.stream() != "learner" && event.alarm().kind() == v1::Alarm::FAULT &&
