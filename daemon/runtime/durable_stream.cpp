@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include <boost/scope_exit.hpp>
+
 #include "daemon/runtime/clock.hpp"
 #include "daemon/runtime/thread_crew.hpp"
 #include "daemon/store/disk_turns.hpp"
@@ -210,6 +212,8 @@ void DurableStream::take(const Input& input) {
 
 std::string DurableStream::apply(const Input& input, std::span<const std::byte> frame,
                                  std::span<const Message> following) {
+  const Duration start = uptime();
+  BOOST_SCOPE_EXIT_ALL(this, start) { work_ += uptime() - start; };
   Stream& stream = engine_->stream();
   const Tick time{from_ns(input.wall_ns()), Duration{input.uptime_ns()}};
   switch (input.body_case()) {
@@ -257,7 +261,7 @@ Duration DurableStream::longest_replay() const {
 }
 
 bool DurableStream::is_overdue() const {
-  return config_.settings.flag(kJournal) && work() - work_stored_ >= longest_replay() + kLongestReplay;
+  return config_.settings.flag(kJournal) && work_ - work_stored_ >= longest_replay() + kLongestReplay;
 }
 
 double DurableStream::way_to_checkpoint() const {
@@ -266,7 +270,7 @@ double DurableStream::way_to_checkpoint() const {
   return std::max(
       {journal_share(), store_.wants_checkpoint() ? 1.0 : 0,
        to_seconds(uptime() - checkpoint_at_) / to_seconds(settings.duration(kCheckpointEvery)),
-       settings.flag(kJournal) ? to_seconds(work() - work_at_checkpoint_) / to_seconds(longest_replay()) : 0});
+       settings.flag(kJournal) ? to_seconds(work_ - work_at_checkpoint_) / to_seconds(longest_replay()) : 0});
 }
 
 void DurableStream::commit() {
@@ -304,7 +308,7 @@ void DurableStream::checkpoint_if_due() {
 
 void DurableStream::note_checkpoint() {
   checkpoint_at_ = uptime();
-  work_at_checkpoint_ = work();
+  work_at_checkpoint_ = work_;
 }
 
 void DurableStream::store_and_publish(Checkpoint kind) {
@@ -332,12 +336,6 @@ void DurableStream::store_and_publish(Checkpoint kind) {
   desk_revision_ = desk.revision();
   has_news_ = false;
   events_.clear();
-}
-
-Duration DurableStream::work() const {
-  std::chrono::duration<double> sum{};
-  for (const auto& [stage, seconds] : engine_->clock().seconds()) sum += std::chrono::duration<double>(seconds);
-  return std::chrono::round<Duration>(sum);
 }
 
 }  // namespace millwatch

@@ -71,8 +71,6 @@ class DurableStream {
   void store_and_publish(Checkpoint kind);
   void checkpoint_if_due();
   void note_checkpoint();
-  /// The time that the stages have taken, as they would in a replay.
-  Duration work() const;
 
   StreamConfig config_;
   const Backend* backend_;
@@ -89,7 +87,9 @@ class DurableStream {
   bool has_news_ = false;
   std::uint64_t desk_revision_ = 0;
 
-  /// When the last one was begun.
+  /// The time that the inputs have taken, as they would in a replay.
+  Duration work_{};
+  /// When the last checkpoint was begun.
   Duration checkpoint_at_{};
   Duration checkpoint_cost_{};
   Duration work_at_checkpoint_{};

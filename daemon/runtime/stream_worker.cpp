@@ -147,24 +147,27 @@ bool StreamWorker::step(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   arrived_.wait_for(lock, stop, working_ahead_ ? 0ms : kTickPeriod,
                     [&] { return !queue_.empty() || !orders_.empty() || looks_.is_due(uptime()); });
+  const bool stopping = stop.stop_requested();
   const bool has_order = !orders_.empty();
   const bool has_data = !queue_.empty();
   lock.unlock();
 
+  // Before an order or a look: they may never stop coming, and data that comes during a long one is no silence.
+  if (!has_data && !given_up_ && !stopping) {
+    stream_.tick();
+    stream_.commit();
+    tend_checkpoints();
+  }
   if (has_order) carry_out_order(stop);
   if (has_data && (stream_.is_open() || given_up_)) process_group();
   take_look();
-  working_ahead_ = false;
+  working_ahead_ = has_order && !has_data;
   if (has_order || has_data) return true;
-  if (given_up_) return !stop.stop_requested();
-  if (stop.stop_requested()) {
+  if (stopping) {
     stream_.close();
     return false;
   }
-  stream_.tick();
-  stream_.commit();
-  tend_checkpoints();
-  working_ahead_ = stream_.engine().stream().work_ahead();
+  working_ahead_ = !given_up_ && stream_.engine().stream().work_ahead();
   return true;
 }
 
@@ -173,8 +176,6 @@ void StreamWorker::commit_and_answer(const std::function<void()>& answer) {
   stream_.commit();
   try {
     if (stream_.is_overdue()) stream_.tend_checkpoints();
-  } catch (const store::Dismissed&) {
-    throw;
   } catch (...) {
     answer();
     throw;

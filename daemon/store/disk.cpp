@@ -11,6 +11,8 @@ namespace millwatch::store {
 namespace {
 
 constexpr auto kStep = static_cast<off_t>(DiskTurns::kStepBytes);
+/// gVisor refuses the first without the second.
+constexpr unsigned kWait = SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WAIT_AFTER;
 
 }  // namespace
 
@@ -23,7 +25,7 @@ void sync_name(const std::filesystem::path& path) {
 void write_step(const Descriptor& file, const std::filesystem::path& path, std::uint64_t offset) {
   const auto start = static_cast<off_t>(offset);
   // A failure is reported only once, so a later sync would not know of it.
-  if (start >= 2 * kStep && sync_file_range(file.get(), start - 2 * kStep, kStep, SYNC_FILE_RANGE_WAIT_BEFORE) != 0)
+  if (start >= 2 * kStep && sync_file_range(file.get(), start - 2 * kStep, kStep, kWait) != 0)
     throw StorageError(path, errno);
   DiskTurns::shared().give_way();
   if (sync_file_range(file.get(), start, kStep, SYNC_FILE_RANGE_WRITE) != 0) throw StorageError(path, errno);

@@ -2,8 +2,10 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <thread>
 
 #include "daemon/feeds/sockets.hpp"
+#include "daemon/publish/control_client.hpp"
 #include "tests/support/program.hpp"
 #include "tests/support/rig.hpp"
 
@@ -104,6 +106,25 @@ TEST_F(LiveRun, MetricsAreValidAndTellTheStory) {
 TEST_F(LiveRun, SilenceIsRaisedByTheClock) {
   const LiveDaemon daemon("device: cpu\nstreams:\n  mill: {kind: sensors, silent_after: 300ms}\n");
   EXPECT_TRUE(eventually([&] { return daemon.metric("alarms_active{stream=\"mill\",kind=\"STREAM_SILENT\"") == 1; }));
+}
+
+TEST_F(LiveRun, TheClockGoesOnHoweverOftenAStreamIsAsked) {
+  const LiveDaemon daemon("device: cpu\nstreams:\n  mill: {kind: sensors, silent_after: 1s}\n");
+  std::array<std::jthread, 3> askers;
+  for (std::jthread& asker : askers) {
+    asker = std::jthread([&](const std::stop_token& stop) {
+      v1::ControlRequest request;
+      request.mutable_model()->set_stream("mill");
+      for (ControlClient client(daemon.control()); !stop.stop_requested();) client.ask(request);
+    });
+  }
+  const auto count_of = [&](const std::string& state) {
+    return daemon.metric(fmt::format(R"(alarms{{stream="mill",state="{}")", state));
+  };
+  ASSERT_TRUE(eventually([&] { return count_of("UNACKNOWLEDGED") == 1; }));
+  EXPECT_THAT(daemon.ask({"alarms", "shelve", "mill/silent", "--for", "1s", "--why", "a test"}).out,
+              HasSubstr("shelved"));
+  EXPECT_TRUE(eventually([&] { return count_of("UNACKNOWLEDGED") == 1; }));
 }
 
 TEST_F(LiveRun, AConsoleNoticesADeadDaemonAndFollowsOneWithANewStore) {

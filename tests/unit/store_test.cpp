@@ -400,6 +400,14 @@ TEST_F(Store, InputsOfManyStepsComeBackWholeEvenWhileAnAlarmKeepsItsTurn) {
   EXPECT_TRUE(frames() == sent);
 }
 
+TEST_F(Store, EachStepOfAFastJournalGivesWayToAnAlarm) {
+  const std::string frame = random_bytes(8 << 20, 1);
+  const auto turn = store::DiskTurns::shared().for_alarm();
+  const Duration start = uptime();
+  append(frame);
+  EXPECT_GE(uptime() - start, 8 * 10ms);
+}
+
 TEST(DiskTurns, OneCheckpointHasTheDiskAtATime) {
   store::DiskTurns turns;
   auto turn = turns.for_checkpoint();
