@@ -36,7 +36,7 @@ streams:
     pull: tcp://127.0.0.1:6001
     source_key: gateway.pub
     journal: true
-    journal_limit: 256MiB
+    journal_limit: 1GiB
     checkpoint_every: 5m
     history_limit: 64MiB
     history_age: 730d
