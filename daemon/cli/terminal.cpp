@@ -24,7 +24,7 @@ sigset_t set_of(std::initializer_list<int> numbers) {
   return signals;
 }
 
-/// OpenBLAS has started threads before main(), and a signal may land on one of those. So it has a handler too.
+/// A library may have started threads before main(), and a signal may land on one of those. So it has a handler too.
 void divert(std::initializer_list<int> numbers, void (*handler)(int)) {
   for (const int number : numbers) std::signal(number, handler);
   const sigset_t signals = set_of(numbers);

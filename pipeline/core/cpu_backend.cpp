@@ -50,3 +50,8 @@ std::unique_ptr<Backend> cpu_backend() {
 }
 
 }  // namespace millwatch
+
+/// OpenBLAS asks this for OPENBLAS_NUM_THREADS while it is loaded, before any code of ours could set that. Else it
+/// starts a thread for each core, and they all spin for 0.1 s: every command would hold up the alarms of a daemon
+/// beside it.
+extern "C" int openblas_num_threads_env() { return 1; }

@@ -127,6 +127,17 @@ TEST_F(LiveRun, TheClockGoesOnHoweverOftenAStreamIsAsked) {
   EXPECT_TRUE(eventually([&] { return count_of("UNACKNOWLEDGED") == 1; }));
 }
 
+TEST_F(LiveRun, ACommandStartsNoThreadForEachCore) {
+  const Process command({"millwatch", "alarms", "list", "--from", "ipc://" + (folder.path() / "none").string()});
+  std::multiset<std::string> threads;
+  ASSERT_TRUE(eventually([&] {
+    threads.clear();
+    for (const auto& task : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", command.pid())))
+      threads.insert(read_file(task.path() / "comm"));
+    return threads.contains("ZMQbg/IO/0\n") && threads.count("millwatch\n") == 1;
+  })) << testing::PrintToString(threads);
+}
+
 TEST_F(LiveRun, AConsoleNoticesADeadDaemonAndFollowsOneWithANewStore) {
   const auto config = folder.write("plant.yaml", kMill + fixed_sockets());
   const std::string sockets = "ipc://" + folder.path().string();
