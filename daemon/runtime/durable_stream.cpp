@@ -20,10 +20,15 @@ using v1::stored::Input;
 constexpr Duration kLongestReplay = std::chrono::milliseconds{1500};
 constexpr int kLeastWorkPerCheckpoint = 10;
 
-/// Streams that are alike would reach their limits together, and several checkpoints at once keep the disk from every
-/// alarm. So each stream is ready after its own part of the way, and then writes as soon as no other does.
-double ready_share(const std::string& stream) {
-  return 0.5 + 0.4 * static_cast<double>(store::checksum(stream) % 1000) / 1000;
+/// A stream is ready after this share of the way to a limit, and then writes as soon as no other does. For each such
+/// further share that it has waited, it puts up with one more: on a slow disk, all would else begin at their limits.
+constexpr double kReadyShare = 0.85;
+constexpr double kShareForAnother = 0.05;
+
+/// Streams that have started or learned together would be ready together, and many checkpoints at once keep the disk
+/// from every alarm. So at first, each has a share of its own.
+double own_ready_share(const std::string& stream) {
+  return std::lerp(0.2, kReadyShare, static_cast<double>(store::checksum(stream) % 1000) / 1000);
 }
 
 /// A fast stream begins early, to have room for what comes while it writes, but not before the one. From the other on
@@ -134,6 +139,7 @@ void DurableStream::start() {
   }
   collect();
   store_and_publish(Checkpoint::kWhole);
+  to_spread_ = 1;
 }
 
 void DurableStream::abandon() {
@@ -248,8 +254,10 @@ std::string DurableStream::apply(const Input& input, std::span<const std::byte> 
 }
 
 void DurableStream::collect() {
-  for (v1::Event& event : engine_->stream().take_events())
+  for (v1::Event& event : engine_->stream().take_events()) {
+    if (event.has_baseline()) to_spread_ = 2;  // the fit itself mostly brings one
     has_news_ |= !is_routine(events_.emplace_back(std::move(event)));
+  }
 }
 
 double DurableStream::journal_share() const {
@@ -298,9 +306,12 @@ void DurableStream::checkpoint_if_due() {
   const double way = way_to_checkpoint();
   const double growth = 1 + to_seconds(checkpoint_cost_) / to_seconds(uptime() - checkpoint_at_);
   const double foreseen = drafts && journal_share() >= kLeastJournalShare ? growth * journal_share() : 0;
-  if (std::max(way, foreseen) < ready_share(config_.name)) return;
-  store::DiskTurns::Turn turn = store::DiskTurns::shared().for_checkpoint();
-  if (!turn && way < 1 && foreseen < kMostJournalShare) return;
+  const double waited = std::max(way, foreseen) - (to_spread_ > 0 ? own_ready_share(config_.name) : kReadyShare);
+  if (waited < 0) return;
+  const bool must = way >= 1 || foreseen >= kMostJournalShare;
+  auto turn = store::DiskTurns::shared().for_checkpoint(must ? INFINITY : waited / kShareForAnother);
+  if (!turn) return;
+  to_spread_ = std::max(to_spread_ - 1, 0);
   if (!drafts) return store_and_publish(journalled ? Checkpoint::kWhole : Checkpoint::kBrief);
   note_checkpoint();
   store_.begin_draft(engine_->stream().save(false), config_.kind->shape(config_.settings), std::move(turn));

@@ -95,6 +95,8 @@ class DurableStream {
   Duration work_at_checkpoint_{};
   /// The same of the last one that is stored.
   Duration work_stored_{};
+  /// So many of the next ones go by the stream's own share of the way.
+  int to_spread_ = 0;
 };
 
 /// Ends the stored alarms of a stream that is no longer in the settings, and returns the committed events.

@@ -23,12 +23,9 @@ Duration DiskTurns::for_commit(Duration now) {
   return last_ = std::clamp(last_ + kSpacing, now, now + kLongestWait);
 }
 
-DiskTurns::Turn DiskTurns::for_checkpoint() {
+DiskTurns::Turn DiskTurns::for_checkpoint(double others) {
   const std::lock_guard lock(mutex_);
-  if (!checkpoint_.expired()) return nullptr;
-  Turn turn = std::make_shared<char>();
-  checkpoint_ = turn;
-  return turn;
+  return static_cast<double>(checkpoint_.use_count() - 1) <= others ? checkpoint_ : nullptr;
 }
 
 DiskTurns::Turn DiskTurns::for_alarm() {

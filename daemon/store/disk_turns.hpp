@@ -22,8 +22,8 @@ class DiskTurns {
 
   /// When a commit that nobody waits for has its turn.
   Duration for_commit(Duration now);
-  /// Empty while another has it.
-  Turn for_checkpoint();
+  /// Empty while more than so many others have one.
+  Turn for_checkpoint(double others);
   /// At once, and for any number.
   Turn for_alarm();
   /// Call it before each step of bulk. It waits until no alarm has a turn, but so briefly that a flood of them stops
@@ -33,7 +33,8 @@ class DiskTurns {
  private:
   std::mutex mutex_;
   Duration last_{};
-  std::weak_ptr<void> checkpoint_;
+  /// Each checkpoint has a copy.
+  const Turn checkpoint_ = std::make_shared<char>();
   int alarms_ = 0;
   std::condition_variable alarm_stored_;
 };

@@ -408,13 +408,17 @@ TEST_F(Store, EachStepOfAFastJournalGivesWayToAnAlarm) {
   EXPECT_GE(uptime() - start, 8 * 10ms);
 }
 
-TEST(DiskTurns, OneCheckpointHasTheDiskAtATime) {
+TEST(DiskTurns, ACheckpointSharesTheDiskWithNoMoreOthersThanItPutsUpWith) {
   store::DiskTurns turns;
-  auto turn = turns.for_checkpoint();
-  EXPECT_TRUE(turn);
-  EXPECT_FALSE(turns.for_checkpoint());
-  turn.reset();
-  EXPECT_TRUE(turns.for_checkpoint());
+  auto first = turns.for_checkpoint(0);
+  EXPECT_TRUE(first);
+  EXPECT_FALSE(turns.for_checkpoint(0.9));
+  auto second = turns.for_checkpoint(1);
+  EXPECT_TRUE(second);
+  EXPECT_FALSE(turns.for_checkpoint(1));
+  EXPECT_TRUE(turns.for_checkpoint(INFINITY));
+  first = second = nullptr;
+  EXPECT_TRUE(turns.for_checkpoint(0));
 }
 
 }  // namespace
