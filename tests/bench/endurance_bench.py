@@ -298,7 +298,7 @@ def client(folder, installed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
-    parser.add_argument("--pace", type=float, default=50, help="simulated days a minute")
+    parser.add_argument("--pace", type=float, default=100, help="simulated days a minute")
     parser.add_argument("--installed", action="store_true", help="use the millwatch package that Python has")
     options = parser.parse_args()
     days = round(options.minutes * options.pace)
