@@ -22,13 +22,6 @@ constexpr std::chrono::seconds kAskAnewAfter{3};
 /// Well under ZeroMQ's queue length, beyond which the daemon's replies would be dropped.
 constexpr std::size_t kMostInFlight = 256;
 
-bool is_journalled(const v1::StreamInfo& info) {
-  Settings settings({&kJournal});
-  if (const auto given = info.settings().find(std::string(kJournal.key)); given != info.settings().end())
-    settings.set(kJournal, {given->second}, "the daemon");
-  return settings.flag(kJournal);
-}
-
 }  // namespace
 
 Sender::Sender(std::string endpoint, std::string stream, Options options)
@@ -121,6 +114,10 @@ void Sender::await_reply() {
   handle(reply);
 }
 
+bool Sender::journalled() const {
+  return info_.kind().empty() || StreamConfig::from_info(stream_, info_, endpoint_).settings.flag(kJournal);
+}
+
 void Sender::expect_patience() const {
   const Duration patience = options_.patience.value_or(daemon_run_ == 0 ? kFirstPatience : Duration::max());
   if (uptime() - heard_at_ >= patience) {
@@ -151,11 +148,11 @@ void Sender::handle(const v1::Reply& reply) {
   }
   const bool restarted = daemon_run_ != 0 && reply.daemon_run() != daemon_run_;
   daemon_run_ = reply.daemon_run();
-  if (restarted && !journalled_)
+  if (restarted && !journalled())
     spdlog::warn(
         "the daemon has restarted, and {} has no journal; after a crash, the data since its last checkpoint is lost",
         stream_);
-  if (journalled_ && (reply.missed() > 0 || (restarted && reply.acknowledged() < sequence_ - pending_.size()))) {
+  if (reply.missed() > 0 || (restarted && reply.acknowledged() < sequence_ - pending_.size())) {
     throw std::runtime_error(
         "the daemon has restarted without what it had acknowledged; check that it has a "
         "state_dir, and send the data again");
@@ -172,7 +169,6 @@ void Sender::handle(const v1::Reply& reply) {
 
   if (reply.has_info() && reply.info().probe_id() == probes_) {
     info_ = reply.info();
-    journalled_ = is_journalled(info_);
     probing_ = false;
     while (sent_ > 0 && pending_[sent_ - 1].header.sequence() > reply.queued()) sent_bytes_ -= pending_[--sent_].bytes;
   } else if (restarted || (refusal.retry() && !probing_)) {

@@ -52,6 +52,7 @@ class Sender {
   void transmit();
   void probe();
   void await_reply();
+  bool journalled() const;
   void handle_silence();
   void handle(const v1::Reply& reply);
 
@@ -64,7 +65,6 @@ class Sender {
   zmq::context_t context_;
   zmq::socket_t socket_;
   v1::StreamInfo info_;
-  bool journalled_ = true;
   std::uint64_t daemon_run_ = 0;
   Duration heard_at_;
   Duration connected_at_{};

@@ -116,7 +116,7 @@ void DurableStream::recover() {
   } catch (const InputError& error) {
     throw store::Damaged(store_.folder() / "state.db", error.what());
   }
-  const std::uint64_t committed = store_.told_position();
+  const std::uint64_t committed = database.head().position();
   if (committed == database.checkpoint().position()) resume_desk();
   store_.replay([&](std::uint64_t position, const Input& input, std::span<const std::byte> frame) {
     try {

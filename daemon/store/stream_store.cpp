@@ -50,7 +50,7 @@ StreamStore::StreamStore(const std::filesystem::path& folder, std::unique_ptr<Mi
       senders_(database_.checkpoint().senders().begin(), database_.checkpoint().senders().end()),
       fed_(database_.checkpoint().fed()),
       synced_(!mirror) {
-  journal_.scan(position_, database_.head().loose() ? position_ : database_.head().position(),
+  journal_.scan(position_, database_.head().position(),
                 [&](const auto& file, const Record& record) { note(input_of(file, record)); });
   committed_position_ = position_;
   remember_senders();
@@ -109,7 +109,6 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   Database::Change change{
       .events = commit.events, .desk = commit.desk, .limits = commit.limits, .time = commit.time, .synced = synced_};
   change.head.set_position(position_);
-  change.head.set_loose(!commit.durable);
   change.head.set_mirrored(mirrored_position_);
   change.head.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
@@ -121,7 +120,7 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   }
   if (commit.durable || commit.state || commit.desk || !commit.events.empty()) {
     const auto turn = commit.urgent ? DiskTurns::shared().for_alarm() : nullptr;
-    if (synced_ && commit.durable && !commit.state) journal_.sync();
+    if (synced_ && !commit.state) journal_.sync();
     database_.commit(std::move(change));
   }
   remember_senders();

@@ -20,8 +20,7 @@ using StallListener = std::function<void(const std::string& why)>;
 /// All that one stream keeps, in one folder (docs/durability.md).
 ///
 /// Inputs are numbered by their position. The database holds the state as of one position, and the events up to a
-/// later one. The journal holds the inputs from the first of those on, and at least up to the second if that commit was
-/// durable.
+/// later one. The journal holds the inputs from the first of those on, and at least up to the second.
 class StreamStore {
  public:
   struct Commit {
@@ -64,8 +63,6 @@ class StreamStore {
   void append(const v1::stored::Input& input, std::span<const std::byte> frame = {});
   /// `then` is called as soon as the commit stands.
   void commit(const Commit& commit, const std::function<void()>& then = [] {});
-  /// The last input whose events are stored, of those that it has.
-  std::uint64_t told_position() const { return std::min(database_.head().position(), position_); }
   bool has_uncommitted() const { return position_ != committed_position_; }
 
   /// A checkpoint that is written while inputs and commits go on. A commit with a state calls it off, and so does

@@ -152,33 +152,6 @@ TEST(Crash, WithoutAJournalTheGapIsCountedAndNoAlarmRepeats) {
   for (const v1::Event& event : events) EXPECT_EQ(event.sequence(), ++numbers[topic_of(event)]);
 }
 
-TEST(Crash, WithoutAJournalAPowerCutStopsNeitherTheDaemonNorTheSenderAndNoEventIsLost) {
-  const History history({.tags = 12, .fault = demo::Fault::kStep}, 26);
-  for (const double kept : {0.0, 0.5}) {
-    LiveDaemon daemon(mill("journal: false"), LiveDaemon::kFiles);
-    Sender sender(daemon.ingest(), "mill");
-    send_rows(sender, days(history, 0, 21));
-    sender.drain();
-    send_rows(sender, days(history, 21, 22), 60);
-    sender.drain();
-    const std::vector<v1::Event> told = daemon.events();
-    daemon.stop(SIGKILL);
-    const auto journal = daemon.state_dir() / "streams/mill/journal";
-    resize_file(journal, static_cast<std::uintmax_t>(kept * static_cast<double>(file_size(journal))));
-    daemon.start();
-
-    send_rows(sender, days(history, 22, 26));
-    sender.finish();
-    EXPECT_GE(daemon.metric("messages_missed_total"), 24);
-    const std::vector<v1::Event> events = daemon.events();
-    ASSERT_GT(events.size(), told.size());
-    EXPECT_TRUE(as_json({events.begin(), events.begin() + std::ssize(told)}) == as_json(told));
-    EXPECT_EQ(alarms_in(events).size(), 1);
-    Cursor numbers;
-    for (const v1::Event& event : events) EXPECT_EQ(event.sequence(), ++numbers[topic_of(event)]);
-  }
-}
-
 TEST(Crash, ASenderSaysSoIfTheDaemonComesBackWithoutItsState) {
   LiveDaemon daemon(mill(), LiveDaemon::kFiles);
   Sender sender(daemon.ingest(), "mill");

@@ -97,20 +97,6 @@ def test_a_feed_keeps_only_so_much_for_an_absent_daemon(millwatch, start_daemon)
     assert daemon.metric("millwatch_messages_processed_total") == kept
 
 
-def test_without_a_journal_a_feed_outlasts_a_power_cut(millwatch, start_daemon, caplog):
-    daemon = start_daemon({"streams": {"mill": {"kind": "sensors", "journal": False}}})
-    with millwatch.Feed("mill", daemon.ingest) as feed:
-        feed.send_rows(rows(0, 5))
-        feed.drain()
-        daemon.kill()
-        (daemon.folder / "state/streams/mill/journal").write_bytes(b"")
-        daemon.start()
-        feed.send_rows(rows(5, 3))
-    assert "has no journal" in caplog.text
-    assert daemon.metric("millwatch_messages_missed_total") == 1
-    assert daemon.metric("millwatch_rows_received_total") == 3
-
-
 def test_a_lost_state_dir_is_an_error(millwatch, start_daemon):
     daemon = start_daemon(MILL)
     with pytest.raises(millwatch.DataLost, match="state_dir"), millwatch.Feed("mill", daemon.ingest) as feed:

@@ -194,13 +194,12 @@ class Sender:
         return self.info.settings.get(setting, str(default)).lower() in ("true", "yes", "on")
 
     def _expect_nothing_lost(self, reply: Reply, restarted: bool) -> None:
-        if not self.flag("journal", default=True):
-            if restarted:
-                log.warning(
-                    "the daemon has restarted, and %s has no journal; a crash loses the data since its last checkpoint",
-                    self._stream,
-                )
-        elif reply.missed > 0 or (restarted and reply.acknowledged < self._sequence - len(self.pending)):
+        if restarted and not self.flag("journal", default=True):
+            log.warning(
+                "the daemon has restarted, and %s has no journal; a crash loses the data since its last checkpoint",
+                self._stream,
+            )
+        if reply.missed > 0 or (restarted and reply.acknowledged < self._sequence - len(self.pending)):
             raise DataLost(
                 "the daemon has restarted without what it had acknowledged; check that it has a state_dir, "
                 "and send the data again"
