@@ -22,7 +22,7 @@ constexpr std::int64_t kBaselineRows = 8 * kHopRows;
 constexpr std::int64_t kFaultEvery = 3500;
 constexpr Duration kFramePeriod = Duration{1s} / 30;
 constexpr int kRecordsPerMessage = 25;
-/// The demo's campus has its first trouble after these days, and a week ends in the trial's 84th second.
+/// A week of the demo's campus then ends in the trial's 84th second.
 constexpr int kFirstDay = 63;
 constexpr int kHistoryDays = 40;
 
