@@ -27,7 +27,9 @@ class Journal {
   void append(std::uint64_t number, std::string_view head, std::string_view body, RecordFile::Sync sync) {
     newer_.file.append(number, head, body, sync);
   }
+  void flush() { newer_.file.flush(); }
   void sync() { newer_.file.sync(); }
+  /// After either of those.
   void commit() { newer_.committed = newer_.file.end(); }
   void rewind();
 

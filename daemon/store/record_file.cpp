@@ -14,7 +14,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// A smaller body is copied, to be written together with its label.
+/// Less than this is not worth a write of its own.
 constexpr std::size_t kLargeBytes = 64 << 10;
 
 struct Label {
@@ -65,29 +65,43 @@ std::optional<Record> RecordFile::read(std::uint64_t& offset) const {
 }
 
 void RecordFile::end_at(std::uint64_t offset) {
-  end_ = handed_over_ = offset;
+  written_ = handed_over_ = offset;
+  gathered_.clear();
   trimmed_ = false;
 }
 
 /// Only if there is anything to cut off: ext4 writes out all of a file that was once cut to nothing as soon as it is
 /// closed. For a spool that is about to be deleted, that would hold up every alarm.
 bool RecordFile::try_trim() {
-  const auto end = static_cast<off_t>(end_);
+  const auto end = static_cast<off_t>(written_);
   trimmed_ = !file_.is_open() || lseek(file_.get(), 0, SEEK_END) == end || ftruncate(file_.get(), end) == 0;
   return trimmed_;
 }
 
 void RecordFile::append(std::uint64_t number, std::string_view head, std::string_view body, Sync sync) {
+  const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
+  const std::size_t before = gathered_.size();
+  try {
+    gathered_.append(reinterpret_cast<const char*>(&label), sizeof label).append(head);
+    if (body.size() < kLargeBytes) gathered_ += std::exchange(body, {});
+    if (gathered_.size() + body.size() >= kLargeBytes) write(body, sync);
+  } catch (...) {
+    gathered_.resize(before);
+    throw;
+  }
+}
+
+void RecordFile::flush() {
+  if (!gathered_.empty()) write({}, kLater);
+  gathered_.shrink_to_fit();
+}
+
+void RecordFile::write(std::string_view body, Sync sync) {
   if (!file_.is_open()) file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
   if (!file_.is_open() || (!trimmed_ && !try_trim())) throw StorageError(path_, errno);
-  const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
-  std::string first(reinterpret_cast<const char*>(&label), sizeof label);
-  first += head;
-  if (body.size() < kLargeBytes) first += std::exchange(body, {});
-
   trimmed_ = synced_ = false;
-  auto offset = static_cast<off_t>(end_);
-  for (std::string_view rest : {std::string_view(first), body}) {
+  auto offset = static_cast<off_t>(written_);
+  for (std::string_view rest : {std::string_view(gathered_), body}) {
     while (!rest.empty()) {
       const ssize_t written = pwrite(file_.get(), rest.data(), std::min(rest.size(), DiskTurns::kStepBytes), offset);
       if (written < 0) throw StorageError(path_, errno);
@@ -96,7 +110,8 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
       if (sync == kSoon) hand_over(offset);
     }
   }
-  end_ = offset;
+  written_ = offset;
+  gathered_.clear();
   trimmed_ = true;
 }
 
@@ -111,11 +126,12 @@ void RecordFile::hand_over(std::uint64_t written) {
 }
 
 void RecordFile::sync() {
+  flush();
   if (synced_ || !file_.is_open()) return;
   if (fdatasync(file_.get()) != 0) throw StorageError(path_, errno);
   if (!name_synced_) sync_name(path_);
   synced_ = name_synced_ = true;
-  handed_over_ = end_;
+  handed_over_ = written_;
 }
 
 }  // namespace millwatch::store

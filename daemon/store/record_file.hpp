@@ -14,7 +14,7 @@ struct Record {
 };
 
 /// A file of numbered records with checksums, which grows at its end. It is neither made nor changed before the
-/// first append() or try_trim(). Writing throws StorageError.
+/// first writing or try_trim(). Writing throws StorageError.
 class RecordFile {
  public:
   /// When what is appended will be synced. If soon, each full step of it goes to the disk at once, and appending keeps
@@ -28,23 +28,30 @@ class RecordFile {
   std::optional<Record> read(std::uint64_t& offset) const;
 
   /// Where the next record goes: at first, at the start.
-  std::uint64_t end() const { return end_; }
+  std::uint64_t end() const { return written_ + gathered_.size(); }
   /// What lies beyond is given up.
   void end_at(std::uint64_t offset);
-  /// Gives that space back now, and not with the next append().
+  /// Gives that space back now, and not with the next writing.
   bool try_trim();
+  /// Small records are gathered in memory, as writing each would cost three times as much. If it throws, the earlier
+  /// ones are still there.
   void append(std::uint64_t number, std::string_view head, std::string_view body, Sync sync = kLater);
+  /// Writes those, so that they can be read and outlast the process.
+  void flush();
   void sync();
   /// Takes another name, and returns an empty file under its former one.
   RecordFile move_aside(const std::filesystem::path& path);
 
  private:
   bool read_at(std::uint64_t offset, std::string& bytes) const;
+  /// What is gathered, and then this.
+  void write(std::string_view body, Sync sync);
   void hand_over(std::uint64_t written);
 
   std::filesystem::path path_;
   Descriptor file_;
-  std::uint64_t end_ = 0;
+  std::uint64_t written_ = 0;
+  std::string gathered_;
   /// The disk has been given all before this.
   std::uint64_t handed_over_ = 0;
   bool trimmed_ = false;

@@ -116,6 +116,7 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   change.head.set_position(position_);
   change.head.set_mirrored(mirrored_position_);
   change.head.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
+  journal_.flush();
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
   if (commit.state) {
     draft_.reset();
