@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "pipeline/core/portable.hpp"
 
@@ -83,7 +84,7 @@ void HeldRow::Part::take(const RowRun& rows, const Output& out, std::span<const 
   Field<int> places;
   Field<std::uint32_t> ages;
   Field<std::uint32_t> stale;
-  for (std::size_t j = 0; j < size; ++j) places[j] = rows.place_of(column[j]);
+  rows.places_of(std::span(column).first(size), places);
   std::fill_n(stale.begin(), size, 0);
   oldest = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -100,6 +101,7 @@ void HeldRow::Part::take(const RowRun& rows, const Output& out, std::span<const 
       for (std::size_t j = 0; j < size; ++j) sample[first + j] = is_stale(j) ? NAN : scaled[j];
     }
   }
+  if (std::reduce(stale.begin(), stale.begin() + size, 0U, std::bit_or()) == 0) return;
   bool* marks = &out.stale[static_cast<Index>(first)];
   for (std::size_t j = 0; j < size; ++j) marks[j] |= stale[j] != 0;
 }

@@ -28,6 +28,7 @@ class RowRun {
   int place_of(std::size_t column) const {
     return column >= width_ ? -1 : places_ != nullptr ? places_[column] : static_cast<int>(column);
   }
+  void places_of(std::span<const std::uint32_t> columns, std::span<int> places) const;
   /// NaN stands for no value.
   void read(std::size_t row, std::span<const int> places, std::span<double> out) const;
   /// Within the width.
