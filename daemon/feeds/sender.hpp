@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <zmq.hpp>
@@ -21,6 +22,8 @@ class Sender {
     ClientKeys keys;
     /// How long the daemon may go without a word. Without it, 10 s at first, and for ever once it has answered.
     std::optional<Duration> patience;
+    /// For senders that share a thread of ZeroMQ's. Without it, each has its own.
+    std::shared_ptr<zmq::context_t> context;
   };
 
   /// Returns once the daemon has answered.
@@ -62,7 +65,7 @@ class Sender {
   std::string stream_;
   Options options_;
   std::uint64_t run_;
-  zmq::context_t context_;
+  std::shared_ptr<zmq::context_t> context_;
   zmq::socket_t socket_;
   v1::StreamInfo info_;
   std::uint64_t daemon_run_ = 0;

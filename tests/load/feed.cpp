@@ -35,10 +35,10 @@ std::optional<Duration> Feed::decided_at(const v1::Event& event) const {
   return message == sent_.end() ? std::nullopt : std::optional(message->second);
 }
 
-Duration pace(std::span<Feed* const> feeds, Duration period, Duration start, Duration end) {
+Duration pace(std::span<Feed* const> feeds, int at_once, Duration period, Duration start, Duration end) {
   Duration behind{};
   for (std::int64_t i = 0;; ++i) {
-    const Duration due = start + period * i / std::ssize(feeds);
+    const Duration due = start + period * (i - i % at_once) / std::ssize(feeds);
     if (due >= end) break;
     Feed& feed = *feeds[i % std::ssize(feeds)];
     feed.prepare();

@@ -26,8 +26,8 @@ struct Source {
 /// Sends a source to its stream, and remembers when each message was due.
 class Feed {
  public:
-  Feed(const std::string& ingest, std::string stream, Source source)
-      : stream_(std::move(stream)), source_(std::move(source)), sender_(ingest, stream_) {}
+  Feed(const std::string& ingest, std::string stream, Source source, Sender::Options options = {})
+      : stream_(std::move(stream)), source_(std::move(source)), sender_(ingest, stream_, std::move(options)) {}
 
   const std::string& stream() const { return stream_; }
   /// Makes the next message now, so that its making is no part of a latency.
@@ -55,7 +55,8 @@ class Feed {
   double bytes_ = 0;
 };
 
-/// Sends a message to each feed in every period, at even steps, and returns how far it ever fell behind.
-Duration pace(std::span<Feed* const> feeds, Duration period, Duration start, Duration end);
+/// Sends a message to each feed in every period, so many at once and those at even steps. Returns how far it ever fell
+/// behind.
+Duration pace(std::span<Feed* const> feeds, int at_once, Duration period, Duration start, Duration end);
 
 }  // namespace millwatch::load

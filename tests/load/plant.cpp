@@ -17,6 +17,9 @@ using namespace std::chrono_literals;
 
 constexpr int kTags = 1701;
 constexpr Duration kRowPeriod = 3ms;
+/// A gateway sends the rows of so many streams together. With a sender's threads woken for each row, those would take
+/// three of the daemon's cores.
+constexpr int kMillsInGateway = 10;
 constexpr std::int64_t kHopRows = 1000;
 constexpr std::int64_t kBaselineRows = 8 * kHopRows;
 constexpr std::int64_t kFaultEvery = 3500;
@@ -67,17 +70,19 @@ void run_plant(const Options& options) {
   test::LiveDaemon daemon(settings_for(options, size, folder.write("sensors.csv", demo::Vessel::table())));
   std::list<Feed> feeds;
   std::vector<Feed*> all;
-  const auto open = [&](const std::string& stream, Source source) {
-    return all.emplace_back(&feeds.emplace_back(daemon.ingest(), stream, std::move(source)));
+  const auto open = [&](const std::string& stream, Source source, Sender::Options sender = {}) {
+    return all.emplace_back(&feeds.emplace_back(daemon.ingest(), stream, std::move(source), std::move(sender)));
   };
 
   // Streams are not begun at one instant, so their hops and faults are spread evenly.
   std::vector<SensorRows::Cursor> cursors(size.mills);
   Jobs<void> lessons;
   const Duration begun = uptime();
+  Sender::Options gateway;
   for (int i = 0; i < size.mills; ++i) {
+    if (i % kMillsInGateway == 0) gateway.context = std::make_shared<zmq::context_t>();
     cursors[i] = {{250}, i * kFaultEvery / size.mills};
-    Feed* mill = open(fmt::format("mill-{}", i), rows.source(cursors[i]));
+    Feed* mill = open(fmt::format("mill-{}", i), rows.source(cursors[i]), gateway);
     lessons.push_back(std::async(std::launch::async, [&, mill, i] {
       mill->send_rows(kBaselineRows + 1);
       cursors[i].shape = {static_cast<std::size_t>(1 + i * kHopRows / size.mills)};
@@ -100,11 +105,14 @@ void run_plant(const Options& options) {
   const Duration end = start + std::chrono::round<Duration>(options.seconds * 1s);
   Jobs<Duration> pacers;
   std::span<Feed* const> rest = all;
-  const auto pace_next = [&](std::size_t count, Duration period) {
-    pacers.push_back(std::async(std::launch::async, pace, rest.first(count), period, start, end));
+  const auto pace_next = [&](int count, Duration period, int at_once = 1, Duration delay = {}) {
+    pacers.push_back(std::async(std::launch::async, pace, rest.first(count), at_once, period, start + delay, end));
     rest = rest.subspan(count);
   };
-  for (int left = size.mills; left > 0; left -= 10) pace_next(std::min(left, 10), kRowPeriod);
+  for (int first = 0; first < size.mills; first += kMillsInGateway) {
+    const int count = std::min(size.mills - first, kMillsInGateway);
+    pace_next(count, kRowPeriod, count, kRowPeriod * first / size.mills);
+  }
   pace_next(size.cameras, kFramePeriod);
   pace_next(1, kRecordsPerMessage * size.record_step);
   pace_next(1, 1s);
