@@ -6,6 +6,7 @@
 
 #include "daemon/feeds/sockets.hpp"
 #include "daemon/publish/event_text.hpp"
+#include "daemon/runtime/thread_name.hpp"
 
 namespace millwatch {
 namespace {
@@ -82,6 +83,7 @@ MessageCounts Ingest::strays() const {
 }
 
 void Ingest::run(const std::stop_token& stop) {
+  name_thread("ingest");
   std::vector<std::pair<std::shared_ptr<Lane>, Source*>> sources;
   for (const auto& [name, lane] : lanes_) {
     for (Source* source : {&lane->subscribed, &lane->pulled}) {

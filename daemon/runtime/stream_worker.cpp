@@ -2,6 +2,7 @@
 
 #include "daemon/publish/event_text.hpp"
 #include "daemon/runtime/clock.hpp"
+#include "daemon/runtime/thread_name.hpp"
 #include "daemon/store/disk_turns.hpp"
 #include "daemon/store/errors.hpp"
 
@@ -17,9 +18,10 @@ constexpr auto kLongestGroup = 100ms;
 constexpr auto kLongestGroupWithNews = 5ms;
 /// A pipeline is shown so many of the messages that wait.
 constexpr std::size_t kLookAhead = 64;
-/// While a group waits for its turn, it takes up new messages so often. A longer one does not wait, or its sender would
-/// run out of room.
+/// While a group waits for its turn, it takes up new messages so often: waking costs more than a row does. Messages
+/// that bring results are more work, and are taken as they come.
 constexpr Duration kNap = 9ms;
+/// A longer one does not wait, or its sender would run out of room.
 constexpr std::size_t kLongestWaitingGroup = 128;
 /// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
 constexpr auto kStorageProof = 3s;
@@ -101,6 +103,7 @@ void StreamWorker::run(const std::stop_token& stop) {
     const std::lock_guard lock(mutex_);
     cpu_clock_ = clock;
   }
+  name_thread(name_);
   store_.on_stall([this](const std::string& why) { note_stall(why); });
   for (bool working = true; working;) {
     try {
@@ -206,8 +209,9 @@ void StreamWorker::open(const std::stop_token& stop) {
 void StreamWorker::process_group() {
   Group group{uptime()};
   // Messages that come together show a sender that does not wait for each answer.
-  if (extend(group) && std::max(group.outcomes.size(), last_group_size_) > 1) await_turn(group);
-  last_group_size_ = group.outcomes.size();
+  const bool may_wait = extend(group);
+  if (const auto pace = group.pace ? group.pace : last_pace_; may_wait && pace) await_turn(group, *pace);
+  last_pace_ = group.pace;
   commit_and_answer([&] { settle(std::move(group.outcomes)); });
 }
 
@@ -224,20 +228,27 @@ bool StreamWorker::extend(Group& group) {
       group.messages.push_back({later.input.message(), later.delivery.raw()});
     }
     const Queued& item = queue_[next];
+    if (next > 0)
+      group.pace = Duration{item.input.uptime_ns() - queue_.front().input.uptime_ns()} / std::ssize(group.outcomes);
     lock.unlock();
     group.outcomes.push_back(process(item, std::span(group.messages).subspan(next + 1)));
     group.bytes += item.delivery.bytes;
     lock.lock();
     if (!orders_.empty()) return false;
   }
-  return !stream_.has_events() && group.outcomes.size() < kLongestWaitingGroup && group.bytes < capacity_ / 8;
+  return !stream_.has_news() && group.outcomes.size() < kLongestWaitingGroup && group.bytes < capacity_ / 8;
 }
 
-void StreamWorker::await_turn(Group& group) {
+/// It gives up as soon as the messages stop coming at their pace, since the sender may then be waiting.
+void StreamWorker::await_turn(Group& group, Duration pace) {
   for (const Duration turn = store::DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
     const Duration start = uptime();
-    std::this_thread::sleep_for(std::min(kNap, turn - start));
+    if (!stream_.has_events()) std::this_thread::sleep_for(std::min(kNap, turn - start));
+    std::unique_lock lock(mutex_);
+    arrived_.wait_for(lock, std::min(turn, start + std::max(kNap, 2 * pace)) - uptime(),
+                      [&] { return queue_.size() > before || !orders_.empty(); });
+    lock.unlock();
     group.start += uptime() - start;  // that was no work
     if (!extend(group) || group.outcomes.size() == before) return;
   }

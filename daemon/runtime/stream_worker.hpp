@@ -94,6 +94,8 @@ class StreamWorker {
     Duration start;
     std::vector<Outcome> outcomes;
     std::size_t bytes = 0;
+    /// The mean time from one's arrival to the next, if there are several.
+    std::optional<Duration> pace;
     /// Those, and some that wait behind them.
     std::vector<Message> messages;
   };
@@ -109,7 +111,7 @@ class StreamWorker {
   void tend_checkpoints();
   void process_group();
   bool extend(Group& group);
-  void await_turn(Group& group);
+  void await_turn(Group& group, Duration pace);
   Outcome process(const Queued& item, std::span<const Message> following);
   void settle(std::vector<Outcome> outcomes);
   void leave_gpu(const std::string& why);
@@ -136,7 +138,7 @@ class StreamWorker {
   bool working_ahead_ = true;
   /// A commit has had to wait, and its alarm is not stored yet.
   bool has_stalled_ = false;
-  std::size_t last_group_size_ = 0;
+  std::optional<Duration> last_pace_;
   Duration opened_at_{};
   Duration open_cost_{};
   std::promise<void> start_;
