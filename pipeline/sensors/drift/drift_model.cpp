@@ -1,6 +1,7 @@
 #include "pipeline/sensors/drift/drift_model.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "pipeline/sensors/drift/baseline_creep.hpp"
 
@@ -53,8 +54,7 @@ std::vector<Evidence> evidence_by_state(const FactorModel& model, const Clusters
                                         const Crew& crew) {
   std::vector<Evidence> states(members.size());
   crew.share(states.size(), kPasses * clusters.mean.size(), [&](std::size_t s) {
-    const Positions own{positions.clusters.pick(members[s]), positions.centres};
-    states[s] = Evidence(model, clusters.pick(members[s]), own.from(static_cast<Index>(s)), stale, hop);
+    states[s] = Evidence(model, clusters, members[s], positions.from(static_cast<Index>(s), members[s]), stale, hop);
   });
   return states;
 }
@@ -69,7 +69,7 @@ std::vector<Placing> place(const FactorModel& model, const Positions& positions,
                            const Crew& crew) {
   std::vector<Distance> distances(gates.size());
   crew.share(distances.size(), kPasses * positions.clusters.level.size(),
-             [&](std::size_t s) { distances[s] = model.distance(positions.from(static_cast<Index>(s))); });
+             [&](std::size_t s) { distances[s] = model.distance(positions, static_cast<Index>(s)); });
   std::vector<Placing> placings(positions.clusters.level.rows());
   Column least = Column::Constant(std::ssize(placings), HUGE_VAL);
   for (Index s = 0; s < gates.size(); ++s) {
@@ -105,7 +105,7 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
   Column distance(clusters.size());
   for (const auto& [state, pane, fold, members] : cells) {
     const FactorModel model = blind[fold].without(training.stale[pane]);
-    distance(members) = model.distance(model.locate(clusters.mean(members, Eigen::all)).from(state)).rest;
+    distance(members) = model.distance(model.locate(clusters.mean(members, Eigen::all)), state).rest;
   }
   gates.resize(states);
   for (Index s = 0; s < states; ++s) {
@@ -118,10 +118,11 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
   for (const auto& [state, pane, fold, members] : cells) {
     Indices inside;
     for (const Index i : members) (distance[i] <= gates[state] ? inside : outside).push_back(i);
-    const Clusters kept = clusters.pick(inside);
+    Indices all(inside.size());
+    std::iota(all.begin(), all.end(), 0);
     const FactorModel model = blind[fold].without(training.stale[pane]);
-    held_out[state][pane] =
-        Evidence(model, kept, model.locate(kept.mean).from(state), training.stale[pane], config.hop);
+    Deviation deviation = model.locate(clusters.mean(inside, Eigen::all)).from(state, all);
+    held_out[state][pane] = Evidence(model, clusters, inside, std::move(deviation), training.stale[pane], config.hop);
   }
   limits = calibrate(held_out, config.panes, drift.false_alarm_rate);
   // Holding a fold out moves the centre away from it, which overstates a trend.

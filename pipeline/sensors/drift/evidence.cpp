@@ -30,7 +30,7 @@ void peel_spikes(Table& residual, const FactorModel& model, const Column& rows, 
   Indices worst(residual.rows());
   Column excess(residual.rows());
   for (Index i = 0; i < residual.rows(); ++i) {
-    residual.row(i).abs().maxCoeff(&worst[i]);
+    worst[i] = largest(residual.row(i));
     const double value = residual(i, worst[i]);
     excess[i] = value - std::clamp(value, -limit[worst[i]], limit[worst[i]]);
   }
@@ -39,24 +39,27 @@ void peel_spikes(Table& residual, const FactorModel& model, const Column& rows, 
 
 }  // namespace
 
-Evidence::Evidence(const FactorModel& model, const Clusters& clusters, Deviation deviation, const Mask& stale,
-                   std::int64_t hop)
+Evidence::Evidence(const FactorModel& model, const Clusters& clusters, const Indices& members, Deviation deviation,
+                   const Mask& stale, std::int64_t hop)
     : Evidence(stale.size()) {
-  if (clusters.size() == 0) return;
+  if (members.empty()) return;
   Table& level = deviation.level;
   Table& residual = deviation.residual;
-  Table within = clusters.variance.rowwise() * Row((model.root() / model.sd()).square());
+  const Column count = clusters.count(members);
+  const Row unit = (model.root() / model.sd()).square();
+  Table within(count.size(), unit.size());
+  for (Index i = 0; i < count.size(); ++i) within.row(i) = clusters.variance.row(members[i]) * unit;
   const double lasting = static_cast<double>(hop) / 10;
-  clip_spikes(level, kClip, clusters.count, lasting);
-  peel_spikes(residual, model, clusters.count, lasting);
-  clip_spikes(residual, kClip, clusters.count, lasting);
-  clip_spikes(within, kClip * kClip, clusters.count, lasting);
+  clip_spikes(level, kClip, count, lasting);
+  peel_spikes(residual, model, count, lasting);
+  clip_spikes(residual, kClip, count, lasting);
+  clip_spikes(within, kClip * kClip, count, lasting);
 
-  const double total = clusters.count.sum();
-  sums.row(kResidual) = weighted_sum(residual, clusters.count);
-  sums.row(kLevel) = weighted_sum(level, clusters.count);
+  const double total = count.sum();
+  sums.row(kResidual) = weighted_sum(residual, count);
+  sums.row(kLevel) = weighted_sum(level, count);
   const Row mean = sums.row(kResidual) / total;
-  sums.row(kSpread) = weighted_sum((residual.rowwise() - mean).square() + within, clusters.count);
+  sums.row(kSpread) = weighted_sum((residual.rowwise() - mean).square() + within, count);
 
   const Row fresh = (!stale).cast<double>();
   rows = total * fresh;

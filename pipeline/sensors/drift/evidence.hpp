@@ -12,8 +12,8 @@ struct Evidence {
   Evidence() = default;
   explicit Evidence(Index tags) : rows(Row::Zero(tags)), sums(Table::Zero(kMeasures, tags)) {}
   /// Of one pane's micro-clusters in the state. Spikes are clipped unless they fill a tenth of the hop.
-  Evidence(const FactorModel& model, const Clusters& clusters, Deviation deviation, const Mask& stale,
-           std::int64_t hop);
+  Evidence(const FactorModel& model, const Clusters& clusters, const Indices& members, Deviation deviation,
+           const Mask& stale, std::int64_t hop);
 
   Evidence& operator+=(const Evidence& other);
   /// The mean residual, the mean level, and the logarithm of the residual's variance.

@@ -49,6 +49,23 @@ void refine(Spread& spread, const Training& training, const Table& fresh_in_pane
 
 }  // namespace
 
+/// In two passes, as Eigen does not vectorise the one that finds a place.
+Index largest(const Eigen::Ref<const Row>& values) {
+  const double size = values.abs().maxCoeff();
+  Index place = 0;
+  while (place + 1 < values.size() && std::abs(values[place]) < size) ++place;
+  return place;
+}
+
+Deviation Positions::from(Index state, const Indices& which) const {
+  const auto offsets = [&](Table Deviation::* part) {
+    Table rows(which.size(), (clusters.*part).cols());
+    for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = (clusters.*part).row(which[i]) - (centres.*part).row(state);
+    return rows;
+  };
+  return {offsets(&Deviation::level), offsets(&Deviation::residual), offsets(&Deviation::load)};
+}
+
 FactorModel::FactorModel(const Training& training, const std::vector<Indices>& members, const Table& medians,
                          Index factors) {
   const Index tags = medians.cols();
@@ -113,37 +130,48 @@ Deviation FactorModel::deviation(const Table& means) const {
   return {std::move(level), std::move(residual), std::move(load)};
 }
 
-Distance FactorModel::distance(Deviation deviation) const {
-  Table& residual = deviation.residual;
-  Column total = ((deviation.level * residual).rowwise() * root_).rowwise().sum();
+Distance FactorModel::distance(const Positions& positions, Index state) const {
+  const auto& [clusters, centres] = positions;
+  Table load = clusters.load.rowwise() - centres.load.row(state);
+  Table residual(load.rows(), root_.size());
+  Column total(load.rows());
+  for (Index i = 0; i < total.size(); ++i) {
+    residual.row(i) = clusters.residual.row(i) - centres.residual.row(state);
+    total[i] = ((clusters.level.row(i) - centres.level.row(state)) * residual.row(i) * root_).sum();
+  }
   Column surprise = Column::Zero(total.size());
   const Index peels = std::min(kMostPeels, residual.cols() / 4);
   Indices worst(residual.rows());
   Column amounts(residual.rows());
   for (Index done = 1; done <= peels; ++done) {
     for (Index i = 0; i < residual.rows(); ++i) {
-      residual.row(i).square().maxCoeff(&worst[i]);
+      worst[i] = largest(residual.row(i));
       amounts[i] = residual(i, worst[i]);
     }
     const Column explained = amounts.square() * (root_(worst).square() / diagonal_(worst)).transpose();
     total -= explained;
     surprise += kTail * (1 + explained / kTail).log();
     const Column shifts = amounts * (root_(worst) / diagonal_(worst)).transpose();
-    deviation.load -= gains_(worst, Eigen::all).array().colwise() * shifts;
+    load -= gains_(worst, Eigen::all).array().colwise() * shifts;
     if (done < peels) peel(residual, worst, amounts);
   }
   return {total / static_cast<double>(residual.cols()), total + surprise,
-          deviation.load.square().rowwise().sum() / static_cast<double>(std::max<Index>(gains_.cols(), 1))};
+          load.square().rowwise().sum() / static_cast<double>(std::max<Index>(gains_.cols(), 1))};
 }
 
 void FactorModel::peel(Table& residuals, const Indices& tags, const Column& amounts) const {
+  // Far from a state, most rows have the same worst tag.
+  Indices distinct = tags;
+  std::ranges::sort(distinct);
+  distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
   // Away from the diagonal, these are minus the rows of P.
-  const Matrix shared = product_transposed(gains_(tags, Eigen::all), weights_);
+  const Matrix shared = product_transposed(gains_(distinct, Eigen::all), weights_);
   const Row unit = 1 / root_;
   for (Index i = 0; i < residuals.rows(); ++i) {
     const Index j = tags[i];
+    const Index place = std::ranges::lower_bound(distinct, j) - distinct.begin();
     const double left = residuals(i, j) - amounts[i];
-    residuals.row(i) += amounts[i] * root_[j] / diagonal_[j] * shared.row(i).array() * unit;
+    residuals.row(i) += amounts[i] * root_[j] / diagonal_[j] * shared.row(place).array() * unit;
     residuals(i, j) = left;
   }
 }

@@ -20,10 +20,6 @@ struct Deviation {
   Table residual;
   /// F' P d: how far along each factor.
   Table load;
-
-  Deviation pick(const Indices& which) const {
-    return {level(which, Eigen::all), residual(which, Eigen::all), load(which, Eigen::all)};
-  }
 };
 
 /// Of micro-clusters and of the states' centres, from one common point. Both are linear, so that serves all states.
@@ -31,11 +27,8 @@ struct Positions {
   Deviation clusters;
   Deviation centres;
 
-  Deviation from(Index state) const {
-    return {clusters.level.rowwise() - centres.level.row(state),
-            clusters.residual.rowwise() - centres.residual.row(state),
-            clusters.load.rowwise() - centres.load.row(state)};
-  }
+  /// Of some of the micro-clusters.
+  Deviation from(Index state, const Indices& which) const;
 };
 
 /// Of each micro-cluster from a state. One bad tag must not change the state, so the worst few are peeled.
@@ -51,6 +44,9 @@ struct Distance {
 /// Real relations bend, so a linear model is further off where the load is unusual. This multiplies variances.
 inline double stretch(double load) { return std::clamp(load / 1.5, 1.0, 4.0); }
 
+/// The place of the first value of the greatest size.
+Index largest(const Eigen::Ref<const Row>& values);
+
 /// How healthy tags move together: a centre per state, and one covariance F F' + diag(own) for all states.
 /// Its inverse P is applied by the Woodbury identity, so time and memory are linear in the number of tags.
 class FactorModel {
@@ -62,7 +58,7 @@ class FactorModel {
   /// The model of the other tags. These get a residual of 0 and sway nothing; the others keep their scale.
   FactorModel without(const Mask& tags) const;
   Positions locate(const Table& means) const;
-  Distance distance(Deviation deviation) const;
+  Distance distance(const Positions& positions, Index state) const;
   /// How far one tag is, in scaled units, from what the others make of it.
   Column unexplained(const Deviation& deviation, Index tag) const {
     return deviation.residual.col(tag) * (root_[tag] / diagonal_[tag] * sd_[tag]);

@@ -33,8 +33,7 @@ bool Settling::steady() const {
   const FactorModel model = model_.factors.without(stale_);
   double near = 0;
   for (const Clusters& pane : outside_) {
-    const Distance distance =
-        model.distance(Positions{model.locate(pane.mean).clusters, model.locate(centre).clusters}.from(0));
+    const Distance distance = model.distance({model.locate(pane.mean).clusters, model.locate(centre).clusters}, 0);
     near += (distance.rest <= model_.gates.maxCoeff()).select(pane.count, 0).sum();
   }
   return near >= kLeastShare * rows;

@@ -76,10 +76,10 @@ std::vector<Pane> Sightings::gather_around(const Row& centre) const {
     const FactorModel model = model_.factors.without(seen.stale || centre.isNaN());
     const Positions known = model.locate(seen.clusters.mean);
     const Distance distance =
-        model.distance(Positions{known.clusters, model.locate(centre.isNaN().select(0, centre)).clusters}.from(0));
+        model.distance({known.clusters, model.locate(centre.isNaN().select(0, centre)).clusters}, 0);
     Mask inside = (distance.rest <= distance.load.unaryExpr(&stretch) * model_.gates.maxCoeff()).transpose();
     for (Index s = 0; s < model_.states(); ++s)
-      inside = inside && (distance.cost < model.distance(known.from(s)).cost).transpose();
+      inside = inside && (distance.cost < model.distance(known, s).cost).transpose();
     const Pane pane{seen.end, seen.clusters.pick(indices_of(inside)), seen.stale};
     if (pane.rows() > kLeastShare * seen.clusters.count.sum()) panes.push_back(pane);
   }
