@@ -14,6 +14,8 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/tuple.hpp>
 #include <cereal/types/vector.hpp>
+#include <cstring>
+#include <functional>
 #include <sstream>
 
 #include "pipeline/core/errors.hpp"
@@ -59,24 +61,51 @@ struct StateFormat {
   std::uint32_t version;
 };
 
-/// A stream stands still while its state is packed, and a string stream would move it again and again.
-/// Room that is never touched costs nothing.
-struct PackedBytes final : std::streambuf {
+/// Packs a state into bytes. A stream stands still meanwhile, and the time goes into fresh pages, so nothing is copied
+/// that need not be.
+class Packer final : std::streambuf {
+ public:
+  /// A state within a state. It is unpacked as a string, which is what `fill` would have made of an empty Packer.
+  struct Inner {
+    Packer& packer;
+    std::function<void()> fill;
+
+    template <class Archive>
+    void save(Archive& archive) const {
+      archive(cereal::size_type{});
+      const std::size_t start = packer.bytes_.size();
+      fill();
+      const cereal::size_type size = packer.bytes_.size() - start;
+      std::memcpy(&packer.bytes_[start - sizeof size], &size, sizeof size);
+    }
+  };
+
+  /// Room that is never touched costs nothing.
+  explicit Packer(std::size_t room = 0) { bytes_.reserve(room); }
+
+  template <class... Parts>
+  void add(const StateFormat& format, const Parts&... parts) {
+    std::ostream out(this);
+    cereal::PortableBinaryOutputArchive{out}(format.version, parts...);
+  }
+  Inner inner(std::function<void()> fill) { return {*this, std::move(fill)}; }
+  std::string take() { return std::move(bytes_); }
+
+ private:
   std::streamsize xsputn(const char* part, std::streamsize size) override {
-    if (const std::size_t needed = bytes.size() + size; needed > bytes.capacity()) bytes.reserve(4 * needed);
-    bytes.append(part, size);
+    if (const std::size_t needed = bytes_.size() + size; needed > bytes_.capacity()) bytes_.reserve(4 * needed);
+    bytes_.append(part, size);
     return size;
   }
 
-  std::string bytes;
+  std::string bytes_;
 };
 
 template <class... Parts>
 std::string pack(const StateFormat& format, const Parts&... parts) {
-  PackedBytes packed;
-  std::ostream out(&packed);
-  cereal::PortableBinaryOutputArchive{out}(format.version, parts...);
-  return std::move(packed.bytes);
+  Packer packer;
+  packer.add(format, parts...);
+  return packer.take();
 }
 
 template <class... Parts>

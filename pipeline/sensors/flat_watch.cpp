@@ -46,7 +46,7 @@ class FlatWatch final : public Stage {
     for (Moves& hop : recent_) hop.moved[j] = 0;
   }
 
-  std::string save() const override { return pack(kFormat, tags_, recent_); }
+  void save(Packer& packer) const override { packer.add(kFormat, tags_, recent_); }
   void restore(const std::string& state) override { unpack(kFormat, state, tags_, recent_); }
 
  private:

@@ -241,10 +241,16 @@ std::vector<Normal> Monitor::normals(std::string_view stage) const {
   return {};
 }
 
+void Monitor::save_model(Packer& packer) const {
+  std::map<std::string, Packer::Inner> stages;
+  for (const auto& each : stages_) stages.emplace(each.first, packer.inner([&] { each.second->save_model(packer); }));
+  packer.add(kModelFormat, scaling_, states_, report_, training_, stages);
+}
+
 std::string Monitor::model() const {
-  ByStage stages;
-  for (const auto& [name, stage] : stages_) stages.emplace(name, stage->model());
-  return pack(kModelFormat, scaling_, states_, report_, training_, stages);
+  Packer packer;
+  save_model(packer);
+  return packer.take();
 }
 
 std::unique_ptr<Monitor> Monitor::adopt(const Surroundings& around, const std::string& model) {
@@ -257,10 +263,10 @@ std::unique_ptr<Monitor> Monitor::adopt(const Surroundings& around, const std::s
   return monitor;
 }
 
-std::string Monitor::save() {
-  ByStage stages;
-  for (const auto& [name, stage] : stages_) stages.emplace(name, stage->save());
-  return pack(kFormat, model(), panes_.save(), stages, state_shares_);
+void Monitor::save(Packer& packer) {
+  std::map<std::string, Packer::Inner> stages;
+  for (const auto& each : stages_) stages.emplace(each.first, packer.inner([&] { each.second->save(packer); }));
+  packer.add(kFormat, packer.inner([&] { save_model(packer); }), panes_.save(), stages, state_shares_);
 }
 
 std::unique_ptr<Monitor> Monitor::restore(const Surroundings& around, const std::string& state) {

@@ -58,9 +58,10 @@ class Monitor final : private PaneListener {
   /// Holds the baseline's micro-clusters. Whoever discards the monitor must drop it.
   SpoolId training() const { return training_; }
   std::string model() const;
-  std::string save();
+  void save(Packer& packer);
 
  private:
+  void save_model(Packer& packer) const;
   void learn(const BaselineRows& rows, std::int64_t end);
   std::optional<Index> find_state(const std::string& name) const;
   Proposal propose(const std::string& state) const;

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "pipeline/core/pipeline.hpp"
+#include "pipeline/core/state.hpp"
 #include "pipeline/sensors/baseline/scaling.hpp"
 #include "pipeline/sensors/baseline/training.hpp"
 #include "pipeline/sensors/expectation.hpp"
@@ -69,9 +70,9 @@ class Stage : public PaneListener {
   virtual std::vector<double> rows_by_state() const { return {}; }
 
   /// What it has learned, and apart from that what it has made of the live data.
-  virtual std::string model() { return ""; }
+  virtual void save_model(Packer& /*packer*/) {}
   virtual void adopt(const std::string& /*model*/) {}
-  virtual std::string save() const = 0;
+  virtual void save(Packer& packer) const = 0;
   virtual void restore(const std::string& state) = 0;
 };
 

@@ -66,7 +66,7 @@ class StaleWatch final : public Stage {
     tags_[j] = {};
   }
 
-  std::string save() const override { return pack(kFormat, tags_, any_lost_); }
+  void save(Packer& packer) const override { packer.add(kFormat, tags_, any_lost_); }
   void restore(const std::string& state) override { unpack(kFormat, state, tags_, any_lost_); }
 
  private:

@@ -48,7 +48,7 @@ class SuppressionWatch final : public Stage {
                   .priority = v1::Alarm::LOW});
   }
 
-  std::string save() const override { return pack(kFormat, since_); }
+  void save(Packer& packer) const override { packer.add(kFormat, since_); }
   void restore(const std::string& state) override { unpack(kFormat, state, since_); }
 
  private:

@@ -104,15 +104,15 @@ class DriftStage final : public Stage {
     if (const PaneEvidence total = window_.total(); total.rows > 0) coverage_.judge(pane, total, alarms_.outgrown());
   }
 
-  std::string model() override {
-    return pack(kModelFormat, model_, dissimilarity_.model(), jumps_.model(), zero_points_);
+  void save_model(Packer& packer) override {
+    packer.add(kModelFormat, model_, dissimilarity_.model(), jumps_.model(), zero_points_);
   }
   void adopt(const std::string& model) override {
     auto centroids = dissimilarity_.model();
     unpack(kModelFormat, model, model_, centroids, jumps_.model(), zero_points_);
   }
-  std::string save() const override {
-    return pack(kFormat, dissimilarity_, window_, jumps_, settling_, alarms_, coverage_, sightings_);
+  void save(Packer& packer) const override {
+    packer.add(kFormat, dissimilarity_, window_, jumps_, settling_, alarms_, coverage_, sightings_);
   }
   void restore(const std::string& state) override {
     unpack(kFormat, state, dissimilarity_, window_, jumps_, settling_, alarms_, coverage_, sightings_);

@@ -92,12 +92,14 @@ class FaultStage final : public Stage {
     if (rows_ > 0) publish(pane.end, highest_, std::exchange(rows_, 0));
   }
 
-  std::string model() override { return pack(kModelFormat, model_, clusters_, offsets_); }
+  void save_model(Packer& packer) override { packer.add(kModelFormat, model_, clusters_, offsets_); }
   void adopt(const std::string& model) override {
     unpack(kModelFormat, model, model_, clusters_, offsets_);
     load();
   }
-  std::string save() const override { return pack(kFormat, gaps_, tracker_, alarms_, highest_, rows_, rows_by_state_); }
+  void save(Packer& packer) const override {
+    packer.add(kFormat, gaps_, tracker_, alarms_, highest_, rows_, rows_by_state_);
+  }
   void restore(const std::string& state) override {
     unpack(kFormat, state, gaps_, tracker_, alarms_, highest_, rows_, rows_by_state_);
   }

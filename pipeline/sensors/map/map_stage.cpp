@@ -98,12 +98,12 @@ class MapStage final : public Stage {
     rows_ = 0;
   }
 
-  std::string model() override { return pack(kModelFormat, grid_, rezeroed_); }
+  void save_model(Packer& packer) override { packer.add(kModelFormat, grid_, rezeroed_); }
   void adopt(const std::string& model) override {
     unpack(kModelFormat, model, grid_, rezeroed_);
     som_->load(grid_);
   }
-  std::string save() const override { return pack(kFormat, gaps_, path_, error_, rows_); }
+  void save(Packer& packer) const override { packer.add(kFormat, gaps_, path_, error_, rows_); }
   void restore(const std::string& state) override { unpack(kFormat, state, gaps_, path_, error_, rows_); }
 
  private:
