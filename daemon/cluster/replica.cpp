@@ -16,8 +16,9 @@ namespace fs = std::filesystem;
 
 /// SQLite changes pages in place and spools only grow, so chunks at fixed places mostly stay as they are.
 constexpr std::size_t kChunkBytes = 256 << 10;
-/// A worker that takes over fetches them one by one.
+/// A worker that takes over fetches them one by one, and into memory.
 constexpr std::uint64_t kMostEntries = 256;
+constexpr std::uint64_t kMostJournalBytes = 256 << 20;
 /// No server is back sooner from a power cut.
 constexpr std::chrono::seconds kShortestOutage{3};
 
@@ -149,7 +150,9 @@ void Replica::forget() {
   spools_.clear();
 }
 
-bool Replica::wants_checkpoint() const { return since_checkpoint_ >= kMostEntries; }
+bool Replica::wants_checkpoint(std::uint64_t journal_bytes) const {
+  return since_checkpoint_ >= kMostEntries || journal_bytes >= kMostJournalBytes;
+}
 
 void Replica::copy(const store::StreamStore::Commit& commit, std::uint64_t position, const fs::path& folder,
                    const store::StallListener& listener) try {

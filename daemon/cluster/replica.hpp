@@ -20,7 +20,7 @@ class Replica final : public store::Mirror {
   void forget() override;
   void copy(const store::StreamStore::Commit& commit, std::uint64_t position, const std::filesystem::path& folder,
             const store::StallListener& listener) override;
-  bool wants_checkpoint() const override;
+  bool wants_checkpoint(std::uint64_t journal_bytes) const override;
 
  private:
   /// A file as it was last copied.

@@ -21,7 +21,8 @@ class Mirror {
   /// Of a commit that the folder has. It waits for as long as it takes, or else throws Dismissed.
   virtual void copy(const StreamStore::Commit& commit, std::uint64_t position, const std::filesystem::path& folder,
                     const StallListener& listener) = 0;
-  virtual bool wants_checkpoint() const = 0;
+  /// With so many bytes of inputs since the last.
+  virtual bool wants_checkpoint(std::uint64_t journal_bytes) const = 0;
 };
 
 }  // namespace millwatch::store

@@ -12,9 +12,6 @@ namespace {
 using v1::stored::Input;
 using v1::stored::Sender;
 
-/// Whoever takes the stream over fetches it into memory.
-constexpr std::uint64_t kLongestMirroredJournal = 256 << 20;
-
 std::filesystem::path prepare_database(const std::filesystem::path& folder) {
   make_folder(folder);
   std::filesystem::path file = folder / "state.db";
@@ -65,9 +62,7 @@ StreamStore::StreamStore(const std::filesystem::path& folder, std::unique_ptr<Mi
 
 StreamStore::~StreamStore() = default;
 
-bool StreamStore::wants_checkpoint() const {
-  return mirror_ && (mirror_->wants_checkpoint() || journal_bytes() >= kLongestMirroredJournal);
-}
+bool StreamStore::wants_checkpoint() const { return mirror_ && mirror_->wants_checkpoint(journal_bytes()); }
 
 void StreamStore::note(const Input& input) {
   ++position_;

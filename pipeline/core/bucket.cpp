@@ -1,15 +1,18 @@
 #include "pipeline/core/bucket.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "pipeline/core/portable.hpp"
 
 namespace millwatch {
 namespace {
 
-template <class Value>
-std::span<Value> part_of(std::span<Value> row, std::size_t first) {
-  return row.subspan(first, std::min(kPartColumns, row.size() - first));
+/// The means of one part, and its distances to the least and the most, which a single row does not have.
+auto part_of(auto& bucket, std::size_t first) {
+  const bool is_row = bucket.below.empty();
+  return std::tuple(std::span(bucket.means).subspan(first, std::min(kPartColumns, bucket.means.size() - first)),
+                    is_row ? nullptr : &bucket.below[first], is_row ? nullptr : &bucket.above[first]);
 }
 
 }  // namespace
@@ -22,8 +25,8 @@ bool gap_between(const RowPeriod& earlier, const RowPeriod& later, Duration step
 
 BucketTally::Columns BucketTally::Columns::of(Bucket& bucket, std::size_t first) {
   if (bucket.means.size() <= first) return {};
-  const auto means = part_of(std::span(bucket.means), first);
-  return bucket.below.empty() ? Columns{means} : Columns{means, &bucket.below[first], &bucket.above[first]};
+  const auto [means, below, above] = part_of(bucket, first);
+  return {means, below, above};
 }
 
 // Every value of a stream passes through these, so their loops have no branches and are vectorised.
@@ -88,9 +91,8 @@ MILLWATCH_WIDEST void BucketTally::merge(const FourRows& rows, const Columns& ou
 
 void BucketTally::add(const Bucket& part, std::size_t first_column) {
   if (part.means.size() <= first_column) return;
-  const bool is_row = part.below.empty();
-  add(part_of(std::span(part.means), first_column), is_row ? nullptr : &part.below[first_column],
-      is_row ? nullptr : &part.above[first_column], part.rows);
+  const auto [means, below, above] = part_of(part, first_column);
+  add(means, below, above, part.rows);
 }
 
 Bucket merged(std::span<const Bucket* const> buckets) {

@@ -41,13 +41,6 @@ MILLWATCH_WIDEST void widen(const std::byte* bytes, bool doubles, std::span<doub
   doubles ? widen_as<double>(bytes, out) : widen_as<float>(bytes, out);
 }
 
-/// Tags mostly keep their order for long stretches, which are then copied as they lie.
-MILLWATCH_WIDEST bool is_unbroken(std::span<const int> columns) {
-  int breaks = 0;
-  for (int j = 0; j < std::ssize(columns); ++j) breaks |= columns[j] ^ (columns[0] + j);
-  return breaks == 0 && columns[0] >= 0;
-}
-
 template <class Value>
 void pick(const std::byte* row, std::size_t row_bytes, std::span<const int> columns, std::span<double> out) {
   // A processor foresees no reads that jump from row to row, so each asks for the same place some rows on.
@@ -68,6 +61,12 @@ void pick(const std::byte* row, std::size_t row_bytes, std::span<const int> colu
 }
 
 }  // namespace
+
+MILLWATCH_WIDEST bool is_unbroken(std::span<const int> columns) {
+  int breaks = 0;
+  for (int j = 0; j < std::ssize(columns); ++j) breaks |= columns[j] ^ (columns[0] + j);
+  return breaks == 0 && columns[0] >= 0;
+}
 
 Readings::Readings(const Message& message) : header_(message.header), frame_(message.frame) {
   require(header_.has_dense() || header_.has_sparse(), Reason::kMalformed,

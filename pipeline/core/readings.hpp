@@ -62,4 +62,8 @@ class Readings {
   bool wide_values_ = false;
 };
 
+/// Whether these, of which there must be one, follow each other. Tags mostly keep their order for long stretches, which
+/// can then be copied as they lie.
+bool is_unbroken(std::span<const int> columns);
+
 }  // namespace millwatch

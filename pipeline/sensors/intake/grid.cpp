@@ -4,23 +4,18 @@
 #include <cmath>
 #include <limits>
 
+#include "pipeline/core/readings.hpp"
+
 namespace millwatch::sensors {
 namespace {
 
 /// The slots that must agree on a jump.
 constexpr std::size_t kWitnesses = 16;
 
-/// Whether they are 0, 1, 2 and so on, as in most dense messages.
-bool are_first(std::span<const int> columns) {
-  int breaks = 0;
-  for (int j = 0; j < std::ssize(columns); ++j) breaks |= columns[j] ^ j;
-  return breaks == 0;
-}
-
 }  // namespace
 
 void Grid::Slot::write(TimePoint time, std::span<const int> columns, std::span<const double> readings) {
-  if (rows == 0 && are_first(columns)) {
+  if (rows == 0 && columns[0] == 0 && is_unbroken(columns)) {
     values.assign(readings.begin(), readings.end());
     first_time = time;
     rows = 1;
