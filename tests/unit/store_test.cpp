@@ -38,6 +38,8 @@ class Store : public testing::Test {
     }
     store->commit({.events = events, .latest = latest, .state = std::move(state), .limits = limits});
   }
+  /// It leaves the inputs with the kernel, and the database alone.
+  void commit_lightly() { store->commit({.events = {}, .latest = latest, .durable = false}); }
   /// Closing writes nothing, so this is what a kill leaves.
   void reopen() {
     store.reset();
@@ -64,6 +66,7 @@ TEST_F(Store, AWriteThatACrashCutShortIsDroppedButAnAcknowledgedOneIsMissed) {
   const auto journal = folder.path() / "journal";
   const std::size_t committed = std::filesystem::file_size(journal);
   append("second");
+  commit_lightly();
   const std::string whole = read_file(journal);
   for (std::size_t size = 0; size <= whole.size(); ++size) {
     folder.write("journal", whole.substr(0, size));
@@ -75,6 +78,37 @@ TEST_F(Store, AWriteThatACrashCutShortIsDroppedButAnAcknowledgedOneIsMissed) {
     EXPECT_EQ(frames().size(), size == whole.size() ? 2 : 1);
     EXPECT_EQ(store->senders().at(0).sequence(), frames().size());
   }
+}
+
+TEST_F(Store, InputsOfAnySizeKeepTheirOrderThroughCommitsAndRewinds) {
+  std::mt19937 random(1);
+  std::vector<std::string> sent;
+  std::size_t committed = 0;
+  for (int i = 0; i < 400; ++i) {
+    append(sent.emplace_back(random_bytes(random() % (random() % 8 == 0 ? 150'000 : 20'000), i)));
+    if (random() % 6 != 0) continue;
+    const auto choice = random() % 3;
+    choice == 0 ? store->rewind() : choice == 1 ? commit() : commit_lightly();
+    sent.resize(committed = choice == 0 ? committed : sent.size());
+    ASSERT_TRUE(frames() == sent) << i;
+  }
+  commit_lightly();
+  reopen();
+  EXPECT_TRUE(frames() == sent);
+}
+
+TEST_F(Store, AnInputThatCannotBeWrittenTakesNoEarlierOneWithIt) {
+  const auto journal = folder.path() / "journal";
+  create_directory(journal);
+  append("small");
+  EXPECT_THROW(append(random_bytes(100'000, 1)), store::StorageError);
+  EXPECT_THROW(commit(), store::StorageError);
+  EXPECT_EQ(store->database().head().position(), 0);
+  remove(journal);
+  append("later");
+  commit();
+  reopen();
+  EXPECT_THAT(frames(), ElementsAre("small", "later"));
 }
 
 TEST_F(Store, RewindingForgetsWhatWasNotCommitted) {
@@ -154,6 +188,7 @@ TEST_F(Store, ADatabaseThatIsMissingOrOlderThanItsJournalIsReported) {
   append("second");
   commit(0, "two");
   append("third");
+  commit_lightly();
   store.reset();
   folder.write("state.db", old);
   EXPECT_THAT([&] { reopen(); }, testing::ThrowsMessage<store::Damaged>(HasSubstr("older than the journal")));
