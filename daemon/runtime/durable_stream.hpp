@@ -35,8 +35,8 @@ class DurableStream {
 
   /// `following` is as in a Message. Throws Refused.
   void push(const v1::stored::Input& message, std::span<const std::byte> frame, std::span<const Message> following);
-  /// Whether the next commit would publish anything, and more than routine events.
-  bool has_events() const { return !events_.empty(); }
+  /// How many events the next commit would publish, and whether any is more than routine.
+  std::size_t event_count() const { return events_.size(); }
   bool has_news() const { return has_news_; }
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);

@@ -23,6 +23,8 @@ constexpr std::size_t kLookAhead = 64;
 constexpr Duration kNap = 9ms;
 /// A longer one does not wait, or its sender would run out of room.
 constexpr std::size_t kLongestWaitingGroup = 128;
+/// Nor does one with more results, as an alarm would have to wait until they are stored.
+constexpr std::size_t kMostWaitingEvents = 100;
 /// Storage must work for this long before its alarm clears, or a disk that is all but full would make it chatter.
 constexpr auto kStorageProof = 3s;
 
@@ -236,15 +238,18 @@ bool StreamWorker::extend(Group& group) {
     lock.lock();
     if (!orders_.empty()) return false;
   }
-  return !stream_.has_news() && group.outcomes.size() < kLongestWaitingGroup && group.bytes < capacity_ / 8;
+  return !stream_.has_news() && stream_.event_count() < kMostWaitingEvents &&
+         group.outcomes.size() < kLongestWaitingGroup && group.bytes < capacity_ / 8;
 }
 
 /// It gives up as soon as the messages stop coming at their pace, since the sender may then be waiting.
 void StreamWorker::await_turn(Group& group, Duration pace) {
+  std::size_t events = 0;
   for (const Duration turn = store::DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
     const Duration start = uptime();
-    if (!stream_.has_events()) std::this_thread::sleep_for(std::min(kNap, turn - start));
+    if (std::exchange(events, stream_.event_count()) == stream_.event_count())
+      std::this_thread::sleep_for(std::min(kNap, turn - start));
     std::unique_lock lock(mutex_);
     arrived_.wait_for(lock, std::min(turn, start + std::max(kNap, 2 * pace)) - uptime(),
                       [&] { return queue_.size() > before || !orders_.empty(); });

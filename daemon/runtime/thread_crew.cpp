@@ -4,8 +4,11 @@
 #include <atomic>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
+#include <future>
 #include <latch>
 #include <thread>
+
+#include "daemon/runtime/thread_name.hpp"
 
 namespace millwatch {
 namespace {
@@ -80,7 +83,11 @@ class ThreadCrew final : public Crew {
 std::unique_ptr<Crew> thread_crew(std::size_t helpers) { return std::make_unique<ThreadCrew>(helpers); }
 
 const Crew& shared_crew() {
-  static const auto crew = thread_crew(std::min(std::thread::hardware_concurrency() * 3 / 4, kMostHelpers));
+  const auto make = [] {
+    name_thread("crew");  // or the helpers would bear the name of the stream that came first
+    return thread_crew(std::min(std::thread::hardware_concurrency() * 3 / 4, kMostHelpers));
+  };
+  static const auto crew = std::async(std::launch::async, make).get();
   return *crew;
 }
 
