@@ -122,9 +122,13 @@ void play_separator(const DemoOptions& options, Stage& stage) {
 
 void export_separator(const DemoOptions& options) {
   auto [plant, fault_start, story] = scenario_of(options);
-  demo::export_until(plant, Plant::kStart + options.days * kDay, options.export_file);
-  print_line(fmt::format("Wrote {} to {}. From {}, {}.", count_of(options.days, "day"), options.export_file,
-                         format_time(fault_start), story));
+  const TimePoint end = Plant::kStart + options.days * kDay;
+  demo::export_until(plant, end, options.export_file);
+  const std::string outcome = options.fault == "none" ? "Nothing goes wrong in it"
+                              : end <= fault_start
+                                  ? fmt::format("It ends before the fault, which comes at {}", format_time(fault_start))
+                                  : fmt::format("From {}, {}", format_time(fault_start), story);
+  print_line(fmt::format("Wrote {} to {}. {}.", count_of(options.days, "day"), options.export_file, outcome));
 }
 
 }  // namespace millwatch::cli

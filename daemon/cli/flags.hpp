@@ -20,8 +20,15 @@ inline void add_with_variable(CLI::App& command, const char* flag, const char* v
   command.add_option(flag, value, help + "; or set " + variable)->capture_default_str();
 }
 
+/// `--days 30` would otherwise write a file of that name.
+inline std::string refuse_a_count(const std::string& file) {
+  return file.find_first_not_of("0123456789") == std::string::npos ? "it takes a file to write, such as out.csv" : "";
+}
+
 inline void add_hours(CLI::App& command, MeterOutputs& outputs) {
-  command.add_option("--hours", outputs.hours, "Write each meter's hours to this CSV file")->type_name("FILE");
+  command.add_option("--hours", outputs.hours, "Write each meter's hours to this CSV file")
+      ->type_name("FILE")
+      ->check(refuse_a_count);
 }
 
 inline void add_keys(CLI::App& command, Remote& remote) {

@@ -71,7 +71,8 @@ void add_analyze(CLI::App& app) {
       ->type_name("FOLDER");
   add_hours(command, options.meters);
   command.add_option("--days", options.meters.days, "The same for each day's use and what was expected")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->check(refuse_a_count);
   command.add_option("--report", options.report, "Write the console's views of the result to one file")
       ->type_name("FILE.html");
   command.add_flag("--json", options.json, "Print every event as a line of JSON");

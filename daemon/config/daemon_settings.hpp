@@ -38,10 +38,11 @@ inline constexpr Setting kMaxMessage{.key = "max_message",
                                      .least = "64KiB",
                                      .most = "1GiB",
                                      .help = "Larger messages are refused."};
-inline constexpr Setting kAlertmanager{.key = "alertmanager",
-                                       .type = Setting::kList,
-                                       .takes = "a URL or a list of them, as in http://127.0.0.1:9093",
-                                       .help = "Where to push active alarms. List every member of a cluster."};
+inline constexpr Setting kAlertmanager{
+    .key = "alertmanager",
+    .type = Setting::kList,
+    .takes = "a URL or a list of them, as in http://127.0.0.1:9093",
+    .help = "Where to push active alarms. If there are several Alertmanagers, list each."};
 inline constexpr Setting kAlertmanagerRepeat{
     .key = "alertmanager_repeat",
     .type = Setting::kDuration,
@@ -87,10 +88,11 @@ inline constexpr Setting kStreams{
 
 inline constexpr Setting kKind{
     .key = "kind", .help = "What the stream carries: `sensors`, `images`, `acoustic` or `meters`. Required."};
-inline constexpr Setting kBaselineFile{
-    .key = "baseline_file",
-    .type = Setting::kPath,
-    .help = "Learn from all of this healthy file or folder, in place of `baseline`, if the stream has no model yet."};
+inline constexpr Setting kBaselineFile{.key = "baseline_file",
+                                       .type = Setting::kPath,
+                                       .help =
+                                           "For sensors and images: learn from all of this healthy file or folder, in "
+                                           "place of `baseline`, if the stream has no model yet."};
 inline constexpr Setting kQueue{.key = "queue",
                                 .type = Setting::kBytes,
                                 .fallback = "64MiB",

@@ -24,7 +24,8 @@ std::string settings_reference() {
   std::string text = table("The daemon", daemon_schema()) + table("A cluster", cluster_schema()) +
                      table("Every stream", common_stream_schema()) + table("MQTT and line protocol", feed_schema()) +
                      table("Every stream's alarms", Stream::alarm_schema());
-  for (const StreamKind& kind : stream_kinds()) text += table(fmt::format("Streams of {}", kind.name), kind.schema());
+  for (const StreamKind& kind : stream_kinds())
+    text += table(fmt::format("Streams of kind {}", kind.name), kind.schema());
   return text + table("Reading tables", file_schema()) + table("Reading meters' tables", meter_file_schema()) +
          table("Reading recordings", recording_schema());
 }

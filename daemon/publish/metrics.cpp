@@ -61,7 +61,7 @@ void add_stream(Families& out, const StreamStatus& status, TimePoint now) {
             {stream[0], {"reason", std::string(name(reason))}}, status.rows.dropped_for(reason));
   }
   out.add("rows_waiting", "Rows after a jump in time that is not confirmed yet.", stream, status.rows.waiting());
-  out.add("unknown_values_total", "Values in columns that the baseline did not have.", stream,
+  out.add("unknown_tag_values_total", "Values in columns that the baseline did not have.", stream,
           status.rows.unknown_values);
   out.add("queue_messages", "Messages that wait or are being processed.", stream, status.queue_messages);
   out.add("queue_bytes", "The memory of those messages.", stream, status.queue_bytes);
@@ -144,7 +144,7 @@ std::string render_metrics(const Snapshot& snapshot) {
     out.add("feed_problems_total", "What was wrong with MQTT and line protocol, by reason.",
             {{"stream", stream}, {"feed", std::string(feed)}, {"reason", std::string(reason)}}, count);
   }
-  out.add("reload_failed", "1 if the last reload was refused.", {}, snapshot.reload_failed);
+  out.add("reload_refused", "1 if the last reload was refused.", {}, snapshot.reload_refused);
   for (const auto& [url, trouble] : snapshot.alertmanagers) {
     out.add("alertmanager_up", "1 unless the last push failed.", {{"url", url}}, trouble.empty());
   }

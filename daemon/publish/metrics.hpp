@@ -18,7 +18,7 @@ struct Snapshot {
   TimePoint time;
   /// By URL: why the last push failed, or "".
   std::map<std::string, std::string> alertmanagers;
-  bool reload_failed = false;
+  bool reload_refused = false;
   FeedCounts feed_problems;
   std::vector<std::string> feed_troubles;
 };

@@ -237,7 +237,7 @@ v1::ControlReply Daemon::reload(const v1::ReloadRequest& request) {
     spdlog::error("{}", reply.error());
   }
   const std::lock_guard lock(mutex_);
-  reload_failed_ = reply.has_error();
+  reload_refused_ = reply.has_error();
   return reply;
 }
 
@@ -331,7 +331,7 @@ Snapshot Daemon::vitals() const {
   const std::lock_guard lock(mutex_);
   for (const auto& worker : workers_) snapshot.streams.push_back(worker->status());
   for (const auto& pusher : pushers_) snapshot.alertmanagers[pusher->url()] = pusher->trouble();
-  snapshot.reload_failed = reload_failed_;
+  snapshot.reload_refused = reload_refused_;
   return snapshot;
 }
 

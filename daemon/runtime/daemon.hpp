@@ -81,7 +81,7 @@ class Daemon final : private web::Plant {
   mutable std::mutex mutex_;
   Workers workers_;
   Pushers pushers_;
-  bool reload_failed_ = false;
+  bool reload_refused_ = false;
 
   /// Asked for on the control socket, which must go on answering meanwhile.
   std::future<void> reloading_;

@@ -54,7 +54,7 @@ v1::Overview overview_of(const Snapshot& vitals, const AlarmList& alarms, const 
     if (!why.empty()) overview.add_troubles(as_utf8(fmt::format("Alarms are not reaching {}: {}", url, why)));
   }
   for (const std::string& trouble : vitals.feed_troubles) overview.add_troubles(as_utf8(trouble));
-  if (vitals.reload_failed) overview.add_troubles("The last reload was refused, so the earlier settings still hold");
+  if (vitals.reload_refused) overview.add_troubles("The last reload was refused, so the earlier settings still hold");
 
   for (const StreamStatus& stream : vitals.streams) {
     const AlarmList::Tally tally =

@@ -239,7 +239,7 @@ tests:
       - expr: *firing
         eval_time: 35m
         exp_samples:
-          - {labels: '{alertname="MillwatchMessagesLost",stream="mill"}', value: 1}
+          - {labels: '{alertname="MillwatchMessagesMissed",stream="mill"}', value: 1}
 
   - name: a few late rows and unwatched tags are quiet, and a wrong clock is not
     interval: 1m
@@ -261,7 +261,7 @@ tests:
     interval: 1m
     input_series:
       - {series: 'up{job="millwatch",instance="a"}', values: 1x60}
-      - {series: 'millwatch_reload_failed{job="millwatch",instance="a"}', values: 1x5 0x4 1x50}
+      - {series: 'millwatch_reload_refused{job="millwatch",instance="a"}', values: 1x5 0x4 1x50}
     promql_expr_test:
       - {expr: *firing, eval_time: 5m, exp_samples: []}
       - expr: *firing

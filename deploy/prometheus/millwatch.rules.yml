@@ -125,7 +125,7 @@ groups:
           summary: "The {{ $labels.feed }} feed keeps losing data: {{ $labels.reason }}"
           guidance: The daemon's log says what would work.
 
-      - alert: MillwatchMessagesLost
+      - alert: MillwatchMessagesMissed
         expr: increase(millwatch_messages_missed_total[15m]) > 0
         for: 30m
         labels: {priority: medium, incident: "millwatch/{{ $labels.instance }}"}
@@ -146,7 +146,7 @@ groups:
           guidance: Check the senders' clocks, or raise `lateness`.
 
       - alert: MillwatchReloadRefused
-        expr: millwatch_reload_failed == 1
+        expr: millwatch_reload_refused == 1
         for: 15m
         labels: {priority: medium, incident: "millwatch/{{ $labels.instance }}"}
         annotations:

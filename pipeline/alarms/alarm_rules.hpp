@@ -27,13 +27,14 @@ inline constexpr Setting kOffDelay{.key = "off_delay",
                                    .derived = "none",
                                    .takes = kOnDelay.takes,
                                    .help = "How long a finding must be gone before its alarm clears."};
-inline constexpr Setting kIncidentWindow{
-    .key = "incident_window",
-    .type = Setting::kDuration,
-    .fallback = "10m",
-    .least = "0s",
-    .most = "7d",
-    .help = "Alarms of one kind that are raised within this time are one incident."};
+inline constexpr Setting kIncidentWindow{.key = "incident_window",
+                                         .type = Setting::kDuration,
+                                         .fallback = "10m",
+                                         .least = "0s",
+                                         .most = "7d",
+                                         .help =
+                                             "Alarms of one kind that are raised within this time are one incident. "
+                                             "Unless it is set, meters that fail together have 2h."};
 inline constexpr Setting kMaxShelve{.key = "max_shelve",
                                     .type = Setting::kDuration,
                                     .fallback = "30d",

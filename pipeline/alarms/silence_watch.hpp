@@ -7,7 +7,8 @@ namespace millwatch {
 inline constexpr Setting kSilentAfter{
     .key = "silent_after",
     .type = Setting::kDuration,
-    .derived = "10 x interval, and at least 1m",
+    .derived =
+        "10 x interval, and at least 1m; acoustic: 1m, or 1h with `records`; meters: `lateness`, and at least 2h",
     .least = "0s",
     .most = "366d",
     .help = "Raise `STREAM_SILENT` after this long, by the clock, without usable data. 0s turns it off."};

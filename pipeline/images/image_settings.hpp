@@ -61,7 +61,7 @@ inline constexpr Setting kAlpha{.key = "alpha",
                                 .fallback = "2.5",
                                 .least = "0.1",
                                 .most = "100",
-                                .help = "See `threshold`."};
+                                .help = "A `threshold` from `background` is so many times the spread of its score."};
 inline constexpr Setting kParticles{
     .key = "particles",
     .type = Setting::kChoice,

@@ -53,6 +53,17 @@ TEST_F(Analyze, TellsOfARealPlantOnOneScreen) {
   EXPECT_LE(std::ranges::count(result.out, '\n'), 40);
 }
 
+TEST_F(Analyze, AnExportNamesOnlyAFaultThatIsInIt) {
+  const auto says = [&](const std::string& fault, const std::string& days) {
+    return millwatch({"demo", "--tags", "8", "--fault", fault, "--days", days, "--export",
+                      folder.path() / (fault + days + ".csv")})
+        .out;
+  };
+  EXPECT_THAT(says("none", "20"), HasSubstr("Nothing goes wrong in it."));
+  EXPECT_THAT(says("step", "10"), HasSubstr("It ends before the fault"));
+  EXPECT_THAT(says("step", "20"), HasSubstr("From 2025-03-19"));
+}
+
 TEST_F(Analyze, KeepsAWidePlantWithManyAlarmsToOneScreen) {
   const auto file = folder.path() / "rough.csv";
   millwatch({"demo", "--rough", "--days", "90", "--export", file});

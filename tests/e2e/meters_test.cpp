@@ -87,6 +87,8 @@ TEST(Meters, AnalyzeEndsWithTheRankingAndSaysWhatItAssumed) {
   EXPECT_THAT(millwatch({"analyze", "meters", file, "--set", "temperature=outside"}).err,
               HasSubstr("in none of the files"));
   EXPECT_THAT(millwatch({"analyze", "meters", file, "--hours", file}).err, HasSubstr("among the files that are read"));
+  for (const char* flag : {"--hours", "--days"})
+    EXPECT_THAT(millwatch({"analyze", "meters", file, flag, "30"}).err, HasSubstr("takes a file to write"));
   EXPECT_THAT(millwatch({"analyze", "sensors", file, "--export", "out"}).err, HasSubstr("are for meters"));
   EXPECT_GT(file_size(file), 100'000);
 }

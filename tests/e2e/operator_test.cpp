@@ -200,13 +200,13 @@ TEST_F(Reload, ABadFileChangesNothing) {
     daemon.rewrite(yaml);
     EXPECT_THAT(told(daemon, {"reload"}, 2), AllOf(HasSubstr("nothing has changed"), HasSubstr(words)));
   }
-  EXPECT_EQ(daemon.metric("reload_failed"), 1);
+  EXPECT_EQ(daemon.metric("reload_refused"), 1);
   feed(daemon.ingest(), history.rows);
   EXPECT_EQ(daemon.alarms().at(id).priority(), Alarm::HIGH);
 
   daemon.rewrite(good);
   told(daemon, {"reload"});
-  EXPECT_EQ(daemon.metric("reload_failed"), 0);
+  EXPECT_EQ(daemon.metric("reload_refused"), 0);
   EXPECT_EQ(daemon.alarms().at(id).priority(), Alarm::LOW);
 }
 

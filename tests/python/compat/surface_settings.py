@@ -28,7 +28,7 @@ class Setting(NamedTuple):
     @property
     def kind(self) -> str | None:
         """Of the streams that it is particular to."""
-        return found[1] if (found := re.fullmatch(r"Streams of (\w+)", self.section)) else None
+        return found[1] if (found := re.fullmatch(r"Streams of kind (\w+)", self.section)) else None
 
 
 def list_settings() -> list[Setting]:
