@@ -210,10 +210,8 @@ void StreamWorker::open(const std::stop_token& stop) {
 
 void StreamWorker::process_group() {
   Group group{uptime()};
-  // Messages that come together show a sender that does not wait for each answer.
-  const bool may_wait = extend(group);
-  if (const auto pace = group.pace ? group.pace : last_pace_; may_wait && pace) await_turn(group, *pace);
-  last_pace_ = group.pace;
+  if (extend(group)) await_turn(group);
+  pace_.end_group();
   commit_and_answer([&] { settle(std::move(group.outcomes)); });
 }
 
@@ -230,8 +228,7 @@ bool StreamWorker::extend(Group& group) {
       group.messages.push_back({later.input.message(), later.delivery.raw()});
     }
     const Queued& item = queue_[next];
-    if (next > 0)
-      group.pace = Duration{item.input.uptime_ns() - queue_.front().input.uptime_ns()} / std::ssize(group.outcomes);
+    pace_.note_arrival(Duration{item.input.uptime_ns()});
     lock.unlock();
     group.outcomes.push_back(process(item, std::span(group.messages).subspan(next + 1)));
     group.bytes += item.delivery.bytes;
@@ -242,18 +239,21 @@ bool StreamWorker::extend(Group& group) {
          group.outcomes.size() < kLongestWaitingGroup && group.bytes < capacity_ / 8;
 }
 
-/// It gives up as soon as the messages stop coming at their pace, since the sender may then be waiting.
-void StreamWorker::await_turn(Group& group, Duration pace) {
+void StreamWorker::await_turn(Group& group) {
+  const std::optional<Duration> patience = pace_.patience();
+  if (!patience) return;
   std::size_t events = 0;
   for (const Duration turn = store::DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();
     const Duration start = uptime();
-    if (std::exchange(events, stream_.event_count()) == stream_.event_count())
-      std::this_thread::sleep_for(std::min(kNap, turn - start));
+    const bool brought_results = std::exchange(events, stream_.event_count()) < stream_.event_count();
+    if (!brought_results) std::this_thread::sleep_for(std::min(kNap, turn - start));
+    const Duration due = start + std::max(kNap, *patience);
     std::unique_lock lock(mutex_);
-    arrived_.wait_for(lock, std::min(turn, start + std::max(kNap, 2 * pace)) - uptime(),
-                      [&] { return queue_.size() > before || !orders_.empty(); });
+    const bool woken = arrived_.wait_for(lock, std::min(turn, due) - uptime(),
+                                         [&] { return queue_.size() > before || !orders_.empty(); });
     lock.unlock();
+    if (!woken && due <= turn) pace_.note_silence();
     group.start += uptime() - start;  // that was no work
     if (!extend(group) || group.outcomes.size() == before) return;
   }

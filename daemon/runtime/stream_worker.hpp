@@ -13,6 +13,7 @@
 #include "daemon/runtime/durable_stream.hpp"
 #include "daemon/runtime/looks.hpp"
 #include "daemon/runtime/rate_meter.hpp"
+#include "daemon/runtime/sender_pace.hpp"
 #include "daemon/runtime/stream_status.hpp"
 #include "daemon/selection/schedule.hpp"
 
@@ -37,7 +38,7 @@ struct Delivery {
 };
 
 /// One live stream: a byte-bounded queue, and a thread that works it off in groups, with one commit for each. So a
-/// stream that is flooded, fitting or broken delays no other. Every method may be called from any thread.
+/// stream that is flooded, fitting or broken holds up no other. Every method may be called from any thread.
 class StreamWorker {
  public:
   struct Backends {
@@ -94,8 +95,6 @@ class StreamWorker {
     Duration start;
     std::vector<Outcome> outcomes;
     std::size_t bytes = 0;
-    /// The mean time from one's arrival to the next, if there are several.
-    std::optional<Duration> pace;
     /// Those, and some that wait behind them.
     std::vector<Message> messages;
   };
@@ -111,7 +110,7 @@ class StreamWorker {
   void tend_checkpoints();
   void process_group();
   bool extend(Group& group);
-  void await_turn(Group& group, Duration pace);
+  void await_turn(Group& group);
   Outcome process(const Queued& item, std::span<const Message> following);
   void settle(std::vector<Outcome> outcomes);
   void leave_gpu(const std::string& why);
@@ -138,7 +137,7 @@ class StreamWorker {
   bool working_ahead_ = true;
   /// A commit has had to wait, and its alarm is not stored yet.
   bool has_stalled_ = false;
-  std::optional<Duration> last_pace_;
+  SenderPace pace_;
   Duration opened_at_{};
   Duration open_cost_{};
   std::promise<void> start_;

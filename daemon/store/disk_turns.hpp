@@ -20,7 +20,7 @@ class DiskTurns {
   /// The one that all streams share, as they do the disk.
   static DiskTurns& shared();
 
-  /// When a commit that nobody waits for has its turn.
+  /// When a commit that is not urgent has its turn.
   Duration for_commit(Duration now);
   /// Empty while more than so many others have one.
   Turn for_checkpoint(double others);

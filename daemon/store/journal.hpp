@@ -29,8 +29,8 @@ class Journal {
   }
   void flush() { newer_.file.flush(); }
   void sync() { newer_.file.sync(); }
-  /// After either of those.
-  void commit() { newer_.committed = newer_.file.end(); }
+  /// Of what has been flushed.
+  void commit() { newer_.committed = newer_.file.written(); }
   void rewind();
 
   bool is_split() const { return older_.has_value(); }

@@ -29,6 +29,7 @@ class RecordFile {
 
   /// Where the next record goes: at first, at the start.
   std::uint64_t end() const { return written_ + gathered_.size(); }
+  std::uint64_t written() const { return written_; }
   /// What lies beyond is given up.
   void end_at(std::uint64_t offset);
   /// Gives that space back now, and not with the next writing.

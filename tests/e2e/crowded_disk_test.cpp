@@ -14,7 +14,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-TEST(CrowdedDisk, ChangesNoEventAndLeavesNoSenderWaiting) {
+TEST(CrowdedDisk, ChangesNoEventHoweverTheSenderIsPaced) {
   const std::jthread crowd([](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(500us)) store::DiskTurns::shared().for_commit(uptime());
   });

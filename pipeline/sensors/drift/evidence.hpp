@@ -11,7 +11,8 @@ enum Measure : Index { kResidual, kLevel, kSpread, kMeasures };
 struct Evidence {
   Evidence() = default;
   explicit Evidence(Index tags) : rows(Row::Zero(tags)), sums(Table::Zero(kMeasures, tags)) {}
-  /// Of one pane's micro-clusters in the state. Spikes are clipped unless they fill a tenth of the hop.
+  /// Of one pane's micro-clusters in the state, for each of which `deviation` has a row. Spikes are clipped unless they
+  /// fill a tenth of the hop.
   Evidence(const FactorModel& model, const Clusters& clusters, const Indices& members, Deviation deviation,
            const Mask& stale, std::int64_t hop);
 
