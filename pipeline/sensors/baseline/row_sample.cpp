@@ -16,7 +16,7 @@ constexpr double kSlowShare = 0.1;
 void replay_scaled(const BaselineRows& rows, const std::vector<ScaledTag>& tags, const SensorConfig& config,
                    const std::function<void(const RowBlock&)>& listener) {
   HeldRow held(tags);
-  Mask stale(tags.size());
+  Mask stale = Mask::Constant(std::ssize(tags), false);
   std::vector<float> memory(kBlockValues / tags.size() * tags.size());
   BlockBuilder block(config, tags.size());
   block.use(memory);
