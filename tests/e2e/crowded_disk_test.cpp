@@ -7,6 +7,7 @@
 #include "daemon/runtime/daemon.hpp"
 #include "daemon/store/disk_turns.hpp"
 #include "tests/support/feeding.hpp"
+#include "tests/support/free_ports.hpp"
 #include "tests/support/program.hpp"
 
 namespace millwatch::test {
@@ -19,10 +20,8 @@ TEST(CrowdedDisk, ChangesNoEventHoweverTheSenderIsPaced) {
     for (; !stop.stop_requested(); std::this_thread::sleep_for(500us)) store::DiskTurns::shared().for_commit(uptime());
   });
   const TempDir folder;
-  const std::string places =
-      "state_dir: state\nlisten: {ingest: 'tcp://127.0.0.1:*', events: 'tcp://127.0.0.1:*', "
-      "control: 'tcp://127.0.0.1:*', http: '127.0.0.1:0'}\n";
-  const Daemon daemon(load_config(folder.write("plant.yaml", mill() + places)), *backend("cpu"));
+  const Daemon daemon(load_config(folder.write("plant.yaml", mill() + "state_dir: state\n" + kFreePorts)),
+                      *backend("cpu"));
   const History history({.tags = 12, .fault = demo::Fault::kStep}, 22);
   Sender sender(daemon.ingest_endpoint(), "mill");
   // In turn it waits for each answer, sends at a camera's pace, and sends in bursts.

@@ -4,6 +4,7 @@
 
 #include "daemon/runtime/daemon.hpp"
 #include "tests/support/feeding.hpp"
+#include "tests/support/free_ports.hpp"
 #include "tests/support/pretend_gpu.hpp"
 #include "tests/support/program.hpp"
 
@@ -15,9 +16,7 @@ using testing::HasSubstr;
 class DeviceFailure : public testing::Test {
  protected:
   Config config(const std::string& yaml) const {
-    return load_config(folder.write("plant.yaml", yaml + "state_dir: state\nlisten: {ingest: 'tcp://127.0.0.1:*', "
-                                                         "events: 'tcp://127.0.0.1:*', control: 'tcp://127.0.0.1:*', "
-                                                         "http: '127.0.0.1:0'}\n"));
+    return load_config(folder.write("plant.yaml", yaml + "state_dir: state\n" + kFreePorts));
   }
   static std::vector<v1::Event> events_of(const Daemon& daemon) {
     return parse_events(

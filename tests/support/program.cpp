@@ -11,12 +11,10 @@
 #include <sstream>
 #include <thread>
 
+#include "tests/support/free_ports.hpp"
+
 namespace millwatch::test {
 namespace {
-
-const std::string kFreePorts =
-    "listen: {ingest: 'tcp://127.0.0.1:*', events: 'tcp://127.0.0.1:*', control: 'tcp://127.0.0.1:*', "
-    "http: '127.0.0.1:0'}\n";
 
 /// Read at the start: in a chroot, the link leads nowhere once a test has a mount namespace of its own.
 const std::string kProgram = std::filesystem::read_symlink("/proc/self/exe").replace_filename("millwatch");
