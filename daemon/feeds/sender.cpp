@@ -29,15 +29,15 @@ Sender::Sender(std::string endpoint, std::string stream, Options options)
       stream_(std::move(stream)),
       options_(std::move(options)),
       run_(new_run_id()),
-      context_(options_.context ? options_.context : std::make_shared<zmq::context_t>()),
       heard_at_(uptime()) {
+  if (!options_.context) options_.context = std::make_shared<zmq::context_t>();
   connect_to(first_endpoint_);
   probe();
   while (probing_) await_reply();
 }
 
 void Sender::connect_to(const std::string& endpoint) {
-  socket_ = open_socket(*context_, zmq::socket_type::dealer);
+  socket_ = open_socket(*options_.context, zmq::socket_type::dealer);
   socket_.set(zmq::sockopt::sndhwm, 0);  // the credit is the limit
   options_.keys.apply(socket_);
   connect(socket_, endpoint_ = endpoint);

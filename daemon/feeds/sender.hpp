@@ -65,7 +65,6 @@ class Sender {
   std::string stream_;
   Options options_;
   std::uint64_t run_;
-  std::shared_ptr<zmq::context_t> context_;
   zmq::socket_t socket_;
   v1::StreamInfo info_;
   std::uint64_t daemon_run_ = 0;
