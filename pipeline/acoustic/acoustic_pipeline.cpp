@@ -71,8 +71,8 @@ class AcousticPipeline final : public Pipeline {
   std::string shortfall() const override { return rows_.processed == 0 ? "there are no samples" : ""; }
   Duration patience() const override { return config_.records ? Duration{1h} : 1min; }
 
-  std::string save() override { return save_with(timeline_.spectra()); }
-  std::string save_briefly() override { return save_with({}); }
+  void save(Packer& packer) override { save_with(packer, timeline_.spectra()); }
+  void save_briefly(Packer& packer) override { save_with(packer, {}); }
 
   void restore(const std::string& state) override {
     std::string intake;
@@ -81,8 +81,8 @@ class AcousticPipeline final : public Pipeline {
   }
 
  private:
-  std::string save_with(const Spectra& spectra) {
-    return pack(kFormat, admission_, intake_->save(), timeline_, waveform_, spectra);
+  void save_with(Packer& packer, const Spectra& spectra) {
+    packer.add(kFormat, admission_, intake_->save(), timeline_, waveform_, spectra);
   }
 
   AcousticConfig config_;

@@ -22,6 +22,8 @@ class View;
 class ViewRequest;
 }  // namespace v1
 
+class Packer;
+
 /// Where a stream's stages put what they find.
 struct Results {
   explicit Results(std::string stream) : events(std::move(stream)) {}
@@ -152,9 +154,9 @@ class Pipeline {
   virtual Duration patience() const = 0;
 
   /// Versioned, and the same on both back ends.
-  virtual std::string save() = 0;
+  virtual void save(Packer& packer) = 0;
   /// The same without what is large and raises no alarm, for a stream that a crash may cost some data anyway.
-  virtual std::string save_briefly() { return save(); }
+  virtual void save_briefly(Packer& packer) { save(packer); }
   virtual void restore(const std::string& state) = 0;
 };
 

@@ -159,10 +159,12 @@ std::vector<v1::Event> Stream::take_events() {
 
 std::string Stream::save(bool briefly) {
   draw_excerpt();
-  // As if it were packed last, but in its own memory: it is nearly all, and fresh pages are slow to come by.
-  std::string state = briefly ? pipeline_->save_briefly() : pipeline_->save();
-  state.insert(0, pack(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
-                       desk_.latest(), digest_, excerpts_, cereal::size_type{state.size()}));
+  Packer packer(2 * saved_bytes_);
+  packer.add(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
+             desk_.latest(), digest_, excerpts_,
+             packer.inner([&] { briefly ? pipeline_->save_briefly(packer) : pipeline_->save(packer); }));
+  std::string state = packer.take();
+  saved_bytes_ = state.size();
   return state;
 }
 

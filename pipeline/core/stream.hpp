@@ -82,6 +82,7 @@ class Stream {
   /// The last excerpt is drawn only when it is needed, so that it holds up no event.
   std::optional<std::pair<v1::Event, Sketch>> undrawn_;
   std::uint64_t clock_steps_ = 0;
+  std::size_t saved_bytes_ = 0;
 };
 
 /// It raises or changes one, and so has evidence of its own.

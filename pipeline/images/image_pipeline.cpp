@@ -114,9 +114,9 @@ class ImagePipeline final : public Pipeline {
   std::string shortfall() const override { return results_.rows.processed == 0 ? "there is no frame" : ""; }
   Duration patience() const override { return std::max<Duration>(10 * config_.interval, std::chrono::minutes{1}); }
 
-  std::string save() override {
-    return pack(kFormat, live_, camera_, window_, lesson_, new_light_, relearner_, model_, earlier_,
-                given_ ? pack(kFormat, *given_) : "");
+  void save(Packer& packer) override {
+    packer.add(kFormat, live_, camera_, window_, lesson_, new_light_, relearner_, model_, earlier_,
+               given_ ? pack(kFormat, *given_) : "");
   }
 
   void restore(const std::string& state) override {

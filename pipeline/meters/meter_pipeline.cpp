@@ -127,9 +127,9 @@ class MeterPipeline final : public Pipeline {
   std::string shortfall() const override { return reach().has_data() ? "" : "there is no reading of any meter"; }
   Duration patience() const override { return std::chrono::seconds{std::max(config_.lateness, 2 * kHour)}; }
 
-  std::string save() override {
+  void save(Packer& packer) override {
     store_.save_changes();
-    return pack(kFormat, ledger_, store_, intake_, judge_, now_, arrival_, steps_, moved_at_);
+    packer.add(kFormat, ledger_, store_, intake_, judge_, now_, arrival_, steps_, moved_at_);
   }
 
   void restore(const std::string& state) override {

@@ -167,17 +167,13 @@ class SensorPipeline final : public Pipeline {
 
   Duration patience() const override { return std::max<Duration>(10 * config_.interval, std::chrono::minutes{1}); }
 
-  std::string save() override {
-    Packer packer(2 * saved_bytes_);
+  void save(Packer& packer) override {
     const auto monitor = packer.inner([&] {
       if (monitor_) monitor_->save(packer);
     });
     packer.add(kFormat, tags_, live_, learning_, lesson_, relearner_, history_, live_start_, live_span_,
                pack_lesson(given_), pack_lesson(calibration_), calibration_file_, calibration_sum_, selection_, inputs_,
                monitor);
-    std::string state = packer.take();
-    saved_bytes_ = state.size();
-    return state;
   }
 
   void restore(const std::string& state) override {
@@ -391,7 +387,6 @@ class SensorPipeline final : public Pipeline {
   /// The slots that a monitor has had.
   std::optional<std::int64_t> live_start_;
   std::int64_t live_span_ = 0;
-  std::size_t saved_bytes_ = 0;
 };
 
 Schema schema() {
