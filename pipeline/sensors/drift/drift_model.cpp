@@ -1,7 +1,6 @@
 #include "pipeline/sensors/drift/drift_model.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "pipeline/sensors/drift/baseline_creep.hpp"
 
@@ -118,10 +117,8 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
   for (const auto& [state, pane, fold, members] : cells) {
     Indices inside;
     for (const Index i : members) (distance[i] <= gates[state] ? inside : outside).push_back(i);
-    Indices all(inside.size());
-    std::iota(all.begin(), all.end(), 0);
     const FactorModel model = blind[fold].without(training.stale[pane]);
-    Deviation deviation = model.locate(clusters.mean(inside, Eigen::all)).from(state, all);
+    Deviation deviation = model.locate(clusters.mean(inside, Eigen::all)).from(state);
     held_out[state][pane] = Evidence(model, clusters, inside, std::move(deviation), training.stale[pane], config.hop);
   }
   limits = calibrate(held_out, config.panes, drift.false_alarm_rate);

@@ -57,6 +57,13 @@ Index largest(const Eigen::Ref<const Row>& values) {
   return place;
 }
 
+Deviation Positions::from(Index state) const {
+  const auto offsets = [&](Table Deviation::* part) -> Table {
+    return (clusters.*part).rowwise() - (centres.*part).row(state);
+  };
+  return {offsets(&Deviation::level), offsets(&Deviation::residual), offsets(&Deviation::load)};
+}
+
 Deviation Positions::from(Index state, const Indices& which) const {
   const auto offsets = [&](Table Deviation::* part) {
     Table rows(which.size(), (clusters.*part).cols());

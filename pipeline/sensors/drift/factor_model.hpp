@@ -27,6 +27,7 @@ struct Positions {
   Deviation clusters;
   Deviation centres;
 
+  Deviation from(Index state) const;
   /// Of some of the micro-clusters.
   Deviation from(Index state, const Indices& which) const;
 };
