@@ -78,7 +78,12 @@ bool RecordFile::try_trim() {
   return trimmed_;
 }
 
-void RecordFile::append(std::uint64_t number, std::string_view head, std::string_view body, Sync sync) {
+void RecordFile::append(std::uint64_t number, std::string_view head, std::string_view body) {
+  gather(number, head, body, kLater);
+  flush();
+}
+
+void RecordFile::gather(std::uint64_t number, std::string_view head, std::string_view body, Sync sync) {
   const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
   const std::size_t before = gathered_.size();
   try {

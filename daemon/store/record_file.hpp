@@ -34,9 +34,10 @@ class RecordFile {
   void end_at(std::uint64_t offset);
   /// Gives that space back now, and not with the next writing.
   bool try_trim();
-  /// Small records are gathered in memory, as writing each would cost three times as much. If it throws, the earlier
-  /// ones are still there.
-  void append(std::uint64_t number, std::string_view head, std::string_view body, Sync sync = kLater);
+  void append(std::uint64_t number, std::string_view head, std::string_view body);
+  /// The same, but small records wait in memory, as writing each would cost three times as much. If it throws, the
+  /// earlier ones are still there.
+  void gather(std::uint64_t number, std::string_view head, std::string_view body, Sync sync);
   /// Writes those, so that they can be read and outlast the process.
   void flush();
   void sync();

@@ -41,7 +41,6 @@ SpoolId SpoolFolder::open() {
 void SpoolFolder::append(SpoolId id, std::string_view block) {
   Spool& spool = spools_.at(id);
   spool.file.append(blocks(id), {}, block);
-  spool.file.flush();
   spool.offsets.push_back(spool.file.end());
 }
 
