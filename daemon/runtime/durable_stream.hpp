@@ -38,6 +38,8 @@ class DurableStream {
   /// How many events the next commit would publish, and whether any is more than routine.
   std::size_t event_count() const { return events_.size(); }
   bool has_news() const { return has_news_; }
+  /// Whether it would have to wait for the disk.
+  bool needs_disk() const { return config_.settings.flag(kJournal) || !events_.empty(); }
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);
   void tick();
