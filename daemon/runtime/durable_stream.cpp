@@ -118,6 +118,7 @@ void DurableStream::recover() {
   }
   const std::uint64_t committed = database.head().position();
   if (committed == database.checkpoint().position()) resume_desk();
+  BOOST_SCOPE_EXIT_ALL(this) { replay_has_gap_ = false; };
   store_.replay([&](std::uint64_t position, const Input& input, std::span<const std::byte> frame) {
     try {
       apply(input, frame);
@@ -184,8 +185,8 @@ void DurableStream::push(const Input& message, std::span<const std::byte> frame,
   };
   const auto keep = [&] { whole ? store_.append(message, frame) : store_.append(without_data(message)); };
   shared_crew().side_by_side(whole ? frame.size() / sizeof(float) : 0, judge, keep);
-  if (refusal) std::rethrow_exception(refusal);
   collect();
+  if (refusal) std::rethrow_exception(refusal);
 }
 
 std::string DurableStream::operate(const v1::Command& command) {
@@ -222,16 +223,19 @@ std::string DurableStream::apply(const Input& input, std::span<const std::byte> 
   BOOST_SCOPE_EXIT_ALL(this, start) { work_ += uptime() - start; };
   Stream& stream = engine_->stream();
   const Tick time{from_ns(input.wall_ns()), Duration{input.uptime_ns()}};
+  const auto tick = [&] {
+    if (!replay_has_gap_) stream.tick(time);
+  };
   switch (input.body_case()) {
     case Input::kMessage:
       // The time of its arrival, so that a backlog is not taken for silence.
       try {
         stream.push({input.message(), frame, time.wall, following});
       } catch (const Refused&) {
-        stream.tick(time);
+        tick();
         throw;
       }
-      stream.tick(time);
+      tick();
       break;
     case Input::kCommand:
       return stream.operate(input.command(), time.wall);
@@ -246,9 +250,10 @@ std::string DurableStream::apply(const Input& input, std::span<const std::byte> 
       break;
     case Input::kUnstored:
       ++lost_messages_;
+      replay_has_gap_ = true;
       break;
     case Input::BODY_NOT_SET:
-      stream.tick(time);
+      tick();
   }
   return "";
 }

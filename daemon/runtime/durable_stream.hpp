@@ -38,7 +38,7 @@ class DurableStream {
   /// How many events the next commit would publish, and whether any is more than routine.
   std::size_t event_count() const { return events_.size(); }
   bool has_news() const { return has_news_; }
-  /// Whether it would have to wait for the disk.
+  /// False if the next commit has neither data nor events to sync.
   bool needs_disk() const { return config_.settings.flag(kJournal) || !events_.empty(); }
   /// Throws InputError. Commit it either way.
   std::string operate(const v1::Command& command);
@@ -83,6 +83,8 @@ class DurableStream {
   /// The notices to give at each start, by kind.
   std::map<v1::Alarm::Kind, v1::stored::Input> troubles_;
   std::uint64_t lost_messages_ = 0;
+  /// The clock then stands still, or it would take the lost data for a silence or a pause.
+  bool replay_has_gap_ = false;
 
   /// Since the last commit.
   std::vector<v1::Event> events_;

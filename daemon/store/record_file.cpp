@@ -88,8 +88,8 @@ void RecordFile::gather(std::uint64_t number, std::string_view head, std::string
   const std::size_t before = gathered_.size();
   try {
     gathered_.append(reinterpret_cast<const char*>(&label), sizeof label).append(head);
-    if (body.size() < kLargeBytes) gathered_ += std::exchange(body, {});
-    if (gathered_.size() + body.size() >= kLargeBytes) write(body, sync);
+    if (sync == kHeldBack || body.size() < kLargeBytes) gathered_ += std::exchange(body, {});
+    if (sync != kHeldBack && gathered_.size() + body.size() >= kLargeBytes) write(body, sync);
   } catch (...) {
     gathered_.resize(before);
     throw;

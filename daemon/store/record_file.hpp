@@ -18,8 +18,9 @@ struct Record {
 class RecordFile {
  public:
   /// When what is appended will be synced. If soon, each full step of it goes to the disk at once, and appending keeps
-  /// pace with the disk. The sync then has little left to do, and holds up no other.
-  enum Sync { kLater, kSoon };
+  /// pace with the disk. The sync then has little left to do, and holds up no other. What is held back is not even
+  /// written until flush().
+  enum Sync { kHeldBack, kLater, kSoon };
 
   explicit RecordFile(std::filesystem::path path);
 
@@ -34,9 +35,10 @@ class RecordFile {
   void end_at(std::uint64_t offset);
   /// Gives that space back now, and not with the next writing.
   bool try_trim();
+  /// Writes it at once.
   void append(std::uint64_t number, std::string_view head, std::string_view body);
-  /// The same, but small records wait in memory, as writing each would cost three times as much. If it throws, the
-  /// earlier ones are still there.
+  /// Small records wait in memory, as writing each would cost three times as much. If it throws, the earlier ones are
+  /// still there.
   void gather(std::uint64_t number, std::string_view head, std::string_view body, Sync sync);
   /// Writes those, so that they can be read and outlast the process.
   void flush();

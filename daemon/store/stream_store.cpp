@@ -81,8 +81,10 @@ void StreamStore::remember_senders() {
 }
 
 void StreamStore::append(const Input& input, std::span<const std::byte> frame) {
+  holding_back_ |= input.has_unstored();
+  const RecordFile::Sync sync = synced_ ? RecordFile::kSoon : RecordFile::kLater;
   journal_.append(position_ + 1, input.SerializeAsString(), {reinterpret_cast<const char*>(frame.data()), frame.size()},
-                  synced_ ? RecordFile::kSoon : RecordFile::kLater);
+                  holding_back_ ? RecordFile::kHeldBack : sync);
   note(input);
   if (mirror_) mirror_->note(input, frame);
 }
@@ -111,7 +113,7 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   change.head.set_position(position_);
   change.head.set_mirrored(mirrored_position_);
   change.head.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
-  journal_.flush();
+  std::exchange(holding_back_, false) && commit.state ? journal_.rewind() : journal_.flush();
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
   if (commit.state) {
     draft_.reset();
@@ -168,6 +170,7 @@ void StreamStore::rewind() {
   draft_.reset();
   position_ = committed_position_;
   uncommitted_senders_.clear();
+  holding_back_ = false;
   if (mirror_) mirror_->forget();
   journal_.rewind();
   spools_.rewind(spools_of(database_.checkpoint()));

@@ -103,6 +103,9 @@ class StreamStore {
   std::vector<v1::stored::Sender> senders_;
   std::vector<v1::stored::Sender> uncommitted_senders_;
   bool fed_ = false;
+  /// Since a message without its data. Once that is in the file, its sender need not send it again, so it waits for the
+  /// commit. A checkpoint, which may have its alarm, takes its place.
+  bool holding_back_ = false;
   const bool synced_;
   std::unique_ptr<Mirror> mirror_;
   StallListener stall_listener_;

@@ -47,9 +47,11 @@ class Mill {
     auto settled = offer(last);
     all_wait.set_value();
     settled.get();
+    // Only one that was booked by the real uptime can put this turn off.
     return store::DiskTurns::shared().for_commit(1s) > 1s;
   }
   std::size_t alarms() const { return publisher_.alarms().size(); }
+  std::uint64_t results() const { return publisher_.latest().at("trend/mill"); }
 
  private:
   DenseMessage next(std::size_t rows) {
@@ -91,7 +93,9 @@ TEST(CommitTurns, DataAndAFewResultsWait) {
 
 TEST(CommitTurns, AnAlarmDoesNotWaitAndTakesTheResultsBeforeItAlong) {
   Mill mill("faults.trend: rows");
+  const std::uint64_t before = mill.results();
   EXPECT_FALSE(mill.asks_for_turn(20, 50));
+  EXPECT_EQ(mill.results(), before + 22);
   EXPECT_EQ(mill.alarms(), 1);
 }
 

@@ -152,6 +152,29 @@ TEST(Crash, WithoutAJournalTheGapIsCountedAndNoAlarmRepeats) {
   for (const v1::Event& event : events) EXPECT_EQ(event.sequence(), ++numbers[topic_of(event)]);
 }
 
+TEST(Crash, WithoutAJournalKillsLoseNoAlarmThatOneMessageDecides) {
+  constexpr std::size_t kKills = 12;
+  constexpr std::size_t kBaseline = 3000;
+  constexpr std::size_t kBetween = 500;
+  const DenseMessage rows = noise(kKills, kBaseline + kKills * kBetween);
+  LiveDaemon daemon(mill("journal: false, stages: [faults], hop: 6h, window: 12h, baseline: 2d"), LiveDaemon::kFiles);
+  Sender sender(daemon.ingest(), "mill");
+  send_rows(sender, slice(rows, 0, kBaseline));
+  for (std::size_t kill = 0, first = kBaseline; kill < kKills; ++kill, first += kBetween) {
+    sender.drain();
+    DenseMessage faulty = slice(rows, first, first + 20);
+    alter(faulty, fmt::format("T{}", kill), [](TimePoint, double value) { return value + 50; });
+    send_rows(sender, faulty);
+    std::this_thread::sleep_for(kill * 250us);
+    daemon.stop(SIGKILL);
+    daemon.start();
+    send_rows(sender, slice(rows, first + 20, first + kBetween));
+  }
+  sender.finish();
+  const auto is_fault = [](const v1::Event& event) { return event.alarm().kind() == v1::Alarm::FAULT; };
+  EXPECT_EQ(std::ranges::count_if(alarms_in(daemon.events()), is_fault), kKills);
+}
+
 TEST(Crash, ASenderSaysSoIfTheDaemonComesBackWithoutItsState) {
   LiveDaemon daemon(mill(), LiveDaemon::kFiles);
   Sender sender(daemon.ingest(), "mill");
