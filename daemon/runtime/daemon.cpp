@@ -165,7 +165,7 @@ std::string Daemon::take_on(Config config, Access access, const std::string& who
       const auto taken = std::make_shared<std::promise<std::string>>();
       warnings.push_back(taken->get_future());
       worker->reconfigure(stream, who, [taken](const v1::ControlReply& reply) { taken->set_value(reply.done()); });
-      changes.push_back(fmt::format("{} has another {}", stream.name, list_some(keys, 12)));
+      changes.push_back(fmt::format("{} has a new setting for {}", stream.name, list_some(keys, 12)));
     }
     after.push_back(std::move(worker));
   }
@@ -186,7 +186,7 @@ std::string Daemon::take_on(Config config, Access access, const std::string& who
     changes.push_back(name + " is removed, and its folder stays in state_dir");
   }
   if (const auto keys = config.settings.differences(config_.settings); !keys.empty()) {
-    changes.push_back("the daemon has another " + list_some(keys, 12));
+    changes.push_back("the daemon has a new setting for " + list_some(keys, 12));
   }
   config_ = std::move(config);
   std::string outcome = changes.empty() ? "no setting has changed." : fmt::format("{}.", fmt::join(changes, "; "));

@@ -15,6 +15,7 @@ using v1::Alarm;
 Alarm after_verb(Alarm alarm, const v1::Command& command, const AlarmRules& rules, TimePoint now) {
   const auto expect = [&](std::string_view done, std::initializer_list<Alarm::State> states) {
     if (std::ranges::count(states, alarm.state()) > 0) return;
+    if (state_text(alarm) == done) throw InputError(fmt::format("{} is already {}", alarm.id(), done));
     throw InputError(fmt::format("{} is {}, so it cannot be {}", alarm.id(), state_text(alarm), done));
   };
   const Action::Verb verb = command.action().verb();
@@ -25,7 +26,7 @@ Alarm after_verb(Alarm alarm, const v1::Command& command, const AlarmRules& rule
   const auto in_service = {Alarm::UNACKNOWLEDGED, Alarm::ACKNOWLEDGED, Alarm::RETURNED_UNACKNOWLEDGED, Alarm::SHELVED};
   switch (verb) {
     case Action::ACK:
-      expect("acknowledged now", {Alarm::UNACKNOWLEDGED, Alarm::RETURNED_UNACKNOWLEDGED});
+      expect("acknowledged", {Alarm::UNACKNOWLEDGED, Alarm::RETURNED_UNACKNOWLEDGED});
       alarm.set_state(alarm.active() ? Alarm::ACKNOWLEDGED : Alarm::NORMAL);
       break;
     case Action::SHELVE:

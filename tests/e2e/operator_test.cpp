@@ -82,7 +82,7 @@ TEST_F(Operators, TryAStreamInShadowMarkItsAlarmsAndThenLetItSound) {
   EXPECT_THAT(told(daemon, {"alarms", "report", "--last", "2d"}), HasSubstr("No alarms."));
 
   daemon.rewrite(mill());
-  EXPECT_THAT(told(daemon, {"reload"}), HasSubstr("mill has another shadow"));
+  EXPECT_THAT(told(daemon, {"reload"}), HasSubstr("mill has a new setting for shadow"));
   EXPECT_TRUE(eventually([&] { return daemon.metric("alarms_active") == 1; }));
   EXPECT_EQ(daemon.alarms().at(id).state(), Alarm::UNACKNOWLEDGED);
 }
