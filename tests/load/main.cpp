@@ -13,9 +13,11 @@ int main(int argc, char** argv) try {
   Options options;
   CLI::App app("Loads a millwatch daemon through loopback sockets, and reports what it sustains.");
   app.require_subcommand(1, 0);
+  app.option_defaults()->always_capture_default();
   app.add_option("--device", options.device)->check(CLI::IsMember({"auto", "cpu", "gpu"}));
-  app.add_option("--seconds", options.seconds, "Of each measurement")->check(CLI::Range(1, 3600));
-  app.add_option("--scale", options.scale, "Of the whole plant")->check(CLI::Range(0.01, 10.0));
+  app.add_option("--seconds", options.seconds, "Of each measurement")->check(CLI::Range(1.0, 3600.0));
+  app.add_option("--scale", options.scale, "Multiplies the plant's streams, meters and acoustic events")
+      ->check(CLI::Range(0.01, 10.0));
   app.add_flag("--stages", options.stages, "Also print the time in each stage");
   app.add_subcommand("wide", "One stream of 2048 tags, flat out")->callback([&] { run_wide(options); });
   app.add_subcommand("camera", "One camera, flat out")->callback([&] { run_camera(options); });

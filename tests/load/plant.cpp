@@ -6,6 +6,7 @@
 
 #include "daemon/demo/vessel.hpp"
 #include "daemon/runtime/clock.hpp"
+#include "pipeline/core/text.hpp"
 #include "tests/load/sources.hpp"
 #include "tests/load/sync_probe.hpp"
 #include "tests/load/trial.hpp"
@@ -95,7 +96,7 @@ void run_plant(const Options& options) {
   open("campus", campus_hours(size.meters, kFirstDay))->send_rows(24 * kHistoryDays);
   for (Feed* camera : std::span(all).subspan(size.mills, size.cameras)) camera->send_rows(1);
   for (auto& lesson : lessons) lesson.get();
-  fmt::print("{} streams have learned in {:.0f} s.\n", size.mills, to_seconds(uptime() - begun));
+  fmt::print("Learning took {:.0f} s.\n", to_seconds(uptime() - begun));
 
   SensorRows::Cursor learner_cursor{{250}};
   Feed learner(daemon.ingest(), "learner", rows.source(learner_cursor));
@@ -127,10 +128,11 @@ void run_plant(const Options& options) {
   std::int64_t faults = 0;
   for (const SensorRows::Cursor& cursor : cursors) faults += cursor.faults;
   fmt::print(
-      "{} streams of {} tags, {} cameras, {:.0f} records a second, and an hour of {} meters each second:\n"
-      "  {} faults sent, {} baselines fitted meanwhile; a sender was at most {:.0f} ms behind\n",
-      size.mills, kTags, size.cameras, 1 / to_seconds(size.record_step), size.meters, faults, fits,
-      1e3 * to_seconds(behind));
+      "{} of {} tags (mill), {}, {:.0f} acoustic events a second (vessel), and an hour of {} meters each second "
+      "(campus):\n"
+      "  {} sent, {} fitted meanwhile; a sender was at most {:.0f} ms behind\n",
+      count_of(size.mills, "stream"), kTags, count_of(size.cameras, "camera"), 1 / to_seconds(size.record_step),
+      size.meters, count_of(faults, "fault"), count_of(fits, "baseline"), 1e3 * to_seconds(behind));
   trial.report(all);
   probe.report();
   trial.expect_all_used(learner);
@@ -140,7 +142,7 @@ void run_plant(const Options& options) {
   });
   const std::int64_t learned =
       trial.count([](const v1::Event& event) { return event.stream() == "learner" && event.has_baseline(); });
-  fmt::print("  The console has heard of {} faults and {} baselines.\n", raised, learned);
+  fmt::print("  The console has heard of {} and {}.\n", count_of(raised, "fault"), count_of(learned, "baseline"));
   if (raised < faults || learned != fits) throw std::runtime_error("some are missing");
 }
 

@@ -70,9 +70,11 @@ void Trial::report(std::span<Feed* const> feeds) {
   const Metrics& now = after_ = scrape();
   listener_ = {};
   const auto rise = [&](const std::string& start) { return sum_of(now, start) - sum_of(before_, start); };
-  fmt::print("  {:.1f} cores; memory {:.0f} MB, at most {:.0f} so far; card {:.0f} MB, {:.0f} W\n", cores,
-             daemon_.process().megabytes("VmRSS"), daemon_.process().megabytes("VmHWM"),
-             sum_of(now, "gpu_memory_used_bytes") / 1e6, rise("gpu_energy_joules_total") / seconds);
+  const double card = sum_of(now, "gpu_memory_used_bytes");
+  fmt::print(
+      "  {:.1f} cores; memory {:.0f} MB, at most {:.0f} so far{}\n", cores, daemon_.process().megabytes("VmRSS"),
+      daemon_.process().megabytes("VmHWM"),
+      card > 0 ? fmt::format("; card {:.0f} MB, {:.0f} W", card / 1e6, rise("gpu_energy_joules_total") / seconds) : "");
   report_latency(feeds);
 
   std::map<std::string, double> stages;
@@ -120,7 +122,7 @@ void Trial::report_latency(std::span<Feed* const> feeds) const {
     if (event.has_alarm()) milliseconds["all alarms"].push_back(taken);
   }
   for (auto& [name, times] : milliseconds) {
-    fmt::print("  {:<20}{:8} events, in ms: least {:.1f}, median {:.1f}, 99% {:.1f}, worst {:.1f}\n", name,
+    fmt::print("  {:<20}{:8}; latency in ms: least {:.1f}, median {:.1f}, 99% {:.1f}, worst {:.1f}\n", name,
                times.size(), std::ranges::min(times), quantile(times), quantile(times, 0.99), std::ranges::max(times));
   }
 }
