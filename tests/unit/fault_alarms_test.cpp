@@ -122,6 +122,30 @@ TEST_P(FaultAlarms, AFaultThatHasEndedHidesNoSlowOneWhileItWaitsToClear) {
   EXPECT_LT(time_of(faults_in(events)[1].time()), time_of(faults_in(events, Alarm::CLEARED).at(0).time()));
 }
 
+/// T0 fails, the feed has a gap, and for the 10 rows after that, these tags are off.
+DenseMessage faults_around_gap(const std::vector<std::string>& after) {
+  constexpr TimePoint kGap{20 * 24h};
+  DenseMessage rows = noise(8, 21 * 1440);
+  const auto add = [&](const std::string& tag, Duration from, Duration to, double error) {
+    alter(rows, tag, [&](TimePoint time, double value) {
+      return time >= kGap + from && time < kGap + to ? value + error : value;
+    });
+  };
+  add("T0", -1h, 0h, 50);
+  for (int tag = 0; tag < 8; ++tag) add("T" + std::to_string(tag), 0h, 2h, NAN);
+  for (const std::string& tag : after) add(tag, 2h, 2h + 10min, 50);
+  return rows;
+}
+
+TEST_P(FaultAlarms, HidesNoOtherThatComesWithAGap) {
+  const auto raised = [&](const std::vector<std::string>& after) {
+    return blamed(run(faults_around_gap(after), {"stages=faults"}));
+  };
+  EXPECT_THAT(raised({"T0"}), ElementsAre("T0"));
+  EXPECT_THAT(raised({"T3"}), ElementsAre("T0", "T3"));
+  EXPECT_THAT(raised({"T0", "T3"}), ElementsAre("T0", "T3"));
+}
+
 TEST_P(FaultAlarms, HearsACascadeInTheFirstRows) {
   for (const Index second : {3, 7}) {
     Table rows = related_tags(4000, 12);

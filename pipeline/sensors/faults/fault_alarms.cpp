@@ -28,6 +28,10 @@ constexpr double kLeap = 16;
 /// A fault is in one tag if mending that leaves this share of it, at most.
 constexpr double kLoneRest = 0.25;
 
+double score_without(const Indices& ignored, std::span<const float> row, const Ellipsoid& model) {
+  return model.score(Examined(model, row, ignored, Completion(model, ignored)).projection);
+}
+
 }  // namespace
 
 void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge) {
@@ -59,7 +63,7 @@ void FaultAlarms::follow(const Now& now) {
       standing_.on() ? kRememberedHops * standing_.hop() : kRememberedWindows * context_.config.window();
   const double jump = jumps_.next(now.time, now.gauge.row(), model_.models.back(), now.limits.alarm - model_.usual,
                                   std::max(memory, kLeastRemembered));
-  if (jump > kStandsOut && tell_of_jump(now, jump)) return;
+  if (tell_after_gap(now) || (jump > kStandsOut && tell_of_jump(now, jump))) return;
   if (now.scored.lasting <= now.limits.alarm) return;
   if (standing_.on()) {
     if (standing_.is_worse(now.scored.held)) tell(now, describe(now));
@@ -87,17 +91,19 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
   return true;
 }
 
+bool FaultAlarms::tell_after_gap(const Now& now) {
+  const bool off = jumps_.is_blinded() && standing_.on() && (explained_ || !standing_.spread_is_on()) &&
+                   now.scored.own > now.limits.alarm && !rest_is_within(now, now.limits.alarm);
+  off_since_gap_ = off ? off_since_gap_ + 1 : 0;
+  if (off_since_gap_ < rows_) return false;
+  off_since_gap_ = 0;
+  tell(now, describe(now, blame_rest(now)));
+  return true;
+}
+
 void FaultAlarms::follow_spread(const Now& now) {
-  const Indices named = standing_.named_tags();
-  if (named.size() >= kMostNamed) return;
-  const std::span<const float> row = now.gauge.row();
-  Indices ignored;
-  std::ranges::set_union(named, now.gauge.missing(), std::back_inserter(ignored));
-  const auto left_by = [&](const Ellipsoid& model) {
-    return model.score(Examined(model, row, ignored, Completion(model, ignored)).projection);
-  };
-  const auto explains_it = [&](const Ellipsoid& model) { return left_by(model) <= now.limits.quiet; };
-  const bool explained = ignored.size() == row.size() || std::ranges::any_of(model_.models, explains_it);
+  if (standing_.named_tags().size() >= kMostNamed) return;
+  const bool explained = rest_is_within(now, now.limits.quiet);
   explained_ |= explained;
   unexplained_ = explained ? 0 : std::min(unexplained_ + 1, kLooks);
   // A fault of the whole process is never explained, and more of its tags would say nothing.
@@ -105,8 +111,30 @@ void FaultAlarms::follow_spread(const Now& now) {
 
   explained_ = false;
   unexplained_ = 0;
-  const Ellipsoid& nearest = *std::ranges::min_element(model_.models, {}, left_by);
-  standing_.extend(now.time, causes_of(now, Blame(nearest, row, ignored, Completion(nearest, ignored))));
+  standing_.extend(now.time, causes_of(now, blame_rest(now)));
+}
+
+Indices FaultAlarms::ignored_tags(const Now& now) const {
+  Indices ignored;
+  std::ranges::set_union(standing_.named_tags(), now.gauge.missing(), std::back_inserter(ignored));
+  return ignored;
+}
+
+bool FaultAlarms::rest_is_within(const Now& now, double level) const {
+  const Indices ignored = ignored_tags(now);
+  const std::span<const float> row = now.gauge.row();
+  const auto fits = [&](const Ellipsoid& model) { return score_without(ignored, row, model) <= level; };
+  return ignored.size() == row.size() || std::ranges::any_of(model_.models, fits);
+}
+
+Blame FaultAlarms::blame_rest(const Now& now) const {
+  const Indices ignored = ignored_tags(now);
+  const std::span<const float> row = now.gauge.row();
+  const Ellipsoid& nearest = *std::ranges::min_element(
+      model_.models, {}, [&](const Ellipsoid& model) { return score_without(ignored, row, model); });
+  Blame blame(nearest, row, ignored, Completion(nearest, ignored));
+  blame.state = now.scored.state;
+  return blame;
 }
 
 void FaultAlarms::end_hop(TimePoint time) { outgrowth_.advance(time, standing_.any(), standing_.any_spread()); }

@@ -7,11 +7,11 @@
 namespace millwatch::sensors::faults {
 
 /// Decides which rows are news (docs/faults.md). One spell of high scores has one FAULT, and another only for a jump
-/// in a tag that it has not named.
+/// in a tag that it has not named, or for a fault that such a tag has after a gap.
 class FaultAlarms {
  public:
   FaultAlarms(const StageContext& context, const FaultModel& model, std::size_t rows)
-      : context_(context), model_(model), standing_(context), jumps_(rows) {}
+      : context_(context), model_(model), rows_(rows), standing_(context), jumps_(rows) {}
 
   /// The gauge is turned to the row.
   void judge(TimePoint time, const Scored& scored, const Limits& limits, Gauge& gauge);
@@ -25,7 +25,8 @@ class FaultAlarms {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(standing_, row_, slow_, high_since_, jumps_, outgrowth_, absorbed_at_, explained_, unexplained_);
+    archive(standing_, row_, slow_, high_since_, jumps_, outgrowth_, absorbed_at_, explained_, unexplained_,
+            off_since_gap_);
   }
 
  private:
@@ -42,8 +43,14 @@ class FaultAlarms {
   void follow(const Now& now);
   /// Unless the jump is an end, or in a tag that is named.
   bool tell_of_jump(const Now& now, double jump);
+  /// No jump shows across a gap, so any fault in another tag just after one is news.
+  bool tell_after_gap(const Now& now);
   /// Adds the tags that are off too, once those that are named no longer explain the score.
   void follow_spread(const Now& now);
+  /// These three leave out the tags that are named or missing.
+  Indices ignored_tags(const Now& now) const;
+  bool rest_is_within(const Now& now, double level) const;
+  Blame blame_rest(const Now& now) const;
   /// Returns whether that took a new alarm.
   bool tell(const Now& now, const Finding& finding);
   Finding describe(const Now& now) const { return describe(now, Blame::of_row(now.gauge, now.scored, model_)); }
@@ -52,6 +59,8 @@ class FaultAlarms {
 
   const StageContext& context_;
   const FaultModel& model_;
+  /// A fault must hold for so many.
+  std::size_t rows_;
   StandingFaults standing_;
   /// Counts the rows that were scored.
   std::int64_t row_ = 0;
@@ -69,6 +78,8 @@ class FaultAlarms {
   /// not.
   bool explained_ = false;
   int unexplained_ = 0;
+  /// The rows running, just after a gap, in which other tags have been at the alarm level.
+  std::uint64_t off_since_gap_ = 0;
 };
 
 }  // namespace millwatch::sensors::faults

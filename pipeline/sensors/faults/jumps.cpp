@@ -37,8 +37,10 @@ bool Jumps::is_lone(const Blame& blame) const { return blame.left - calm_ < kLon
 
 std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float> row, const Ellipsoid& model) {
   const Duration step = time - std::exchange(time_, time);
+  if (blinded_ > 0) --blinded_;
   // Over a gap, the plant may have gone anywhere.
-  if (step / kRise > std::exchange(step_, step)) {
+  if (step / kRise > std::exchange(step_, step) && !past_.empty()) {
+    blinded_ = 2 * rows_ + kRise;
     past_.clear();
     scores_.clear();
   }

@@ -15,6 +15,8 @@ class Jumps {
   /// How many times as far above the usual the last few rows' jumps are as any of the `memory` rows before them.
   /// It is 0 unless they are `least` above.
   double next(TimePoint time, std::span<const float> row, const Ellipsoid& model, double least, std::int64_t memory);
+  /// Whether a jump in the last rows, or in the gap before them, would go unseen.
+  bool is_blinded() const { return blinded_ > 0; }
   /// Whether mending the first tag of this blame would leave little of the jump.
   bool is_lone(const Blame& blame) const;
   /// That jump is accounted for, and later ones are not held against it.
@@ -29,7 +31,7 @@ class Jumps {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time_, step_, past_, scores_, count_, calm_, disregarded_, newest_, peaks_);
+    archive(time_, step_, blinded_, past_, scores_, count_, calm_, disregarded_, newest_, peaks_);
   }
 
  private:
@@ -40,6 +42,8 @@ class Jumps {
   /// Of the last row, and from the one before to it.
   TimePoint time_;
   Duration step_{};
+  /// For so many more rows.
+  std::uint64_t blinded_ = 0;
   /// The oldest first.
   std::deque<std::vector<float>> past_;
   std::deque<double> scores_;
