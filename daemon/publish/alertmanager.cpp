@@ -47,10 +47,14 @@ std::string AlertPusher::trouble() const {
 void AlertPusher::run(const std::stop_token& stop) {
   std::uint64_t revision = 0;
   bool delivered = true;
-  for (Duration last = uptime() - repeat_.load(); !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {
+  // Alerts last by the period at their push, so they could lapse within a longer one.
+  Duration period = repeat_;
+  for (Duration last = uptime() - period; !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {
     const std::uint64_t now = publisher_.alarm_revision();
-    if (uptime() - last < (!delivered ? kRetryPause : now != revision ? 0s : repeat_.load())) continue;
+    const bool changed = now != revision || period != repeat_.load();
+    if (uptime() - last < (!delivered ? kRetryPause : changed ? 0s : period)) continue;
     revision = now;
+    period = repeat_;
     delivered = push();
     last = uptime();
   }

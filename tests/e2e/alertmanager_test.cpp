@@ -5,6 +5,7 @@
 #include <csignal>
 #include <regex>
 
+#include "daemon/runtime/clock.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/program.hpp"
 
@@ -96,6 +97,25 @@ TEST_F(Paging, AnAlarmFiresAndIsResolvedUnderOneSetOfLabels) {
   daemon.ask({"baseline", "rezero", "mill", history.plant.guilty_tag()});
   EXPECT_TRUE(eventually([&] { return !manager.fires(id); }));
   EXPECT_TRUE(eventually([&] { return manager.notified().find(R"("status":"resolved")") != std::string::npos; }));
+}
+
+TEST_F(Paging, AnAlertIsMadeToOutlastALongerRepeat) {
+  const std::string settings = mill() + "alertmanager: " + manager.url() + "\nalertmanager_repeat: ";
+  const LiveDaemon daemon(settings + "1m");
+  feed(daemon.ingest(), history.rows);
+  ASSERT_TRUE(eventually([&] { return manager.fires(id); }));
+  const auto lasts_for_hours = [&] {
+    const std::string alerts = manager.get("/api/v2/alerts");
+    const std::string key = R"("endsAt":")";
+    const std::string in_two_hours = format_time(wall_time() + std::chrono::hours{2});
+    std::string end = alerts.substr(alerts.find(key) + key.size(), 16);
+    std::ranges::replace(end, 'T', ' ');
+    return end > in_two_hours;
+  };
+  EXPECT_FALSE(lasts_for_hours());
+  daemon.rewrite(settings + "1h");
+  daemon.ask({"reload"});
+  EXPECT_TRUE(eventually(lasts_for_hours));
 }
 
 TEST_F(Paging, AnAlertmanagerThatWasAwayOrHasForgottenIsToldAgain) {
