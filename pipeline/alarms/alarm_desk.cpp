@@ -217,7 +217,7 @@ void AlarmDesk::handle(Entry& entry, Alarm alarm, const v1::Action& action, Time
   show(entry, std::move(alarm), Alarm::HANDLED, time);
 }
 
-void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now) {
+void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now, TimePoint judged) {
   std::set<std::string> ids;
   for (const Alarm& finding : findings) ids.insert(finding.id());
   const auto stands = [](const Entry& entry) { return entry.has_waiting() != entry.shown().alarm().active(); };
@@ -228,14 +228,24 @@ void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now) {
     alarm.set_message(message);
     follow(std::move(alarm), now, true);
   };
+  std::set<std::string> shown;
   for (auto& [id, entry] : entries_) {
+    if (entry.shown().alarm().active()) shown.insert(id);
     if (stands(entry) && !ids.contains(id)) end(entry, "The stream has started anew, and does not find this now");
     if (entry.shown().alarm().state() == Alarm::SHADOW && !rules_.shadow) end(entry, "The stream has left shadow mode");
+    // Nothing is known of a feed while the daemon is down.
+    if (entry.waiting().active() && runs_by_clock(entry.waiting().kind())) {
+      entry.set_waiting_since_ns(to_ns(now));
+      touched_.insert(id);
+      ++revision_;
+    }
   }
   for (Alarm finding : findings) {
     const Entry& entry = entries_[finding.id()];
     rules_.dress(finding);
-    if (!stands(entry) || (!entry.has_waiting() && is_news(finding, entry.shown().alarm()))) follow(finding, now, true);
+    if (stands(entry) && (entry.has_waiting() || !is_news(finding, entry.shown().alarm()))) continue;
+    const bool at_once = shown.contains(finding.id()) || rules_.delay(finding) == Duration{};
+    follow(finding, at_once || runs_by_clock(finding.kind()) ? now : judged, at_once);
   }
   tidy();
 }

@@ -38,8 +38,9 @@ class AlarmDesk {
   /// Carries out an operator's verb on one alarm, or on as many of several as it can. Throws InputError, having changed
   /// nothing.
   std::string operate(const v1::Command& command, TimePoint now);
-  /// Raises, changes and clears until the active alarms are these findings, under today's settings.
-  void reconcile(const std::vector<v1::Alarm>& findings, TimePoint now);
+  /// Raises, changes and clears until the active alarms are these findings, under today's settings. One that is new
+  /// to it waits out its delay from `judged`, and delays by the clock begin anew.
+  void reconcile(const std::vector<v1::Alarm>& findings, TimePoint now, TimePoint judged);
   /// Ends every alarm, whatever its state.
   void close(TimePoint now, const std::string& message);
 

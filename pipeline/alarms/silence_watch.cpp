@@ -31,12 +31,16 @@ void SilenceWatch::tick(const Tick& now) {
     heard_ = rows_;
   }
   const std::uint64_t steps = pipeline_.progress().steps;
-  if (std::exchange(steps_, steps) != steps || !moved_at_)
+  if (std::exchange(steps_, steps) != steps || !moved_at_) {
     moved_at_ = std::max(now.uptime, moved_at_.value_or(now.uptime));
+    stands_still_ = false;
+  }
 
   const std::string message = trouble(now.uptime);
-  if (message.empty() && heard) board_.clear(now.wall, kKey, "Data is arriving again");
-  if (message.empty() || board_.active(kKey)) return;
+  if (message.empty() && heard && !stands_still_) board_.clear(now.wall, kKey, "Data is arriving again");
+  if (message.empty()) return;
+  if (heard || !board_.active(kKey)) stands_still_ = quiet_for(now) < silent_after_;
+  if (board_.active(kKey)) return;
   board_.raise(now.wall, kKey,
                {.kind = v1::Alarm::STREAM_SILENT, .message = message, .incident = feed_incident(source_)});
 }

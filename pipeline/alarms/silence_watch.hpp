@@ -33,7 +33,7 @@ class SilenceWatch {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(source_, heard_at_, heard_, moved_at_, steps_);
+    archive(source_, heard_at_, heard_, moved_at_, steps_, stands_still_);
   }
 
  private:
@@ -51,6 +51,8 @@ class SilenceWatch {
   /// The same for data that moved on in time.
   std::optional<Duration> moved_at_;
   std::uint64_t steps_ = 0;
+  /// Data has come all the while, so only data that moves on ends the alarm, even after a restart.
+  bool stands_still_ = false;
 };
 
 }  // namespace millwatch

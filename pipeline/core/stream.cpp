@@ -91,12 +91,13 @@ void Stream::start(const Tick& now) {
   silence_.restart(now);
   sources_.restart(now);
   pipeline_->follow_settings();
-  limits_.follow_settings(pipeline_->progress().judged.value_or(now.wall));
-  follow_subjects(pipeline_->progress().judged.value_or(now.wall));
+  const TimePoint judged = pipeline_->progress().judged.value_or(now.wall);
+  limits_.follow_settings(judged);
+  follow_subjects(judged);
   settle();
   std::vector<v1::Alarm> findings = results_.alarms.standing();
   std::ranges::move(board_.standing(), std::back_inserter(findings));
-  desk_.reconcile(findings, now.wall);
+  desk_.reconcile(findings, now.wall, judged);
 }
 
 void Stream::notice(const v1::Alarm& alarm, TimePoint time) {

@@ -220,10 +220,44 @@ TEST(AlarmDesk, MendsWhatAReplayFindsOtherwiseThanTheOperatorsWereTold) {
   for (const char* tag : {"both", "only found"}) replayed.raise(tag);
   replayed.story();
   replayed.desk().restore(told.desk().state(), told.desk().latest());
-  replayed.desk().reconcile(replayed.board.standing(), replayed.now);
+  replayed.desk().reconcile(replayed.board.standing(), replayed.now, replayed.now);
   EXPECT_THAT(replayed.story(), ElementsAre("CLEARED RETURNED_UNACKNOWLEDGED", "RAISED UNACKNOWLEDGED"));
   EXPECT_EQ(replayed.events[0].alarm().id(), "mill/only told");
   EXPECT_EQ(replayed.events[0].sequence(), 4);
+}
+
+TEST(AlarmDesk, AFindingThatOnlyAReplayHasMadeWaitsOutItsDelayInTheDatasTime) {
+  Desk d({"on_delay=2h"});
+  d.raise("a");
+  d.story();
+  d.desk().restore({}, {});
+  d.desk().reconcile(d.board.standing(), d.now + 1000h, d.now);
+  d.wait(119min);
+  EXPECT_THAT(d.story(), IsEmpty());
+  d.wait(1min);
+  EXPECT_THAT(d.story(), ElementsAre("RAISED UNACKNOWLEDGED"));
+}
+
+TEST(AlarmDesk, AShadowThatGoesLiveHasHadItsDelay) {
+  Desk shadow({"on_delay=2h", "shadow=true"});
+  shadow.raise("a");
+  shadow.wait(2h);
+  Desk live({"on_delay=2h"});
+  live.desk().restore(shadow.desk().state(), shadow.desk().latest());
+  live.desk().reconcile(shadow.board.standing(), shadow.now, shadow.now);
+  EXPECT_THAT(live.story(), ElementsAre("CLEARED SHADOW", "RAISED UNACKNOWLEDGED"));
+}
+
+TEST(AlarmDesk, TheTimeThatTheDaemonIsDownIsNoPartOfADelay) {
+  Desk d({"on_delay=30s"});
+  d.raise("gateway", Alarm::SOURCE_LOST);
+  d.wait(10s);
+  d.now += 1h;
+  d.desk().reconcile(d.board.standing(), d.now, {});
+  d.wait(29s);
+  EXPECT_THAT(d.story(), IsEmpty());
+  d.wait(1s);
+  EXPECT_THAT(d.story(), ElementsAre("RAISED UNACKNOWLEDGED"));
 }
 
 TEST(AlarmDesk, WhateverHappensTheEventsAddUpToTheFindingsAndARestartAddsNone) {
@@ -261,7 +295,7 @@ TEST(AlarmDesk, WhateverHappensTheEventsAddUpToTheFindingsAndARestartAddsNone) {
       ASSERT_EQ(stored.size(), whole.entries_size()) << seed;
       for (const auto& entry : whole.entries()) ASSERT_EQ(stored[id_of(entry)], entry.SerializeAsString()) << seed;
       d.desk().restore(d.desk().state(), Cursor(d.desk().latest()));
-      d.desk().reconcile(d.board.standing(), d.now);
+      d.desk().reconcile(d.board.standing(), d.now, d.now);
       ASSERT_THAT(d.story(), IsEmpty()) << seed;
     }
     d.wait(2h);

@@ -147,6 +147,22 @@ TEST_F(MissingData, SoIsOneWhoseTimeStandsStill) {
   EXPECT_THAT(rig.events()[0].alarm().message(), HasSubstr("time has not moved on"));
 }
 
+TEST_F(MissingData, ARestartDoesNotEndThatAlarm) {
+  Rig before(*kernels);
+  before.push(slice(history.rows, 0, 100));
+  for (int minute = 0; minute <= 10; ++minute) {
+    before.push(slice(history.rows, 99, 100));
+    before.tick(std::chrono::minutes{minute});
+  }
+  Rig rig(*kernels);
+  rig.resume_from(before);
+  for (const std::size_t end : {100, 101}) {
+    rig.push(slice(history.rows, 99, end));
+    rig.tick(1min);
+    EXPECT_EQ(alarms_in(rig.events(), v1::Alarm::CLEARED).size(), end - 100);
+  }
+}
+
 TEST_F(MissingData, AConstantTagIsMissedUnlessItIsSentOnlyOnChange) {
   history.alter("FT-201", [](double day, double) { return day < 16 || day >= 19 ? 5 : NAN; });
   history.alter("TT-202", [](double day, double) { return day < 0.001 ? 7 : NAN; });
