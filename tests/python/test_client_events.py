@@ -178,7 +178,7 @@ def test_a_refused_command_does_not_hold_up_the_rest(millwatch, start_daemon):
     _, console = silent_plant(millwatch, start_daemon)
     (kiln,), (mill,) = console.alarms("kiln"), console.alarms("mill")
     console.acknowledge(kiln)
-    with pytest.raises(millwatch.Refused, match="is acknowledged, so it cannot"):
+    with pytest.raises(millwatch.Refused, match="is already acknowledged"):
         console.acknowledge(kiln, mill)
     assert console.alarms("mill")[0].state == millwatch.Alarm.ACKNOWLEDGED
     with pytest.raises(millwatch.Refused, match="max_shelve"):
