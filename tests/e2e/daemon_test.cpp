@@ -128,6 +128,9 @@ TEST_F(LiveRun, TheClockGoesOnHoweverOftenAStreamIsAsked) {
 }
 
 TEST_F(LiveRun, ACommandStartsNoThreadForEachCore) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "ThreadSanitizer starts a thread of its own";
+#endif
   const Process command({"millwatch", "alarms", "list", "--from", "ipc://" + (folder.path() / "none").string()});
   std::multiset<std::string> threads;
   ASSERT_TRUE(eventually([&] {
