@@ -113,7 +113,12 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   change.head.set_position(position_);
   change.head.set_mirrored(mirrored_position_);
   change.head.mutable_latest()->insert(commit.latest.begin(), commit.latest.end());
-  std::exchange(holding_back_, false) && commit.state ? journal_.rewind() : journal_.flush();
+  if (holding_back_ && commit.state) {
+    journal_.rewind();  // or a kill before the checkpoint stands would leave them counted as received
+  } else {
+    journal_.flush();
+  }
+  holding_back_ = false;
   fed_ |= std::ranges::any_of(commit.events, &v1::Event::has_baseline);
   if (commit.state) {
     draft_.reset();
