@@ -41,7 +41,7 @@ std::string TagPattern::fill(const Lookup& lookup) const {
 void TagOwners::claim(const std::string& tag, const Origin& origin, TimePoint time) {
   auto found = owners_.find(tag);
   if (found == owners_.end()) {
-    if (tag.empty() || printable(tag, kLongestName) != tag || !utf8::is_valid(tag.begin(), tag.end())) {
+    if (tag.empty() || !is_printable(tag, kLongestName) || !utf8::is_valid(tag.begin(), tag.end())) {
       throw BadData(fmt::format("'{}' cannot name a tag; use 1 to {} bytes of UTF-8 without control characters",
                                 printable(tag), kLongestName));
     }

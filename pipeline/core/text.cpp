@@ -25,6 +25,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+bool is_control(unsigned char c) { return c < 0x20 || c == 0x7F; }
+
 std::string with_unit(const std::string& number, std::string_view unit) {
   return unit.empty() ? number : fmt::format("{} {}", number, unit);
 }
@@ -49,8 +51,12 @@ std::string printable(std::string_view text, std::size_t most_bytes) {
   std::size_t end = std::min(text.size(), most_bytes);
   while (end > 0 && end < text.size() && (text[end] & 0xC0) == 0x80) --end;  // not inside a UTF-8 character
   std::string safe(text.substr(0, end));
-  std::ranges::replace_if(safe, [](unsigned char c) { return c < 0x20 || c == 0x7F; }, '?');
+  std::ranges::replace_if(safe, is_control, '?');
   return end < text.size() ? safe + "..." : safe;
+}
+
+bool is_printable(std::string_view text, std::size_t most_bytes) {
+  return text.size() <= most_bytes && std::ranges::none_of(text, is_control);
 }
 
 std::string count_of(std::uint64_t count, std::string_view noun) {

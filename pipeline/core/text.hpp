@@ -13,6 +13,8 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 /// Users' text made safe for a terminal or a log line: control characters become '?', and long text is cut.
 std::string printable(std::string_view text, std::size_t most_bytes = 80);
+/// Whether that would leave it as it is.
+bool is_printable(std::string_view text, std::size_t most_bytes);
 /// "1 row", "2 rows".
 std::string count_of(std::uint64_t count, std::string_view noun);
 /// Three digits, and no exponent at the sizes that plants have: "0.812 t/h", "14500".

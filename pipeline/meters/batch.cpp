@@ -50,7 +50,7 @@ Batch::Batch(const Message& message, const MeterConfig& config)
 Batch::Tag Batch::describe(int index, const MeterConfig& config) const {
   const std::string& name = readings_.names()[index];
   // The refusals' words are made only when needed, as this runs for each meter of each message.
-  if (name.empty() || name.size() > kLongestName || printable(name, kLongestName) != name) {
+  if (name.empty() || !is_printable(name, kLongestName)) {
     throw Refused(Reason::kMalformed,
                   fmt::format("'{}' cannot name a meter; use 1 to {} bytes and no control characters", printable(name),
                               kLongestName));

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kLongestName = 256;
 
 void check_text(const std::string& text, std::string_view what) {
-  if (printable(text, kLongestName) == text) return;
+  if (is_printable(text, kLongestName)) return;
   throw Refused(Reason::kMalformed, fmt::format("the {} '{}' is unusable; use up to {} bytes and no control characters",
                                                 what, printable(text), kLongestName));
 }
