@@ -104,6 +104,7 @@ void DurableStream::recover() {
     store_.spools().drop_all();
     resume_desk();
     if (!store_.fed()) return;
+    stream.desk().forget_places(wall_time());
     v1::Action action;
     action.set_verb(v1::Action::DISCARD);
     action.set_who(configured_by_);

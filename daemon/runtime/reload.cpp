@@ -13,8 +13,8 @@ void expect_model_kept(const StreamConfig& stream, const std::string& shape, std
   const std::string wanted = stream.kind->shape(stream.settings);
   if (shape == wanted || std::ranges::count(may_discard, stream.name) > 0) return;
   throw stream.settings.error(
-      kKind, fmt::format("these settings would discard what {0} has learned, and leave it unwatched until it has a "
-                         "new baseline. It has ({1}), and the file gives ({2}). Change them back, or allow it with "
+      kKind, fmt::format("these settings would discard what {0} has learned, so that it would have to begin "
+                         "anew. It has ({1}), and the file gives ({2}). Change them back, or allow it with "
                          "`millwatch {3} --discard {0}`",
                          stream.name, shape, wanted, command));
 }

@@ -10,6 +10,9 @@
 
 namespace millwatch {
 
+/// An alarm of any kind sounds again when its trouble is this many times as large as it last said.
+inline constexpr int kWorse = 4;
+
 struct Cause {
   std::string name;
   /// Relative to the alarm's other causes.

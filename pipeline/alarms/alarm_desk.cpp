@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
+#include "pipeline/alarms/alarm_board.hpp"
 #include "pipeline/alarms/alarm_verbs.hpp"
 #include "pipeline/alarms/incidents.hpp"
 #include "pipeline/core/text.hpp"
@@ -23,6 +25,16 @@ std::set<std::string> tags_of(const Alarm& alarm) {
 bool is_news(const Alarm& finding, const Alarm& shown) {
   return finding.kind() != shown.kind() || finding.priority() != shown.priority() ||
          finding.guidance() != shown.guidance() || tags_of(finding) != tags_of(shown);
+}
+
+/// Whether a cause is four times as far off as operators were told, or off the other way.
+bool is_far_worse(const Alarm& finding, const Alarm& shown) {
+  std::map<std::string_view, double> told;
+  for (const v1::Cause& cause : shown.causes()) told[cause.name()] = cause.change();
+  return std::ranges::any_of(finding.causes(), [&](const v1::Cause& cause) {
+    const double before = told[cause.name()];
+    return cause.change() * before < 0 || std::abs(cause.change()) > kWorse * std::abs(before);
+  });
 }
 
 /// An id names only the first tag. Keeping that one quiet must not hide others that fail with it later.
@@ -68,15 +80,17 @@ void AlarmDesk::hear(v1::Event event) {
 
 void AlarmDesk::follow(Alarm finding, TimePoint time, bool at_once) {
   ++revision_;
-  rules_.dress(finding);
   touched_.insert(finding.id());
   Entry& entry = entries_[finding.id()];
   const Alarm& shown = entry.shown().alarm();
   if (finding.active() == shown.active()) {
-    // A finding that ends within its on-delay, or returns within its off-delay, is never heard of.
+    // A finding that ends within its on-delay, or returns much the same within its off-delay, is never heard of.
     const bool returned = entry.has_waiting();
     entry.clear_waiting();
-    if (finding.active() && (!returned || is_news(finding, shown))) change(entry, std::move(finding), time);
+    if (!finding.active()) return;
+    rules_.dress(finding);
+    if (returned) finding.set_worse(is_far_worse(finding, shown));
+    if (!returned || finding.worse() || is_news(finding, shown)) change(entry, std::move(finding), time);
     return;
   }
   if (!entry.has_waiting()) entry.set_waiting_since_ns(to_ns(time));
@@ -100,6 +114,7 @@ void AlarmDesk::release_due(TimePoint until, bool by_clock) {
 void AlarmDesk::release(Entry& entry, TimePoint time) {
   Alarm alarm = entry.waiting();
   entry.clear_waiting();
+  rules_.dress(alarm);  // only now, as the settings may have changed while it waited
   if (alarm.active()) return raise(entry, std::move(alarm), time);
   carry_over(alarm, entry.shown().alarm());
   if (alarm.state() == Alarm::UNACKNOWLEDGED) alarm.set_state(Alarm::RETURNED_UNACKNOWLEDGED);
@@ -240,10 +255,11 @@ void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now, Tim
       ++revision_;
     }
   }
-  for (Alarm finding : findings) {
+  for (const Alarm& finding : findings) {
     const Entry& entry = entries_[finding.id()];
-    rules_.dress(finding);
-    if (stands(entry) && (entry.has_waiting() || !is_news(finding, entry.shown().alarm()))) continue;
+    Alarm dressed = finding;
+    rules_.dress(dressed);
+    if (stands(entry) && (entry.has_waiting() || !is_news(dressed, entry.shown().alarm()))) continue;
     const bool at_once = shown.contains(finding.id()) || rules_.delay(finding) == Duration{};
     follow(finding, at_once || runs_by_clock(finding.kind()) ? now : judged, at_once);
   }
@@ -252,18 +268,30 @@ void AlarmDesk::reconcile(const std::vector<Alarm>& findings, TimePoint now, Tim
 
 void AlarmDesk::close(TimePoint now, const std::string& message) {
   for (auto& [id, entry] : entries_) {
-    Alarm alarm = entry.shown().alarm();
-    if (!is_current(alarm)) continue;
-    alarm.clear_action();
-    alarm.clear_shelved_until();
-    alarm.set_active(false);
-    alarm.set_message(message);
-    if (alarm.state() != Alarm::SHADOW) alarm.set_state(Alarm::NORMAL);
-    show(entry, std::move(alarm), Alarm::CLEARED, now);
+    if (is_current(entry.shown().alarm())) strike(entry, now, message);
+    changed_.insert(id);
   }
-  for (const auto& [id, entry] : entries_) changed_.insert(id);
   forget_all();
   ++revision_;
+}
+
+void AlarmDesk::forget_places(TimePoint now) {
+  for (auto& [id, entry] : entries_) {
+    if (entry.shown().alarm().has_x() && is_kept_quiet(entry.shown().alarm()))
+      strike(entry, now, "The stream has started anew, and may give this name to another place");
+  }
+  tidy();
+}
+
+void AlarmDesk::strike(Entry& entry, TimePoint now, const std::string& message) {
+  Alarm alarm = entry.shown().alarm();
+  entry.clear_waiting();
+  alarm.clear_action();
+  alarm.clear_shelved_until();
+  alarm.set_active(false);
+  alarm.set_message(message);
+  if (alarm.state() != Alarm::SHADOW) alarm.set_state(Alarm::NORMAL);
+  show(entry, std::move(alarm), Alarm::CLEARED, now);
 }
 
 void AlarmDesk::show(Entry& entry, Alarm alarm, Alarm::Transition transition, TimePoint time) {

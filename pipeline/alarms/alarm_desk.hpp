@@ -43,7 +43,11 @@ class AlarmDesk {
   void reconcile(const std::vector<v1::Alarm>& findings, TimePoint now, TimePoint judged);
   /// Ends every alarm, whatever its state.
   void close(TimePoint now, const std::string& message);
+  /// Ends those on a place that are kept quiet. Call it when the places are numbered from 1 again.
+  void forget_places(TimePoint now);
 
+  /// Whether operators have been told of this alarm, or it waits out a delay.
+  bool knows(const std::string& key) const { return entries_.contains(stream_ + "/" + key); }
   std::vector<v1::Event> take() { return std::exchange(out_, {}); }
   const AlarmRules& rules() const { return rules_; }
   /// Grows with each change of state().
@@ -65,6 +69,8 @@ class AlarmDesk {
   void change(Entry& entry, v1::Alarm alarm, TimePoint time);
   std::string operate_on(const std::string& id, const v1::Command& command, TimePoint now);
   void handle(Entry& entry, v1::Alarm alarm, const v1::Action& action, TimePoint time);
+  /// Takes it off the list, whatever its state.
+  void strike(Entry& entry, TimePoint now, const std::string& message);
   std::string incident_of(const v1::Alarm& alarm) const;
   void show(Entry& entry, v1::Alarm alarm, v1::Alarm::Transition transition, TimePoint time);
   void emit(v1::Event event);

@@ -10,9 +10,6 @@
 namespace millwatch {
 namespace {
 
-/// An alarm speaks again when it is this many times as far beyond its bound, and by half of the bound at least.
-constexpr double kWorse = 4;
-
 bool has_state(const v1::Baseline& baseline, const std::string& name) {
   return std::ranges::any_of(baseline.states(), [&](const auto& state) { return state.name() == name; });
 }
@@ -106,6 +103,7 @@ void LimitWatch::judge(TimePoint time, const v1::Trend& trend) {
   const auto excess_over = [&](const Bound& bound) { return bound.side * (trend.value() - bound.value); };
   const Bound& bound = *std::ranges::max_element(bounds, {}, excess_over);
   const double excess = excess_over(bound);
+  const double way_back = excess + deadband_ * std::abs(bound.value);
   const std::string key = "limit/" + trend.name() + (trend.subject().empty() ? "" : "/" + trend.subject());
   const std::string reading =
       fmt::format("{}{} is {}", trend.name(), trend.subject().empty() ? "" : " of " + trend.subject(),
@@ -114,14 +112,18 @@ void LimitWatch::judge(TimePoint time, const v1::Trend& trend) {
                   .subject = trend.subject(),
                   .message = fmt::format("{}, {} its limit of {}", reading, bound.side > 0 ? "above" : "below",
                                          exact_amount(bound.value, trend.unit())),
-                  .causes = {{.name = trend.name()}}};
+                  .causes = {{.name = trend.name(), .change = bound.side * way_back, .unit = trend.unit()}}};
 
   const auto standing = standing_.find(key);
   if (standing == standing_.end()) {
-    if (excess > 0) standing_[board_.raise(time, key, std::move(finding))] = {trend.name(), trend.subject(), excess};
-  } else if (excess <= -deadband_ * std::abs(bound.value)) {
+    if (excess <= 0) return;
+    standing_[board_.raise(time, key, std::move(finding))] = {trend.name(), trend.subject(), excess, bound.side};
+  } else if (way_back <= 0) {
     board_.clear(time, key, reading + ", and within its limits again");
     standing_.erase(standing);
+  } else if (excess > 0 && bound.side != standing->second.side) {
+    standing->second = {trend.name(), trend.subject(), excess, bound.side};
+    board_.replace(time, key, std::move(finding), true);
   } else if (excess > std::max(kWorse * standing->second.told, std::abs(bound.value) / 2)) {
     standing->second.told = excess;
     finding.message = "Worse: " + finding.message;

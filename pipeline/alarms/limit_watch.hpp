@@ -50,12 +50,13 @@ class LimitWatch {
   struct Standing {
     std::string trend;
     std::string subject;
-    /// How far beyond its bound it was when the operators were last told.
+    /// How far it was beyond which bound when the operators were last told.
     double told = 0;
+    double side = 0;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(trend, subject, told);
+      archive(trend, subject, told, side);
     }
   };
 

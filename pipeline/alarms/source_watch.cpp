@@ -20,7 +20,7 @@ std::string key_of(const std::string& name) { return "source/" + name; }
 void SourceWatch::hear(const Message& message) {
   const v1::Link& link = message.header.link();
   const std::string& name = link.name();
-  require(message.arrival && !name.empty() && printable(name, kLongestName) == name, Reason::kMalformed,
+  require(message.arrival && !name.empty() && is_printable(name, kLongestName), Reason::kMalformed,
           "a link needs a name of up to {} bytes, without control characters", kLongestName);
   const TimePoint now = *message.arrival;
   if (link.trouble().empty()) {
@@ -48,7 +48,12 @@ bool SourceWatch::tick(const Tick& now) {
          });
 }
 
-void SourceWatch::restart(const Tick& now) {
+void SourceWatch::restart(const Tick& now, const AlarmDesk& desk) {
+  std::erase_if(lost_, [&](const auto& entry) {
+    const std::string key = key_of(entry.first);
+    if (!desk.knows(key)) board_.clear(now.wall, key, "Its feed has yet to report on " + entry.first);
+    return !board_.active(key);
+  });
   for (auto& [name, loss] : lost_) loss.confirmed = now.wall;
 }
 

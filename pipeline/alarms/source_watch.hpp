@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/alarms/alarm_desk.hpp"
 #include "pipeline/core/pipeline.hpp"
 
 namespace millwatch {
@@ -14,8 +15,8 @@ class SourceWatch {
   /// Ends the alarms that no feed speaks of any more, or one whose source was removed would stand for ever.
   /// False if it has changed nothing.
   bool tick(const Tick& now);
-  /// Gives the feeds time to speak again.
-  void restart(const Tick& now);
+  /// Gives the feeds time to speak again, and forgets the losses whose alarms the desk has ended.
+  void restart(const Tick& now, const AlarmDesk& desk);
 
   template <class Archive>
   void serialize(Archive& archive) {

@@ -14,7 +14,7 @@ namespace {
 constexpr StateFormat kFormat{"stream", 1};
 
 void check_text(const std::string& text, std::string_view what, std::size_t most) {
-  if (printable(text, most) == text) return;
+  if (is_printable(text, most)) return;
   throw InputError(fmt::format("{} is unusable; use up to {} bytes and no control characters", what, most));
 }
 
@@ -88,8 +88,8 @@ std::string Stream::operate(const v1::Command& command, TimePoint now) {
 }
 
 void Stream::start(const Tick& now) {
-  silence_.restart(now);
-  sources_.restart(now);
+  silence_.restart(now, desk_);
+  sources_.restart(now, desk_);
   pipeline_->follow_settings();
   const TimePoint judged = pipeline_->progress().judged.value_or(now.wall);
   limits_.follow_settings(judged);

@@ -416,6 +416,7 @@ void check(const Settings& settings) {
       }
     }
     if ((trend == "t2" || trend == "q") && settings.text(faults::kMethod) != "pca") throw refuse("faults.method: pca");
+    if (trend == "suppressed_share" && config.rules.conditions().empty()) throw refuse("suppress_when");
   }
 }
 

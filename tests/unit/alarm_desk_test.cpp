@@ -140,6 +140,72 @@ TEST(AlarmDesk, ADelayThatIsShortenedFreesWhatWaitsForIt) {
   EXPECT_THAT(right.story(), ElementsAre("RAISED UNACKNOWLEDGED"));
 }
 
+TEST(AlarmDesk, WhatWaitsOutItsDelayGetsThePriorityAndGuidanceOfTheDay) {
+  Desk before({"on_delay=2h", "priority={a: low, b: high}", "guidance=Wait"});
+  for (const char* tag : {"a", "b"}) before.raise(tag);
+  before.wait(1h);
+  Desk after({"on_delay=30m", "priority={a: high}"});
+  after.desk().restore(before.desk().state(), {});
+  after.wait(1h);
+  ASSERT_EQ(after.story().size(), 2);
+  EXPECT_EQ(after.events[0].alarm().priority(), Alarm::HIGH);
+  EXPECT_EQ(after.events[0].alarm().guidance(), "");
+  EXPECT_EQ(after.events[1].alarm().priority(), Alarm::MEDIUM);
+}
+
+TEST(AlarmDesk, AnOffDelayHidesNoReturnThatIsFarWorseOrOfTheOtherSign) {
+  Desk d({"off_delay=12h"});
+  const auto raise = [&](double change) {
+    d.board.raise(d.now, "a", {.kind = Alarm::FAULT, .causes = {{.name = "a", .change = change}}});
+  };
+  raise(5);
+  d.operate(Action::ACK, "a");
+  for (const auto& [change, sounds] : {std::pair(19, false), {21, true}, {40, false}, {-3, true}}) {
+    d.clear("a");
+    d.wait(1h);
+    d.story();
+    raise(change);
+    ASSERT_EQ(d.story().size(), sounds ? 1 : 0) << change;
+    if (!sounds) continue;
+    EXPECT_EQ(d.events[0].alarm().state(), Alarm::UNACKNOWLEDGED);
+    d.operate(Action::ACK, "a");
+  }
+}
+
+TEST(AlarmDesk, AQuietPlaceIsForgottenWhenItsNameMayGoToAnother) {
+  Desk d;
+  const auto raise_cluster = [&] {
+    d.board.raise(d.now, "cluster-1", {.kind = Alarm::GROWING_CLUSTER, .position = {{1, 2}}});
+  };
+  raise_cluster();
+  d.raise("a");
+  for (const char* key : {"cluster-1", "a"}) d.operate(Action::TAKE_OUT_OF_SERVICE, key);
+  d.story();
+  d.desk().forget_places(d.now);
+  d.clear("cluster-1");
+  raise_cluster();
+  EXPECT_THAT(d.story(), ElementsAre("CLEARED NORMAL", "RAISED UNACKNOWLEDGED"));
+}
+
+TEST(Silence, OfAStreamThatWasRemovedIsTimedAnew) {
+  const auto kernels = cpu_backend()->open();
+  Rig rig(*kernels);
+  v1::Header lost;
+  lost.mutable_link()->set_name("gateway");
+  lost.mutable_link()->set_trouble("refused");
+  rig.tick(0h);
+  rig.push(Message{lost, {}, demo::Plant::kStart + 1h});
+  rig.tick(1h);
+  ASSERT_EQ(alarms_in(rig.events()).size(), 2);
+  rig.stream().desk().close(demo::Plant::kStart + 1h, "removed");
+  rig.stream().start({demo::Plant::kStart + 2h, 2h});
+  rig.tick(2h);
+  EXPECT_EQ(alarms_in(rig.events()).size(), 2);
+  rig.push(Message{lost, {}, demo::Plant::kStart + 3h});
+  rig.tick(3h);
+  EXPECT_EQ(alarms_in(rig.events()).size(), 4);
+}
+
 TEST(Silence, IsNotTimedFromMessagesThatWaitedOutAnOutage) {
   const auto kernels = cpu_backend()->open();
   Rig rig(*kernels);
@@ -315,9 +381,9 @@ TEST(Limits, RaiseBeyondABoundSpeakAgainWhenFarBeyondAndClearPastTheDeadband) {
     const auto events = log.take();
     return events.empty() ? "" : Alarm::Transition_Name(events[0].alarm().transition());
   };
-  const std::vector<std::pair<double, std::string>> steps{{10, ""},   {11, "RAISED"}, {14.9, ""},       {16, "CHANGED"},
-                                                          {9.6, ""},  {NAN, ""},      {9.4, "CLEARED"}, {1.9, "RAISED"},
-                                                          {2.05, ""}, {3, "CLEARED"}};
+  const std::vector<std::pair<double, std::string>> steps{
+      {10, ""},         {11, "RAISED"},  {14.9, ""}, {16, "CHANGED"},   {9.6, ""},        {NAN, ""},
+      {9.4, "CLEARED"}, {1.9, "RAISED"}, {2.05, ""}, {10.1, "CHANGED"}, {1.9, "CHANGED"}, {3, "CLEARED"}};
   for (const auto& [value, transition] : steps) EXPECT_EQ(hear(value), transition) << value;
   EXPECT_EQ(hear(50, "x"), "");
   EXPECT_EQ(hear(50, "y"), "RAISED");
@@ -328,6 +394,7 @@ TEST(AlarmSettings, SayWhatWouldWork) {
                                                  {"limits={coverage: 0.5}", "below 0.5"},
                                                  {"limits={coverage: 'above 0,5'}", "has 'above 0,5'"},
                                                  {"limits={coverage: [above 1, below 2]}", "[below 1, above 2]"},
+                                                 {"limits={suppressed_share: above 0.5}", "it needs suppress_when"},
                                                  {"priority={a: urgent}", "low, medium or high"},
                                                  {"on_delay=5", "a duration"},
                                                  {"shadow=maybe", "true or false"},
