@@ -146,6 +146,38 @@ TEST_P(FaultAlarms, HidesNoOtherThatComesWithAGap) {
   EXPECT_THAT(raised({"T0", "T3"}), ElementsAre("T0", "T3"));
 }
 
+TEST_P(FaultAlarms, HidesNoOtherThatComesAsItsTagReturns) {
+  for (const double minutes : {18.0, 1e6}) {
+    History history({}, 20);
+    bump(history, "TT-203", 16, 1e6, 12);
+    bump(history, "PT-205", 18 - 30 * kMinute, 30, NAN);
+    bump(history, "PT-205", 18, minutes, 3);
+    EXPECT_THAT(blamed(run(history.rows, {"stages=faults"})), ElementsAre("TT-203", "PT-205")) << minutes;
+  }
+}
+
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineFindsALeapThatComesWithAGapOnce) {
+  for (const int missing_tags : {1, 8}) {
+    DenseMessage rows = noise(8, 50 * 1440);
+    const auto add = [&](int tag, Duration from, Duration span, double error) {
+      alter(rows, fmt::format("T{}", tag), [&](TimePoint time, double value) {
+        return time >= TimePoint{from} && time < TimePoint{from + span} ? value + error : value;
+      });
+    };
+    for (int i = 0; i < 6; ++i) add(1 + i, (16 + 2 * i) * 24h, 30min, 12);
+    // It is still off at the second gap, when its alarm has been left to BASELINE_OUTGROWN.
+    for (const Duration end : {30 * 24h, 45 * 24h}) {
+      for (int tag = 0; tag < missing_tags; ++tag) add(tag, end - 1h, 1h, NAN);
+    }
+    add(0, 30 * 24h, 20 * 24h, 200);
+    const Events raised = alarms_in(run(rows, {"stages=faults"}));
+    const auto outgrown =
+        std::ranges::find(raised, "mill/outgrown/faults", [](auto& event) { return event.alarm().id(); });
+    ASSERT_NE(outgrown, raised.end());
+    EXPECT_THAT(blamed({outgrown, raised.end()}), Contains("T0").Times(1)) << missing_tags;
+  }
+}
+
 TEST_P(FaultAlarms, HearsACascadeInTheFirstRows) {
   for (const Index second : {3, 7}) {
     Table rows = related_tags(4000, 12);

@@ -63,7 +63,7 @@ void FaultAlarms::follow(const Now& now) {
       standing_.on() ? kRememberedHops * standing_.hop() : kRememberedWindows * context_.config.window();
   const double jump = jumps_.next(now.time, now.gauge.row(), model_.models.back(), now.limits.alarm - model_.usual,
                                   std::max(memory, kLeastRemembered));
-  if (tell_after_gap(now) || (jump > kStandsOut && tell_of_jump(now, jump))) return;
+  if (tell_after_gap(now) || tell_of_leap(now) || (jump > kStandsOut && tell_of_jump(now, jump))) return;
   if (now.scored.lasting <= now.limits.alarm) return;
   if (standing_.on()) {
     if (standing_.is_worse(now.scored.held)) tell(now, describe(now));
@@ -92,13 +92,29 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
 }
 
 bool FaultAlarms::tell_after_gap(const Now& now) {
-  const bool off = jumps_.is_blinded() && standing_.on() && (explained_ || !standing_.spread_is_on()) &&
+  const bool off = jumps_.is_blind_to_any() && standing_.on() && !is_of_whole_process() &&
                    now.scored.own > now.limits.alarm && !rest_is_within(now, now.limits.alarm);
   off_since_gap_ = off ? off_since_gap_ + 1 : 0;
   if (off_since_gap_ < rows_) return false;
   off_since_gap_ = 0;
-  tell(now, describe(now, blame_rest(now)));
+  const Blame blame = blame_rest(now);
+  if (!jumps_.is_blind_to(ranking(blame.contribution)[0])) return false;
+  tell(now, describe(now, blame));
   return true;
+}
+
+bool FaultAlarms::tell_of_leap(const Now& now) {
+  if (standing_.on()) return false;
+  if (jumps_.is_blind_to_any() && now.scored.held > kStandsOut * std::max({now.limits.alarm, peaks_[0], peaks_[1]})) {
+    const Blame blame = Blame::of_row(now.gauge, now.scored, model_);
+    if (blame.left < kLoneRest * blame.whole && jumps_.is_blind_to(ranking(blame.contribution)[0])) {
+      tell(now, describe(now, blame));
+      return true;
+    }
+  }
+  if (peak_rows_++ % (kRememberedWindows * context_.config.window()) == 0) peaks_ = {0, peaks_[0]};
+  peaks_[0] = std::max(peaks_[0], now.scored.held);
+  return false;
 }
 
 void FaultAlarms::follow_spread(const Now& now) {
@@ -106,8 +122,7 @@ void FaultAlarms::follow_spread(const Now& now) {
   const bool explained = rest_is_within(now, now.limits.quiet);
   explained_ |= explained;
   unexplained_ = explained ? 0 : std::min(unexplained_ + 1, kLooks);
-  // A fault of the whole process is never explained, and more of its tags would say nothing.
-  if (unexplained_ < kLooks || (standing_.spread_is_on() && !explained_)) return;
+  if (unexplained_ < kLooks || is_of_whole_process()) return;
 
   explained_ = false;
   unexplained_ = 0;

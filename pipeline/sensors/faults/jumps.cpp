@@ -1,6 +1,7 @@
 #include "pipeline/sensors/faults/jumps.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace millwatch::sensors::faults {
@@ -35,15 +36,29 @@ double Jumps::next(TimePoint time, std::span<const float> row, const Ellipsoid& 
 
 bool Jumps::is_lone(const Blame& blame) const { return blame.left - calm_ < kLoneRest * (scores_.back() - calm_); }
 
-std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float> row, const Ellipsoid& model) {
+void Jumps::note_gaps(TimePoint time, std::span<const float> row) {
   const Duration step = time - std::exchange(time_, time);
+  const bool after_gap = step / kRise > std::exchange(step_, step);
+  if (past_.empty()) return;
   if (blinded_ > 0) --blinded_;
-  // Over a gap, the plant may have gone anywhere.
-  if (step / kRise > std::exchange(step_, step) && !past_.empty()) {
-    blinded_ = 2 * rows_ + kRise;
-    past_.clear();
-    scores_.clear();
+  for (auto tag = returned_.begin(); tag != returned_.end();)
+    tag = --tag->second == 0 ? returned_.erase(tag) : std::next(tag);
+
+  const std::uint64_t blind_rows = 2 * rows_ + kRise;
+  Indices lacked;
+  find_gaps(past_.back(), lacked);
+  for (const Index tag : lacked) {
+    if (!std::isnan(row[tag])) returned_[tag] = blind_rows;
   }
+  if (!after_gap) return;
+  // The plant may have gone anywhere.
+  blinded_ = blind_rows;
+  past_.clear();
+  scores_.clear();
+}
+
+std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float> row, const Ellipsoid& model) {
+  note_gaps(time, row);
   while (past_.size() >= rows_ + kRise) past_.pop_front();
   past_.emplace_back(row.begin(), row.end());
   if (past_.size() < rows_ + kRise) return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "pipeline/sensors/faults/blame.hpp"
 
@@ -15,8 +16,9 @@ class Jumps {
   /// How many times as far above the usual the last few rows' jumps are as any of the `memory` rows before them.
   /// It is 0 unless they are `least` above.
   double next(TimePoint time, std::span<const float> row, const Ellipsoid& model, double least, std::int64_t memory);
-  /// Whether a jump in the last rows, or in the gap before them, would go unseen.
-  bool is_blinded() const { return blinded_ > 0; }
+  /// Whether a jump in the last rows would go unseen, as it came over a gap in the feed or in its tag.
+  bool is_blind_to(Index tag) const { return blinded_ > 0 || returned_.contains(tag); }
+  bool is_blind_to_any() const { return blinded_ > 0 || !returned_.empty(); }
   /// Whether mending the first tag of this blame would leave little of the jump.
   bool is_lone(const Blame& blame) const;
   /// That jump is accounted for, and later ones are not held against it.
@@ -31,10 +33,12 @@ class Jumps {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time_, step_, blinded_, past_, scores_, count_, calm_, disregarded_, newest_, peaks_);
+    archive(time_, step_, blinded_, returned_, past_, scores_, count_, calm_, disregarded_, newest_, peaks_);
   }
 
  private:
+  /// Call it before the row joins those that are past.
+  void note_gaps(TimePoint time, std::span<const float> row);
   /// The least score of the last few changes, or none until there are enough.
   std::optional<double> lasting_score(TimePoint time, std::span<const float> row, const Ellipsoid& model);
 
@@ -42,8 +46,9 @@ class Jumps {
   /// Of the last row, and from the one before to it.
   TimePoint time_;
   Duration step_{};
-  /// For so many more rows.
+  /// For so many more rows: to all tags, and to each that has been missing.
   std::uint64_t blinded_ = 0;
+  std::map<Index, std::uint64_t> returned_;
   /// The oldest first.
   std::deque<std::vector<float>> past_;
   std::deque<double> scores_;

@@ -12,8 +12,8 @@ namespace {
 
 /// Alarms go by hops of at least so many rows, and are no longer on after so many quiet ones.
 constexpr std::int64_t kLeastHop = 20;
-/// The score goes with the square of the error, so this is 4 times as far off.
-constexpr double kWorse = 16;
+/// The score goes with the square of the error.
+constexpr double kWorseScore = kWorse * kWorse;
 /// A fault that returns within kReturn times its alarm's wait takes kBackOff times as long to clear.
 constexpr std::int64_t kReturn = 8;
 constexpr std::int64_t kBackOff = 4;
@@ -51,7 +51,8 @@ Indices StandingFaults::named_tags() const {
 }
 
 bool StandingFaults::is_worse(double score) const {
-  return std::ranges::all_of(alarms_, [&](const Alarm& alarm) { return !alarm.on || score > kWorse * alarm.told; });
+  return std::ranges::all_of(alarms_,
+                             [&](const Alarm& alarm) { return !alarm.on || score > kWorseScore * alarm.told; });
 }
 
 std::int64_t StandingFaults::hop() const { return std::max(context_.config.hop, kLeastHop); }
@@ -65,7 +66,7 @@ bool StandingFaults::tell(TimePoint time, Finding finding, double score) {
   } else if (const auto waiting = std::ranges::find_if(alarms_, awaits); waiting != alarms_.end()) {
     waiting->on = true;
     waiting->high_at = row_;
-    if (score > kWorse * waiting->told) worsen(time, *waiting, std::move(finding), score);
+    if (score > kWorseScore * waiting->told) worsen(time, *waiting, std::move(finding), score);
   } else if (full || (spread_is_on() && is_spread(finding) && is_worse(score))) {
     worsen(time, newest_on(), std::move(finding), score);
   } else {
