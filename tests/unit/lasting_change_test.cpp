@@ -71,6 +71,22 @@ TEST_F(Jump, ThatStaysIsNotCalledNormalWhenItsAlarmEnds) {
   EXPECT_THAT(alarms_in(run(), v1::Alarm::CLEARED).at(0).alarm().message(), HasSubstr("still at the new level"));
 }
 
+class StepOverGap : public NoisyPlant {
+ protected:
+  StepOverGap() : NoisyPlant(7000, {"window=4h", "hop=1h", "baseline=56h", "stages=drift"}) {}
+};
+
+TEST_F(StepOverGap, IsNotRaisedAgainForTheNoiseAfterIt) {
+  for (int tag = 0; tag < 8; ++tag) shift("T" + std::to_string(tag), NAN, 5030, 5040);
+  const DenseMessage healthy = rows;
+  for (int i = 0; i < 16; ++i) {
+    const std::string tag = "T" + std::to_string(i / 2);
+    rows = healthy;
+    shift(tag, i % 2 == 0 ? 100 : -100, 5040);
+    EXPECT_THAT(alarm_outline(alarms_in(run())), testing::Contains(HasSubstr("mill/drift/" + tag)).Times(1)) << i;
+  }
+}
+
 TEST_F(Jump, IsNeitherARampNorAnExcursionNorAMoveOfSeveralTags) {
   add("T0", [](double minute) { return -0.4 * std::clamp(minute - 5000, 0.0, 100.0); });
   shift("T1", 40, 5400, 5420);

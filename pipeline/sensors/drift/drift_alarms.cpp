@@ -10,8 +10,6 @@ namespace millwatch::sensors::drift {
 namespace {
 
 const std::string kNewStateKey = "new-state";
-/// An alarm speaks again when a tag is this many times as far off as it last said.
-constexpr double kWorse = 4;
 /// For so many windows, a jump that the baseline's limits cannot see keeps its alarm. After that, the season may
 /// have moved the tag as far.
 constexpr std::int64_t kJumpWindows = 4;
@@ -42,15 +40,18 @@ void DriftAlarms::judge(TimePoint time, const Judged& window) {
 void DriftAlarms::report(TimePoint time, const LastingJump& jump) {
   AlarmBoard& alarms = context_.results.alarms;
   const std::string& name = context_.scaling.tags[jump.tag].name;
+  const double size = std::abs(jump.size) / model_.factors.sd()[jump.tag] * model_.factors.root()[jump.tag];
   if (const auto standing = tags_.find(jump.tag); standing != tags_.end()) {
     if (is_return(standing->second, jump)) return;
     if (standing->second.told > jump.time) {
       standing->second.jump = jump;
       return;
     }
+    // After a large change that was no jump, as over a gap, the tag's noise passes for one.
+    if (const auto& found = standing->second.found; found && found->measure != kSpread && size < size_of(*found))
+      return;
     alarms.recover(time, standing->second.alarm, {name}, "now in an alarm for a jump");
   }
-  const double size = std::abs(jump.size) / model_.factors.sd()[jump.tag] * model_.factors.root()[jump.tag];
   tags_[jump.tag] = {.alarm = alarms.raise(time, "drift/" + name, wording_.describe(jump)),
                      .since = jump.time,
                      .size = size,
