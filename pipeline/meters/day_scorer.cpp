@@ -1,6 +1,7 @@
 #include "pipeline/meters/day_scorer.hpp"
 
 #include <numeric>
+#include <ranges>
 
 namespace millwatch::meters {
 namespace {
@@ -81,6 +82,15 @@ void DayScorer::begin(Day day) {
     for (int j = 0; j < kDayColumns; ++j) columns_[j * kDayRing + ring_place(past, kDayRing)] = site.columns[j];
   }
   if (std::exchange(day_, day) != day || columns_ != before) ++edition_;
+}
+
+bool DayScorer::lacks_past_temperatures() const {
+  const auto lacks = [&](Day day) {
+    return site_day(day).lacks_temperature && site_day(day).start * kHour >= ledger_.reach.begin;
+  };
+  return std::ranges::any_of(std::views::iota(day_ - kOldestRecent, day_ - kRecent + 2), [&](Day first) {
+    return kRecent - std::ranges::count_if(std::views::iota(first, first + kRecent), lacks) < kLeastRecent;
+  });
 }
 
 DayScores DayScorer::score(int place, std::span<const float> hours) {

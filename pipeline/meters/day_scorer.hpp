@@ -51,6 +51,8 @@ class DayScorer {
 
   void begin(Day day);
   bool lacks_temperature() const { return site_day(day_).lacks_temperature; }
+  /// Whether so many days before this one, or before one of the next, lack theirs that it cannot be scored.
+  bool lacks_past_temperatures() const;
   /// From the meter's hours of that day. Different meters may be scored at the same time.
   DayScores score(int place, std::span<const float> hours);
   /// Does all of that which needs none of the day's own hours.

@@ -57,7 +57,7 @@ void Judge::advance_to(Hour end) {
       const Second next = ledger_.next_from(reach.judged * kHour - kLongestForHours);
       reach.judged = std::clamp(floor_div(next, kHour) - 1, reach.judged, end);
     }
-    ledger_.forget_old();
+    for (const int place : ledger_.forget_old()) watches_[place] = {};
   }
 }
 
@@ -261,28 +261,38 @@ void Judge::publish_day(Hour end, int hours, const Totals& totals) {
 /// Of the day that the scorer has begun. Without the meters, it is part of an outage that has its own alarms.
 void Judge::expect_weather(Hour end, bool meters_read) {
   const TimePoint time = time_of_hour(end);
-  if (!scorer_.lacks_temperature()) {
-    days_without_weather_ = 0;
-    results_.alarms.clear(time, kWeatherKey, "The outdoor temperature is back, and days are scored again");
-  } else if (meters_read && ++days_without_weather_ >= kMostDaysWithoutWeather &&
-             !results_.alarms.active(kWeatherKey)) {
-    results_.alarms.raise(
-        time, kWeatherKey,
-        {.kind = Alarm::NOT_MONITORING,
-         .message = fmt::format("'{}' has lacked hours on {} in a row, so no meter's use is judged; send a temperature "
-                                "for each hour, or set temperature to none",
-                                printable(config_.temperature), count_of(days_without_weather_, "day")),
-         .incident = fmt::format("{}/incident-temperature-{}", results_.events.stream(),
-                                 date_text(config_.calendar.day_of(end - 1)))});
+  AlarmBoard& alarms = results_.alarms;
+  const bool lacks = scorer_.lacks_temperature();
+  const bool was_away = days_without_weather_ >= kMostDaysWithoutWeather;
+  days_without_weather_ = lacks ? days_without_weather_ + (meters_read ? 1 : 0) : 0;
+  const bool is_away = days_without_weather_ >= kMostDaysWithoutWeather;
+  if (lacks && !is_away) return;
+  if (!lacks && !scorer_.lacks_past_temperatures())
+    return alarms.clear(time, kWeatherKey, "The outdoor temperature is back, and days are scored again");
+
+  const std::string name = printable(config_.temperature);
+  Finding finding{
+      .kind = Alarm::NOT_MONITORING,
+      .message = lacks ? fmt::format("'{}' has lacked hours on {} in a row, so no meter's use is judged; send a "
+                                     "temperature for each hour, or set temperature to none and exclude it",
+                                     name, count_of(days_without_weather_, "day"))
+                       : fmt::format("'{}' has lacked hours on over half of four recent weeks, so use cannot be judged "
+                                     "on some days of the next three; send the temperatures that are missing",
+                                     name),
+      .incident = fmt::format("{}/incident-temperature-{}", results_.events.stream(),
+                              date_text(config_.calendar.day_of(end - 1)))};
+  if (alarms.active(kWeatherKey)) {
+    if (is_away != was_away) alarms.replace(time, kWeatherKey, std::move(finding), is_away);
+  } else if (meters_read) {
+    alarms.raise(time, kWeatherKey, std::move(finding));
   }
 }
 
 void Judge::follow_settings() {
   const Hour now = ledger_.reach.judged;
   Findings found(results_);
-  for (int place = 0; place < std::ssize(watches_); ++place) {
-    if (!ledger_[place].wanted) watches_[place].end(context(place, found), now, "is no longer watched");
-  }
+  for (int place = 0; place < std::ssize(watches_); ++place)
+    watches_[place].follow_settings(context(place, found), ledger_.reach);
   publish(found);
   if (config_.temperature.empty() && results_.alarms.active(kWeatherKey))
     results_.alarms.clear(time_of_hour(now), kWeatherKey, "Days are scored without the temperature now");

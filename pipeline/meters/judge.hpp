@@ -34,7 +34,9 @@ class Judge {
 
   /// The kWh and the number of days, over the window.
   std::pair<double, int> excess(int place) const;
-  bool is_started(int place) const { return place < std::ssize(watches_) && watches_[place].is_started(); }
+  bool is_started(int place) const {
+    return place < std::ssize(watches_) && ledger_[place].wanted && watches_[place].is_started();
+  }
   /// Adds what the alarms know of it.
   void describe(int place, v1::Meter& meter) const;
 

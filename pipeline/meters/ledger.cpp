@@ -90,9 +90,10 @@ std::vector<double> Ledger::temperatures(Hour first, int hours) const {
   return means;
 }
 
-void Ledger::forget_old() {
+std::vector<int> Ledger::forget_old() {
   const Second from = floor_div((reach.judged - kWindowHours) * kHour - 2 * kDay, kWeek) * kWeek;
-  if (from <= reach.kept_from) return;
+  if (from <= reach.kept_from) return {};
+  std::vector<int> freed;
   reach.kept_from = from;
   outdoor_.forget_before(from);
   reach.days.erase(reach.days.begin(), reach.days.lower_bound(from / kDay));
@@ -102,9 +103,10 @@ void Ledger::forget_old() {
     account.reads.forget_before(from);
     if (account.name.empty() || account.heard >= from) continue;
     place_of_.erase(account.name);
-    free_.insert(place);
+    free_.insert(freed.emplace_back(place));
     account = {};
   }
+  return freed;
 }
 
 Second Ledger::next_from(Second time) const {

@@ -81,8 +81,8 @@ class Ledger {
   /// The mean of the samples in each hour, or NaN.
   std::vector<double> temperatures(Hour first, int hours) const;
 
-  /// Drops what is too old for the next day's scores and for the window.
-  void forget_old();
+  /// Drops what is too old for the next day's scores and for the window. Returns the places that this has freed.
+  std::vector<int> forget_old();
   /// The start of the first reading from this time on, or INT64_MAX.
   Second next_from(Second time) const;
 

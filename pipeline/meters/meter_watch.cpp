@@ -15,7 +15,6 @@ constexpr int kHabitHours = 28 * 24;
 constexpr int kSoundHours = 24;
 /// So long after a backlog, another is expected.
 constexpr int kTardyHours = 7 * 24;
-constexpr std::string_view kForgotten = "has had no valid hour for a year, and is forgotten";
 
 /// A fit may expect less than nothing, but no more can be wasted than was used.
 double rise_of(const Score& score) { return score.value - std::max(score.expected, std::min(0.0, score.value)); }
@@ -84,16 +83,18 @@ void MeterWatch::take_hours(const Context& context, Hour first, std::span<const 
     } else if (is_started()) {
       take_missing(context, hour);
     } else if (!is_idle() && hour - bad_read_ >= kWindowHours) {
-      end(context, hour, kForgotten);
+      forget(context, hour);
     }
     ++hour;
   }
 }
 
 void MeterWatch::take_missing(const Context& context, Hour hour) {
-  if (stuck_ && !awaits(hour)) clear_stuck(context, hour - missing_, "has no reading");
-  if (++missing_ >= kWindowHours) return end(context, hour, kForgotten);
-  if (missing_ < context.config.missing_hours || std::exchange(silent_, true)) return;
+  if (hour < dropped_until_) return;
+  if (++missing_ >= kWindowHours) return forget(context, hour);
+  if (missing_ < context.config.missing_hours) return;
+  if (!awaits(hour)) clear_stuck(context, hour, "has no reading");
+  if (std::exchange(silent_, true)) return;
   const double kwh = std::abs(usual_) * missing_;
   context.out.push_back(
       {hour, context.place, Alarm::SILENT, true,
@@ -118,11 +119,13 @@ void MeterWatch::take_valid(const Context& context, Hour hour, float kwh) {
 }
 
 void MeterWatch::follow_run(const Context& context, Hour hour, float kwh) {
-  if (missing_ > 0 || kwh != value_) {
-    clear_stuck(context, hour - missing_, missing_ > 0 ? "has no reading" : "moves again");
+  if (kwh != value_ || (missing_ > 0 && !stuck_)) {
+    clear_stuck(context, hour, "moves again");
     same_ = 0;
+    // A gap must not make a fault its own habit.
+    excused_ = (kwh != value_ || excused_) && plateau_ >= hour - kHabitHours;
   }
-  if (same_++ == 0) excused_ = plateau_ >= hour - kHabitHours;
+  ++same_;
   value_ = kwh;
   if (2 * same_ >= context.config.stuck_hours) plateau_ = hour;
   if (same_ >= context.config.stuck_hours && !excused_ && !std::exchange(stuck_, true)) {
@@ -231,7 +234,19 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
   return added;
 }
 
-void MeterWatch::end(const Context& context, Hour hour, std::string_view why) {
+void MeterWatch::follow_settings(const Context& context, const Reach& reach) {
+  if (context.account.wanted) {
+    const Second left_at = std::exchange(left_at_, kNever);
+    if (left_at == kNever || left_at == reach.newest) return;
+    dropped_until_ = reach.window_end();
+    missing_ = same_ = 0;
+  } else if (left_at_ == kNever && !is_idle()) {
+    left_at_ = reach.newest;
+    clear_all(context, reach.judged, "is no longer watched");
+  }
+}
+
+void MeterWatch::clear_all(const Context& context, Hour hour, std::string_view why) {
   for (const auto& [kind, raised] : {std::pair(Alarm::DAY_HIGH, high_.raised),
                                      {Alarm::DAY_LOW, low_.raised},
                                      {Alarm::NIGHT_HIGH, night_.raised},
@@ -241,6 +256,13 @@ void MeterWatch::end(const Context& context, Hour hour, std::string_view why) {
     if (raised)
       context.out.push_back({hour, context.place, kind, false, fmt::format("{} {}", context.account.name, why)});
   }
+  high_ = low_ = night_ = {};
+  stuck_ = silent_ = false;
+  bad_read_ = kNever;
+}
+
+void MeterWatch::forget(const Context& context, Hour hour) {
+  clear_all(context, hour, "has had no valid hour for a year, and is forgotten");
   const auto next = next_;
   *this = {};
   next_ = next;

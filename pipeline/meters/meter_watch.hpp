@@ -75,8 +75,8 @@ class MeterWatch {
   bool is_silent() const { return silent_; }
   /// The first that may still be scored.
   Day next_day() const { return std::min(next_.day, next_.night); }
-  /// Clears its alarms, and starts afresh.
-  void end(const Context& context, Hour hour, std::string_view why);
+  /// Clears the alarms of one that the settings leave out, and keeps all that it has learned for its return.
+  void follow_settings(const Context& context, const Reach& reach);
 
   /// The kWh and the number of days, from this one on.
   std::pair<double, int> excess(Day from) const;
@@ -86,8 +86,8 @@ class MeterWatch {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(valid_hours_, usual_, missing_, silent_, backlog_, held_, value_, same_, plateau_, excused_, stuck_,
-            stuck_spans_, bad_read_, high_, low_, night_, trouble_since_, excess_, last_day_, scored_days_, next_.hour,
-            next_.read, next_.day, next_.night);
+            stuck_spans_, bad_read_, left_at_, dropped_until_, high_, low_, night_, trouble_since_, excess_, last_day_,
+            scored_days_, next_.hour, next_.read, next_.day, next_.night);
   }
 
  private:
@@ -111,6 +111,9 @@ class MeterWatch {
     double kwh;
   };
 
+  void clear_all(const Context& context, Hour hour, std::string_view why);
+  /// Clears its alarms, and starts afresh.
+  void forget(const Context& context, Hour hour);
   void take_missing(const Context& context, Hour hour);
   void take_valid(const Context& context, Hour hour, float kwh);
   void follow_run(const Context& context, Hour hour, float kwh);
@@ -128,7 +131,7 @@ class MeterWatch {
   Day held_ = kNever;
 
   /// The run of equal hours up to the last valid one. Such runs are this meter's habit if one was long in the four
-  /// weeks before.
+  /// weeks before it came to this value.
   float value_ = 0;
   int same_ = 0;
   Hour plateau_ = kNever;
@@ -139,6 +142,11 @@ class MeterWatch {
 
   /// The last one, while REGISTER stands.
   Hour bad_read_ = kNever;
+
+  /// While it is left out: how far the stream's readings had got then.
+  Second left_at_ = kNever;
+  /// Its readings before this hour may have been dropped for that.
+  Hour dropped_until_ = kNever;
 
   DailyAlarm high_;
   DailyAlarm low_;

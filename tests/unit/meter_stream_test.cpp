@@ -251,6 +251,37 @@ TEST_F(MeterAlarms, ADeadTemperatureFeedIsSaidToStopTheDailyAlarms) {
   EXPECT_EQ(fleet_of(*rig).meters(0).percentiles(0).centre_c(), 9.6875);
 }
 
+TEST_F(MeterAlarms, ALongGapInTheTemperatureStandsUntilDaysAreScoredAgain) {
+  open({"temperature=t"});
+  MeterSamples()
+      .add_hours("m", 0, 24 * 100, steady)
+      .add_hours("t", 0, 24 * 100, [](int hour) { return hour >= 24 * 50 && hour < 24 * 70 ? NAN : 10; })
+      .push_to(*rig);
+  rig->flush();
+  EXPECT_THAT(alarms(), ElementsAre(HasSubstr("not_monitoring")));
+  EXPECT_THAT(alarms_in(rig->events(), v1::Alarm::CHANGED).at(0).alarm().message(), HasSubstr("four recent weeks"));
+  const std::vector<double> scored = trend(rig->events(), "scored_share");
+  EXPECT_EQ(scored.at(90), 0);
+  EXPECT_EQ(scored.at(91), 1);
+  EXPECT_EQ(time_of(alarms_in(rig->events(), v1::Alarm::CLEARED).at(0).time()), Campus::kStart + 92 * 24h);
+}
+
+TEST_F(MeterAlarms, MissingHoursHideNoStuckMeter) {
+  const auto stuck_but_for = [](int from, int to) {
+    return [=](int hour) { return hour < 240 ? steady(hour) : hour >= 240 + from && hour < 240 + to ? NAN : 7; };
+  };
+  MeterSamples()
+      .add_hours("early", 0, 480, stuck_but_for(14, 15))
+      .add_hours("brief", 0, 480, stuck_but_for(72, 75))
+      .add_hours("long", 0, 480, stuck_but_for(72, 120))
+      .push_to(*rig);
+  rig->flush();
+  EXPECT_THAT(alarms(),
+              ElementsAre("brief,stuck,2025-01-16 23:00", "long,stuck,2025-01-16 23:00", "early,stuck,2025-01-17 14:00",
+                          "long,silent,2025-01-19 23:00", "long,stuck,2025-01-21 23:00"));
+  EXPECT_THAT(alarm_outline(alarms_in(rig->events(), v1::Alarm::CLEARED)), Each(HasSubstr("/long")));
+}
+
 TEST_F(MeterAlarms, MetersComeAndGo) {
   open({"max_meters=3"});
   MeterSamples()
@@ -276,6 +307,47 @@ TEST_F(MeterAlarms, ExcludingAMeterEndsItsAlarms) {
               HasSubstr("gone is no longer watched"));
   EXPECT_EQ(fleet_of(next).size(), 1);
   EXPECT_THAT(fleet_of(next).meters(0).peers(), IsEmpty());
+}
+
+TEST_F(MeterAlarms, AMeterThatIsPutBackKeepsItsExcessAndItsTroublesButNotTheGap) {
+  const auto send_days = [&](int first, int end) {
+    MeterSamples()
+        .add_hours("kept", 24 * first, 24 * end, steady)
+        .add_hours("sound", 24 * first, 24 * end, wasteful)
+        .add_hours("dead", 24 * first, 24 * end, [](int hour) { return hour < 24 * 50 ? steady(hour) : NAN; })
+        .push_to(*rig);
+  };
+  const auto reload = [&](const std::vector<std::string>& assignments) {
+    Rig saved(meter_config(assignments), *kernels);
+    saved.resume_from(*rig);
+    open(assignments);
+    rig->resume_from(saved);
+  };
+  send_days(0, 60);
+  const double excess = meter_in(fleet_of(*rig), "sound").excess_kwh();
+  ASSERT_GT(excess, 0);
+  for (const auto& [day, days_away] : {std::pair(60, 0), {65, 2}}) {
+    const std::size_t before = alarms().size();
+    reload({"meters=[kept]"});
+    if (days_away > 0) send_days(day, day + days_away);
+    reload({});
+    send_days(day + days_away, day + 5);
+    ASSERT_EQ(alarms().size(), before + 1) << day;
+    EXPECT_THAT(alarms().back(), HasSubstr("dead,silent"));
+  }
+  EXPECT_EQ(meter_in(fleet_of(*rig), "sound").excess_kwh(), excess);
+}
+
+TEST_F(MeterAlarms, ANewMeterInheritsNothingFromAnExcludedOne) {
+  MeterSamples().add_hours("old", 0, 24 * 50, wasteful).add_hours("m", 0, 24 * 50, steady).push_to(*rig);
+  Rig next(meter_config({"exclude=[old]"}), *kernels);
+  next.resume_from(*rig);
+  MeterSamples().add_hours("m", 24 * 50, 24 * 440, steady).push_to(next);
+  MeterSamples()
+      .add_hours("m", 24 * 440, 24 * 450, steady)
+      .add_hours("new", 24 * 440, 24 * 450, [](int hour) { return hour < 24 * 445 ? NAN : steady(hour); })
+      .push_to(next);
+  EXPECT_THAT(meter_alarms(next.events()), ElementsAre(HasSubstr("old,day_high")));
 }
 
 TEST_F(MeterAlarms, AnOutageOfThousandsIsOneIncident) {
