@@ -60,6 +60,9 @@ struct AcousticConfig {
   /// The channels that an event takes, of a source with so many.
   int least(int channels) const { return layout.sensors.empty() ? std::min(layout.least(), channels) : layout.least(); }
 
+  /// `volts_per_count`, if it is set.
+  std::optional<double> given_volts() const { return volts_per_count_; }
+
   Layout layout;
   bool records;
   std::vector<int> excluded;

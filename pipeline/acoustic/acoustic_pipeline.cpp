@@ -52,6 +52,7 @@ class AcousticPipeline final : public Pipeline {
   void begin_baseline() override { throw InputError(kNoModel); }
   std::string operate(const v1::Command& /*command*/) override { throw InputError(kNoModel); }
   void follow_settings() override { timeline_.follow_settings(); }
+  bool watches(const std::string& subject) const override { return timeline_.watches(subject); }
 
   Drawing view(const v1::ViewRequest& /*request*/, const Period& /*period*/, v1::View& view) override {
     view.set_window_seconds(to_seconds(config_.window));

@@ -1,6 +1,7 @@
 #include "pipeline/acoustic/b_value_watch.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace millwatch::acoustic {
 namespace {
@@ -20,6 +21,10 @@ void BValueWatch::add(TimePoint time, double amplitude_db) {
   while (latest_.size() > kKept * config_.b_events) latest_.pop_back();
 }
 
+void BValueWatch::follow_settings() {
+  if (std::exchange(measure_, measure()) != measure()) latest_.clear();
+}
+
 double BValueWatch::floor() const {
   if (config_.b_floor || latest_.empty()) return config_.b_floor.value_or(0);
   std::vector<double> amplitudes;
@@ -31,6 +36,9 @@ double BValueWatch::floor() const {
 }
 
 void BValueWatch::judge(TimePoint time) {
+  const bool lapsed = !latest_.empty() && std::get<0>(latest_.front()) <= time - config_.window;
+  // They have been told of, and each later event would raise the same alarm again.
+  if (lapsed && results_.alarms.active(kKey)) latest_.clear();
   const double from = floor();
   std::size_t events = 0;
   double excess = 0;
@@ -40,7 +48,7 @@ void BValueWatch::judge(TimePoint time) {
     ++events;
     excess += amplitude - from;
   }
-  if (events < config_.b_events || excess <= 0 || std::get<0>(latest_.front()) <= time - config_.window)
+  if (events < config_.b_events || excess <= 0 || lapsed)
     return results_.alarms.clear(time, kKey, "There are too few events for a b-value");
 
   const double b = 20 * std::numbers::log10e * static_cast<double>(events) / excess;

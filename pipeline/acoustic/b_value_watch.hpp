@@ -14,19 +14,25 @@ class BValueWatch {
 
   void add(TimePoint time, double amplitude_db);
   void judge(TimePoint time);
+  /// Forgets the amplitudes if those to come will have another floor or scale.
+  void follow_settings();
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(latest_);
+    archive(latest_, measure_);
   }
 
  private:
+  using Measure = std::tuple<std::optional<double>, std::optional<double>>;
+
+  Measure measure() const { return {config_.b_floor, config_.given_volts()}; }
   double floor() const;
 
   const AcousticConfig& config_;
   Results& results_;
   /// The time and the amplitude of each, newest first.
   std::deque<std::tuple<TimePoint, double>> latest_;
+  Measure measure_ = measure();
 };
 
 }  // namespace millwatch::acoustic

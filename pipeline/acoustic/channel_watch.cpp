@@ -1,6 +1,7 @@
 #include "pipeline/acoustic/channel_watch.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace millwatch::acoustic {
 namespace {
@@ -63,9 +64,13 @@ void ChannelWatch::raise(TimePoint time, int channel, const std::string& trouble
        .message = fmt::format("Channel {} {}; check its sensor, preamplifier and cable", channel, trouble)});
 }
 
+bool ChannelWatch::watches(const std::string& channel) const {
+  if (config_.layout.sensors.empty()) return std::ranges::count(config_.excluded, channel, name_of) == 0;
+  return std::ranges::count(std::views::keys(config_.layout.sensors), channel, name_of) > 0;
+}
+
 bool ChannelWatch::retire(TimePoint time, int channel) {
-  const auto& sensors = config_.layout.sensors;
-  if (sensors.empty() ? std::ranges::count(config_.excluded, channel) == 0 : sensors.contains(channel)) return false;
+  if (watches(name_of(channel))) return false;
   results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} is no longer in use", channel));
   return true;
 }

@@ -34,6 +34,8 @@ class ChannelWatch {
   void add(const Burst& burst);
   void judge(TimePoint time, const ChannelNotes& channels);
   void follow_settings(TimePoint time);
+  /// By the name that its trend has.
+  bool watches(const std::string& channel) const;
 
   template <class Archive>
   void serialize(Archive& archive) {

@@ -9,8 +9,6 @@ namespace {
 constexpr int kTallies = 240;
 /// Besides those with an alarm. Dense noise makes hundreds of small ones.
 constexpr std::size_t kMostPublished = 64;
-/// An alarm sounds again when its cluster has so many times the recent events.
-constexpr std::uint64_t kWorse = 4;
 /// Below this, a cluster that has an alarm has sunk into the noise around it.
 constexpr double kLeastEvidence = 3;
 
@@ -28,6 +26,17 @@ void ClusterWatch::add(Burst& burst) {
   }
   window_.add(burst);
   changed_ = true;
+}
+
+void ClusterWatch::note_gap(const Period& gap) {
+  if (gap.end - gap.start >= config_.window / kTallies) outages_.push_back(gap);
+}
+
+Duration ClusterWatch::observed(TimePoint from, TimePoint to) const {
+  Duration span = to - from;
+  for (const Period& outage : outages_)
+    span -= std::max(std::min(to, outage.end) - std::max(from, outage.start), Duration{});
+  return span;
 }
 
 void ClusterWatch::judge(TimePoint time) {
@@ -60,6 +69,8 @@ void ClusterWatch::judge(TimePoint time) {
     if (!own.empty() && (notable || track.alarmed())) publish(track, own, growth, time);
     if (own.empty() && track.pushed_out.empty() && !track.alarmed()) tracks_.all().erase(id);
   }
+  judged_ = time;
+  std::erase_if(outages_, [&](const Period& outage) { return outage.end <= time - config_.window / 2; });
   results_.events.trend(time, {.name = "clusters", .value = distinct, .rows = window_.members().size()});
   results_.events.trend(time, {.name = "largest_cluster", .value = largest});
   results_.events.trend(time, {.name = "unclustered", .value = static_cast<double>(std::exchange(pushed_out_, 0))});
@@ -93,6 +104,10 @@ void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, cons
     return;
   }
   if (2 * (track.evidence >= kLeastEvidence ? growth.recent : growth.pushed_out) < config_.min_growth) {
+    // An outage is no sign that the source has stopped.
+    const Duration half = config_.window / 2;
+    track.lull += observed(judged_, time);
+    if (observed(time - half, time) < half && track.lull < half) return;
     const Track* heir = alarmed_beside(track);
     const std::string what = heir != nullptr ? "now goes under " + name_of(*heir)
                              : 2 * growth.recent < config_.min_growth
@@ -101,8 +116,10 @@ void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, cons
     results_.alarms.clear(time, name_of(track),
                           fmt::format("The source at {} {}", config_.layout.describe(track.centre), what));
     track.told = 0;
+    track.lull = {};
     return;
   }
+  track.lull = {};
   const bool moved =
       config_.layout.search.surface.distance(track.centre, track.told_centre) > window_.radii().cluster / 2;
   if (!members.empty() && (moved || growth.recent >= kWorse * track.told)) tell(track, members, growth, time);
@@ -116,6 +133,7 @@ void ClusterWatch::tell(Track& track, std::span<const int> members, const Growth
       .subject = name_of(track),
       .message = fmt::format("Bursts keep coming from {}: {} in the last {}, and {} in the {} before",
                              config_.layout.describe(track.centre), growth.recent, half, growth.earlier, half),
+      .causes = {{.name = name_of(track), .change = static_cast<double>(growth.recent), .unit = "events"}},
       .position = {{track.centre.x, track.centre.y}}};
   for (const int member : members) {
     if (const TimePoint at = window_.members()[member].time; at > time - config_.window / 2)

@@ -13,12 +13,14 @@ class ClusterWatch {
 
   /// Takes its spectra.
   void add(Burst& burst);
+  /// It may come ahead of its time.
+  void note_gap(const Period& gap);
   void judge(TimePoint time);
   Spectra& spectra() { return window_.spectra(); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(window_, tracks_, changed_, pushed_out_, named_);
+    archive(window_, tracks_, changed_, pushed_out_, named_, outages_, judged_);
   }
 
  private:
@@ -30,6 +32,8 @@ class ClusterWatch {
     std::uint64_t pushed_out = 0;
   };
 
+  /// The part of this time in which bursts would have been heard.
+  Duration observed(TimePoint from, TimePoint to) const;
   Growth growth_of(const Track& track, std::span<const int> members, TimePoint time) const;
   const Track* alarmed_beside(const Track& track);
   void follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time);
@@ -46,6 +50,9 @@ class ClusterWatch {
   bool changed_ = false;
   std::uint64_t pushed_out_ = 0;
   std::uint64_t named_ = 0;
+  /// Those that end in the later half of the window, or after it.
+  std::vector<Period> outages_;
+  TimePoint judged_ = kEarliestTime;
 };
 
 }  // namespace millwatch::acoustic

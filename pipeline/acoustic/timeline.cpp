@@ -62,6 +62,7 @@ void Timeline::note_channel(TimePoint time, int channel, std::optional<double> n
 void Timeline::note_gap(const Period& gap) {
   ++hops_[end_of_hop(present(gap.end))].gaps;
   rate_.note_gap(gap);
+  clusters_.note_gap(gap);
 }
 
 void Timeline::jump(TimePoint time) {
@@ -91,6 +92,7 @@ void Timeline::flush() {
 }
 
 void Timeline::follow_settings() {
+  b_value_.follow_settings();
   if (now_) channels_.follow_settings(*now_);
 }
 

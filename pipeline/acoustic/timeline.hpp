@@ -31,6 +31,7 @@ class Timeline {
   void flush();
   void follow_settings();
 
+  bool watches(const std::string& subject) const { return channels_.watches(subject); }
   std::optional<TimePoint> now() const { return now_; }
   /// Not among what is serialised.
   Spectra& spectra() { return clusters_.spectra(); }

@@ -17,6 +17,8 @@ struct Track {
   /// What its alarm last said, while it has one: the recent events, and the place.
   std::uint64_t told = 0;
   Point told_centre;
+  /// For so long, outages aside, its alarm has had too little to stand on.
+  Duration lull{};
   /// It has grown, and not gone quiet since. It is due an alarm whenever no neighbour's or noise stands in the way.
   bool grown = false;
   /// The count and the sum of its members' numbers when its families were found, and what else was last published.
@@ -30,7 +32,7 @@ struct Track {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(number, centre, evidence, pushed_out, told, told_centre, grown, membership, families, published);
+    archive(number, centre, evidence, pushed_out, told, told_centre, lull, grown, membership, families, published);
   }
 };
 

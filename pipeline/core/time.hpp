@@ -22,6 +22,11 @@ struct Period {
   TimePoint end;
 
   bool contains(TimePoint time) const { return time >= start && time < end; }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(start, end);
+  }
 };
 
 /// The clock, as an input.

@@ -172,6 +172,29 @@ TEST(Clusters, AnAlarmThatNoiseHasDrownedComesBack) {
   EXPECT_TRUE(story.alarms(Alarm::GROWING_CLUSTER).back().active());
 }
 
+TEST(Clusters, AnOutageIsNoSignThatASourceHasStopped) {
+  for (const Duration outage : {1h, 50h}) {
+    Story story;
+    const auto crack = [&] { story.burst(story.around(kCrack, 0.001)); };
+    const auto drop_out = [&] {
+      story.timeline().note_gap({story.now, story.now + outage});
+      story.timeline().advance(story.now += outage);
+    };
+    story.during(2h, 1, crack);
+    drop_out();
+    story.during(2h, 1, crack);
+    EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER), testing::Not(testing::Contains(Is(Alarm::CLEARED))));
+    EXPECT_THAT(raised(story.events(), Alarm::GROWING_CLUSTER), SizeIs(1));
+
+    // A feed that is mostly away still shows, in the end, that it has.
+    for (int i = 0; i < 14; ++i) {
+      drop_out();
+      story.wait(5min);
+    }
+    EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER).back(), Is(Alarm::CLEARED));
+  }
+}
+
 TEST(Clusters, TheLatticeOfALowSampleRateMakesNoClustersButACrackDoes) {
   for (const double rate : {142e3, 192e3, 500e3}) {
     Story story({"hop=10m"});
@@ -281,6 +304,16 @@ TEST(BValue, FallsWhenLargeEventsTakeOver) {
     story.during(2h, 20, [&] { story.burst(story.anywhere(), story.amplitude(1.2)); });
     EXPECT_THAT(story.alarms(Alarm::B_VALUE), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CLEARED)));
   }
+}
+
+TEST(BValue, OfOldEventsIsNotRaisedAgainByEachNewOne) {
+  Story story({"b_floor=45", "max_events=10"});
+  story.during(20min, 20, [&] { story.burst(story.anywhere(), story.amplitude(0.4)); });
+  for (int day = 0; day < 3; ++day) {
+    story.wait(24h);
+    story.burst(story.anywhere(), 46);
+  }
+  EXPECT_THAT(story.alarms(Alarm::B_VALUE), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CLEARED)));
 }
 
 TEST(Clusters, TheLastRecordsAreJudgedWhenNoMoreCome) {

@@ -236,6 +236,37 @@ TEST_P(AcousticStream, ExcludingADeadChannelEndsItsAlarmForGood) {
   EXPECT_THAT(alarms_in(after.events(), v1::Alarm::CLEARED), SizeIs(1));
 }
 
+TEST_P(AcousticStream, ExcludingAChannelEndsTheLimitOnItsNoise) {
+  const std::string limit = "limits={noise/channel-4: above -100}";
+  Rig before(acoustic_config(kSix, {"records=true", limit}), kernels());
+  play(before, knock(kSix, kSource));
+  before.flush();
+  for (const bool excluded : {false, true}) {
+    Rig after(acoustic_config(kSix, {"records=true", limit, excluded ? "exclude=[4]" : "exclude=[5]"}), kernels());
+    after.resume_from(before);
+    EXPECT_THAT(alarms_in(after.events()), SizeIs(1));
+    EXPECT_THAT(alarms_in(after.events(), v1::Alarm::CLEARED), SizeIs(excluded ? 1 : 0));
+  }
+}
+
+TEST_P(AcousticStream, AmplitudesOfAnotherFloorOrScaleMakeNoBValue) {
+  const auto config = [](const std::string& change) {
+    return acoustic_config(kSix, {"records=true", "b_events=20", "b_floor=30", change});
+  };
+  Rig before(config("b_floor=30"), kernels());
+  for (int i = 0; i < 20; ++i) play(before, knock(kSix, kSource));
+  before.flush();
+  const std::size_t points = trend(before.events(), "b_value").size();
+  for (const auto& [change, more] :
+       {std::pair("b_limit=0.6", true), {"b_floor=20", false}, {"volts_per_count=10uV", false}}) {
+    Rig after(config(change), kernels());
+    after.resume_from(before);
+    play(after, knock(kSix, kSource));
+    after.flush();
+    EXPECT_EQ(trend(after.events(), "b_value").size() > points, more) << change;
+  }
+}
+
 TEST_P(AcousticStream, FaultyChannelsAreFlagged) {
   for (const std::string records : {"records=true", "records=false"}) {
     SCOPED_TRACE(records);
