@@ -81,7 +81,7 @@ void FrameIntake::take(SeenFrame frame) {
 
   frame.condition = condition_of(frame);
   fingerprint_ = frame.found.exposure.fingerprint;
-  if (std::exchange(region_, frame.region) != frame.region) spots_ = {};
+  if (region_ != frame.region) spots_.move_region(std::exchange(region_, frame.region), frame.region);
   if (frame.usable()) {
     frame.fates = spots_.follow(frame.found.particles, config_.fouling_frames);
   } else {

@@ -14,10 +14,10 @@ const std::string kChangeKey = "distribution";
 const std::string kEmptyKey = "no-particles";
 /// Of the limit.
 constexpr double kClearsBelow = 0.6;
-constexpr double kWorse = 4;
 /// Times `min_particles`. A window that should have so many does not lack them by chance.
 constexpr double kPlenty = 5;
-/// A camera may start just before a hop ends, and the count of a frame or two would pass a limit by chance.
+/// A camera may start or come back just before a hop ends, and the count of a frame or two would pass a limit by
+/// chance.
 constexpr std::uint64_t kLeastFirstFrames = 10;
 
 std::vector<std::pair<std::string, double>> size_trends(const v1::Distribution& sizes) {
@@ -51,7 +51,8 @@ void SizeWindow::add(const Pane& pane, std::size_t stuck, const SizeModel* model
   };
   events.trend(time, {.name = "brightness", .value = per(window.brightness_sum, window.frames), .rows = window.frames});
   events.trend(time, {.name = "stuck", .value = static_cast<double>(stuck)});
-  const bool just_begun = !std::exchange(had_frames_, window.usable > 0);
+  const std::uint64_t frames_before = std::exchange(usable_frames_, window.usable);
+  const bool just_begun = frames_before == 0 || frames_before > 2 * window.usable;
   // Old frames must not pass for news while the camera is at fault.
   if (pane.pool.usable == 0) return;
 
@@ -126,7 +127,7 @@ Finding SizeWindow::change(const SizeTally& sizes, const SizeModel& model) const
   }
   return {.kind = v1::Alarm::DISTRIBUTION_CHANGE,
           .message = message,
-          .causes = {{.name = "dissimilarity"}},
+          .causes = {{.name = "dissimilarity", .change = model.dissimilarity(sizes, config_.size_tolerance)}},
           .began = calm_until_};
 }
 

@@ -22,7 +22,7 @@ class SizeWindow {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(panes_, had_frames_, raised_at_limit_, told_, calm_until_);
+    archive(panes_, usable_frames_, raised_at_limit_, told_, calm_until_);
   }
 
  private:
@@ -33,8 +33,8 @@ class SizeWindow {
   const ImageConfig& config_;
   Results& results_;
   std::deque<Pane> panes_;
-  /// Whether the last window had a usable frame.
-  bool had_frames_ = false;
+  /// Of the last window.
+  std::uint64_t usable_frames_ = 0;
   /// Of the alarm that stands, and the dissimilarity when the operators were last told.
   double raised_at_limit_ = 0;
   double told_ = 0;

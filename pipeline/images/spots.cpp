@@ -86,6 +86,20 @@ std::vector<Fate> Spots::follow(const std::vector<Particle>& particles, int stuc
   return fates;
 }
 
+void Spots::move_region(const Box& from, const Box& to) {
+  const int right = from.x - to.x;
+  const int down = from.y - to.y;
+  for (Spot& spot : spots_) {
+    spot.x += right;
+    spot.y += down;
+    spot.last.left += right;
+    spot.last.right += right;
+    spot.last.top += down;
+    spot.last.bottom += down;
+  }
+  std::ranges::stable_sort(spots_, {}, place_of);
+}
+
 std::vector<Spot> Spots::stuck() const {
   std::vector<Spot> stuck;
   std::ranges::copy_if(spots_, std::back_inserter(stuck), &Spot::stuck);

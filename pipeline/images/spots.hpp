@@ -26,6 +26,8 @@ class Spots {
  public:
   /// A spot is stuck from `stuck_after` sightings, until as many frames have lacked it. With 0, none is.
   std::vector<Fate> follow(const std::vector<Particle>& particles, int stuck_after);
+  /// Keeps the spots where they are in the frame when the region changes.
+  void move_region(const Box& from, const Box& to);
   /// Largest first.
   std::vector<Spot> stuck() const;
 

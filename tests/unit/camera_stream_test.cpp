@@ -238,6 +238,15 @@ TEST_P(CameraStream, OneFrameAtTheEndOfAHopIsNoCount) {
   EXPECT_THAT(trend(rig.events(), "count"), SizeIs(2));
 }
 
+TEST_P(CameraStream, NorIsOneAfterAnOutage) {
+  Rig rig = rig_with({"limits.count=below 1"});
+  show(rig, film(40));
+  show(rig, discs(kWidth, kHeight, {}), 1009s);
+  for (Duration time = 1009s; const Picture& picture : film(30)) show(rig, picture, time += 1s);
+  EXPECT_THAT(story(rig), IsEmpty());
+  EXPECT_THAT(trend(rig.events(), "count"), SizeIs(4 + 2));
+}
+
 TEST_P(CameraStream, AFlushDoesNotVouchForAWrongClock) {
   Rig rig = rig_with();
   int seed = 0;
@@ -265,6 +274,16 @@ TEST_P(CameraStream, AStuckParticleIsNamedAndLeftOut) {
   }
   EXPECT_NEAR(stuck, 100, 10);
   EXPECT_THAT(trend(rig.events(), "d90"), testing::Each(testing::Lt(48))) << "it is 64 across, and one in five";
+}
+
+TEST_P(CameraStream, AStuckParticleStaysStuckWhenTheRegionMoves) {
+  const std::vector<Picture> pictures = film(120, {.stuck_from = 0, .stuck_until = 999});
+  Rig before = rig_with({"roi=[10, 20, 300, 210]"});
+  show(before, std::span(pictures).first(60));
+  Rig after = rig_with({"roi=[40, 2, 270, 230]"});
+  after.resume_from(before);
+  show(after, std::span(pictures).last(60));
+  EXPECT_THAT(story(after), ElementsAre(at_some_time("FOULING RAISED")));
 }
 
 TEST_P(CameraStream, AParticleThatCreepsAlongIsNotStuck) {
