@@ -24,8 +24,8 @@ class Journal {
   void replay(const Visitor& visit) const;
   std::uint64_t bytes() const { return newer_.bytes() + (older_ ? older_->bytes() : 0); }
 
-  void append(std::uint64_t number, std::string_view head, std::string_view body, RecordFile::Sync sync) {
-    newer_.file.gather(number, head, body, sync);
+  void append(std::uint64_t number, std::string_view head, std::string_view body, RecordFile::Haste haste) {
+    newer_.file.gather(number, head, body, haste);
   }
   void flush() { newer_.file.flush(); }
   void sync() { newer_.file.sync(); }

@@ -83,13 +83,13 @@ void RecordFile::append(std::uint64_t number, std::string_view head, std::string
   flush();
 }
 
-void RecordFile::gather(std::uint64_t number, std::string_view head, std::string_view body, Sync sync) {
+void RecordFile::gather(std::uint64_t number, std::string_view head, std::string_view body, Haste haste) {
   const Label label{number, head.size(), body.size(), sum_of(number, head, body)};
   const std::size_t before = gathered_.size();
   try {
     gathered_.append(reinterpret_cast<const char*>(&label), sizeof label).append(head);
-    if (sync == kHeldBack || body.size() < kLargeBytes) gathered_ += std::exchange(body, {});
-    if (sync != kHeldBack && gathered_.size() + body.size() >= kLargeBytes) write(body, sync);
+    if (haste == kHeldBack || body.size() < kLargeBytes) gathered_ += std::exchange(body, {});
+    if (haste != kHeldBack && gathered_.size() + body.size() >= kLargeBytes) write(body, haste);
   } catch (...) {
     gathered_.resize(before);
     throw;
@@ -101,7 +101,7 @@ void RecordFile::flush() {
   gathered_.shrink_to_fit();
 }
 
-void RecordFile::write(std::string_view body, Sync sync) {
+void RecordFile::write(std::string_view body, Haste haste) {
   if (!file_.is_open()) file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0640));
   if (!file_.is_open() || (!trimmed_ && !try_trim())) throw StorageError(path_, errno);
   trimmed_ = synced_ = false;
@@ -112,7 +112,7 @@ void RecordFile::write(std::string_view body, Sync sync) {
       if (written < 0) throw StorageError(path_, errno);
       rest.remove_prefix(written);
       offset += written;
-      if (sync == kSoon) hand_over(offset);
+      if (haste == kSoon) hand_over(offset);
     }
   }
   written_ = offset;

@@ -17,10 +17,10 @@ struct Record {
 /// first writing or try_trim(). Writing throws StorageError.
 class RecordFile {
  public:
-  /// When what is appended will be synced. If soon, each full step of it goes to the disk at once, and appending keeps
-  /// pace with the disk. The sync then has little left to do, and holds up no other. What is held back is not even
-  /// written until flush().
-  enum Sync { kHeldBack, kLater, kSoon };
+  /// When what is appended must be on the disk. If soon, each full step of it goes to the disk at once, and appending
+  /// keeps pace with the disk. The sync then has little left to do, and holds up no other. What is held back is not
+  /// even written until flush().
+  enum Haste { kHeldBack, kLater, kSoon };
 
   explicit RecordFile(std::filesystem::path path);
 
@@ -39,7 +39,7 @@ class RecordFile {
   void append(std::uint64_t number, std::string_view head, std::string_view body);
   /// Small records wait in memory, as writing each would cost three times as much. If it throws, the earlier ones are
   /// still there.
-  void gather(std::uint64_t number, std::string_view head, std::string_view body, Sync sync);
+  void gather(std::uint64_t number, std::string_view head, std::string_view body, Haste haste);
   /// Writes those, so that they can be read and outlast the process.
   void flush();
   void sync();
@@ -49,7 +49,7 @@ class RecordFile {
  private:
   bool read_at(std::uint64_t offset, std::string& bytes) const;
   /// What is gathered, and then this.
-  void write(std::string_view body, Sync sync);
+  void write(std::string_view body, Haste haste);
   void hand_over(std::uint64_t written);
 
   std::filesystem::path path_;

@@ -82,9 +82,9 @@ void StreamStore::remember_senders() {
 
 void StreamStore::append(const Input& input, std::span<const std::byte> frame) {
   holding_back_ |= input.has_unstored();
-  const RecordFile::Sync sync = synced_ ? RecordFile::kSoon : RecordFile::kLater;
+  const RecordFile::Haste haste = synced_ ? RecordFile::kSoon : RecordFile::kLater;
   journal_.append(position_ + 1, input.SerializeAsString(), {reinterpret_cast<const char*>(frame.data()), frame.size()},
-                  holding_back_ ? RecordFile::kHeldBack : sync);
+                  holding_back_ ? RecordFile::kHeldBack : haste);
   note(input);
   if (mirror_) mirror_->note(input, frame);
 }

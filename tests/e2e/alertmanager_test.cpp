@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <google/protobuf/util/time_util.h>
 #include <httplib.h>
 
 #include <csignal>
@@ -107,10 +108,11 @@ TEST_F(Paging, AnAlertIsMadeToOutlastALongerRepeat) {
   const auto lasts_for_hours = [&] {
     const std::string alerts = manager.get("/api/v2/alerts");
     const std::string key = R"("endsAt":")";
-    const std::string in_two_hours = format_time(wall_time() + std::chrono::hours{2});
-    std::string end = alerts.substr(alerts.find(key) + key.size(), 16);
-    std::ranges::replace(end, 'T', ' ');
-    return end > in_two_hours;
+    const std::size_t start = alerts.find(key) + key.size();
+    google::protobuf::Timestamp end;
+    EXPECT_TRUE(
+        google::protobuf::util::TimeUtil::FromString(alerts.substr(start, alerts.find('"', start) - start), &end));
+    return time_of(end) > wall_time() + std::chrono::hours{2};
   };
   EXPECT_FALSE(lasts_for_hours());
   daemon.rewrite(settings + "1h");
