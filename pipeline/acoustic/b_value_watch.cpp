@@ -18,6 +18,7 @@ constexpr double kRecovery = 1.15;
 void BValueWatch::add(TimePoint time, double amplitude_db) {
   if (amplitude_db < config_.b_floor.value_or(amplitude_db)) return;
   latest_.emplace_front(time, amplitude_db);
+  missed_ = {};
   while (latest_.size() > kKept * config_.b_events) latest_.pop_back();
 }
 
@@ -35,8 +36,9 @@ double BValueWatch::floor() const {
   return *median;
 }
 
-void BValueWatch::judge(TimePoint time) {
-  const bool lapsed = !latest_.empty() && std::get<0>(latest_.front()) <= time - config_.window;
+void BValueWatch::judge(TimePoint time, Duration missed) {
+  missed_ += missed;
+  const bool lapsed = !latest_.empty() && std::get<0>(latest_.front()) + missed_ <= time - config_.window;
   // They have been told of, and each later event would raise the same alarm again.
   if (lapsed && results_.alarms.active(kKey)) latest_.clear();
   const double from = floor();

@@ -13,13 +13,14 @@ class BValueWatch {
   BValueWatch(const AcousticConfig& config, Results& results) : config_(config), results_(results) {}
 
   void add(TimePoint time, double amplitude_db);
-  void judge(TimePoint time);
+  /// The feed has been away for `missed` since the last call.
+  void judge(TimePoint time, Duration missed);
   /// Forgets the amplitudes if those to come will have another floor or scale.
   void follow_settings();
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(latest_, measure_);
+    archive(latest_, missed_, measure_);
   }
 
  private:
@@ -32,6 +33,8 @@ class BValueWatch {
   Results& results_;
   /// The time and the amplitude of each, newest first.
   std::deque<std::tuple<TimePoint, double>> latest_;
+  /// Since the newest.
+  Duration missed_{};
   Measure measure_ = measure();
 };
 

@@ -28,18 +28,7 @@ void ClusterWatch::add(Burst& burst) {
   changed_ = true;
 }
 
-void ClusterWatch::note_gap(const Period& gap) {
-  if (gap.end - gap.start >= config_.window / kTallies) outages_.push_back(gap);
-}
-
-Duration ClusterWatch::observed(TimePoint from, TimePoint to) const {
-  Duration span = to - from;
-  for (const Period& outage : outages_)
-    span -= std::max(std::min(to, outage.end) - std::max(from, outage.start), Duration{});
-  return span;
-}
-
-void ClusterWatch::judge(TimePoint time) {
+void ClusterWatch::judge(TimePoint time, const Outages::Step& step) {
   const TimePoint start = time - config_.window;
   for (; !window_.members().empty() && window_.members().front().time <= start; changed_ = true) window_.drop_oldest();
   if (std::exchange(changed_, false)) tracks_.follow(window_);
@@ -60,7 +49,7 @@ void ClusterWatch::judge(TimePoint time) {
   for (const auto& [id, growth] : order) {
     Track& track = tracks_.all().at(id);
     const std::vector<int>& own = members.at(id);
-    follow_alarm(track, own, growth, time);
+    follow_alarm(track, own, growth, time, step);
     if (track.distinct() && !own.empty()) {
       ++distinct;
       largest = std::max(largest, static_cast<double>(growth.recent));
@@ -69,8 +58,6 @@ void ClusterWatch::judge(TimePoint time) {
     if (!own.empty() && (notable || track.alarmed())) publish(track, own, growth, time);
     if (own.empty() && track.pushed_out.empty() && !track.alarmed()) tracks_.all().erase(id);
   }
-  judged_ = time;
-  std::erase_if(outages_, [&](const Period& outage) { return outage.end <= time - config_.window / 2; });
   results_.events.trend(time, {.name = "clusters", .value = distinct, .rows = window_.members().size()});
   results_.events.trend(time, {.name = "largest_cluster", .value = largest});
   results_.events.trend(time, {.name = "unclustered", .value = static_cast<double>(std::exchange(pushed_out_, 0))});
@@ -95,7 +82,8 @@ const Track* ClusterWatch::alarmed_beside(const Track& track) {
 }
 
 // A crack that goes on at a steady rate still grows, so its alarm stands until it is quiet.
-void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time) {
+void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time,
+                                const Outages::Step& step) {
   if (2 * growth.recent < config_.min_growth) track.grown = false;
   if (!track.alarmed()) {
     if (growth.recent < config_.min_growth || !track.distinct() || members.empty()) return;
@@ -104,10 +92,8 @@ void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, cons
     return;
   }
   if (2 * (track.evidence >= kLeastEvidence ? growth.recent : growth.pushed_out) < config_.min_growth) {
-    // An outage is no sign that the source has stopped.
-    const Duration half = config_.window / 2;
-    track.lull += observed(judged_, time);
-    if (observed(time - half, time) < half && track.lull < half) return;
+    track.lull += step.observed;
+    if (step.lately && track.lull < config_.window / 2) return;
     const Track* heir = alarmed_beside(track);
     const std::string what = heir != nullptr ? "now goes under " + name_of(*heir)
                              : 2 * growth.recent < config_.min_growth

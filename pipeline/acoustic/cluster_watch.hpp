@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/acoustic/outages.hpp"
 #include "pipeline/acoustic/tracks.hpp"
 #include "pipeline/core/pipeline.hpp"
 
@@ -13,14 +14,12 @@ class ClusterWatch {
 
   /// Takes its spectra.
   void add(Burst& burst);
-  /// It may come ahead of its time.
-  void note_gap(const Period& gap);
-  void judge(TimePoint time);
+  void judge(TimePoint time, const Outages::Step& step);
   Spectra& spectra() { return window_.spectra(); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(window_, tracks_, changed_, pushed_out_, named_, outages_, judged_);
+    archive(window_, tracks_, changed_, pushed_out_, named_);
   }
 
  private:
@@ -32,11 +31,10 @@ class ClusterWatch {
     std::uint64_t pushed_out = 0;
   };
 
-  /// The part of this time in which bursts would have been heard.
-  Duration observed(TimePoint from, TimePoint to) const;
   Growth growth_of(const Track& track, std::span<const int> members, TimePoint time) const;
   const Track* alarmed_beside(const Track& track);
-  void follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time);
+  void follow_alarm(Track& track, std::span<const int> members, const Growth& growth, TimePoint time,
+                    const Outages::Step& step);
   void tell(Track& track, std::span<const int> members, const Growth& growth, TimePoint time);
   void publish(Track& track, std::span<const int> members, const Growth& growth, TimePoint time);
   /// Gives it a name and its families. True if its members have changed.
@@ -50,9 +48,6 @@ class ClusterWatch {
   bool changed_ = false;
   std::uint64_t pushed_out_ = 0;
   std::uint64_t named_ = 0;
-  /// Those that end in the later half of the window, or after it.
-  std::vector<Period> outages_;
-  TimePoint judged_ = kEarliestTime;
 };
 
 }  // namespace millwatch::acoustic

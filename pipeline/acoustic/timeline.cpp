@@ -62,7 +62,7 @@ void Timeline::note_channel(TimePoint time, int channel, std::optional<double> n
 void Timeline::note_gap(const Period& gap) {
   ++hops_[end_of_hop(present(gap.end))].gaps;
   rate_.note_gap(gap);
-  clusters_.note_gap(gap);
+  outages_.note(gap);
 }
 
 void Timeline::jump(TimePoint time) {
@@ -121,14 +121,15 @@ void Timeline::judge(TimePoint time, TimePoint through) {
   share("rejected_share", all.events - all.passed, all.events);
   if (!config_.records) events_.trend(time, {.name = "gaps", .value = static_cast<double>(all.gaps)});
   rate_.judge(time, time == through);
-  b_value_.judge(time);
+  const Outages::Step step = outages_.step_to(time);
+  b_value_.judge(time, step.missed);
   channels_.judge(time, all.channels);
   fits_.judge(time);
   unjudged_ = false;
   if (config_.layout.sensors.empty()) return;
   share("located_share", all.located, all.passed);
   const InStage timed(observer_, "clusters");
-  clusters_.judge(time);
+  clusters_.judge(time, step);
 }
 
 }  // namespace millwatch::acoustic

@@ -39,7 +39,7 @@ class Timeline {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(now_, unjudged_, bursts_, hops_, hits_, rate_, b_value_, channels_, fits_, clusters_);
+    archive(now_, unjudged_, bursts_, hops_, hits_, outages_, rate_, b_value_, channels_, fits_, clusters_);
   }
 
  private:
@@ -76,6 +76,7 @@ class Timeline {
   std::map<TimePoint, Hop> hops_;
   /// They start after their bursts, and wait for their turn.
   std::multimap<TimePoint, v1::Hit> hits_;
+  Outages outages_{config_.window};
   RateWatch rate_;
   BValueWatch b_value_;
   ChannelWatch channels_;

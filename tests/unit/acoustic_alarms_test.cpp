@@ -186,10 +186,10 @@ TEST(Clusters, AnOutageIsNoSignThatASourceHasStopped) {
     EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER), testing::Not(testing::Contains(Is(Alarm::CLEARED))));
     EXPECT_THAT(raised(story.events(), Alarm::GROWING_CLUSTER), SizeIs(1));
 
-    // A feed that is mostly away still shows, in the end, that it has.
-    for (int i = 0; i < 14; ++i) {
+    // A feed of snapshots still shows that it has.
+    for (int i = 0; i < 6; ++i) {
       drop_out();
-      story.wait(5min);
+      story.timeline().advance(story.now += 16ms);
     }
     EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER).back(), Is(Alarm::CLEARED));
   }
@@ -304,6 +304,18 @@ TEST(BValue, FallsWhenLargeEventsTakeOver) {
     story.during(2h, 20, [&] { story.burst(story.anywhere(), story.amplitude(1.2)); });
     EXPECT_THAT(story.alarms(Alarm::B_VALUE), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CLEARED)));
   }
+}
+
+TEST(BValue, StandsOverAnOutage) {
+  Story story({"b_floor=45", "max_events=10"});
+  const auto large = [&] { story.burst(story.anywhere(), story.amplitude(0.4)); };
+  story.during(20min, 20, large);
+  story.timeline().note_gap({story.now, story.now + 5h});
+  story.now += 5h;
+  story.during(20min, 1, large);
+  EXPECT_THAT(story.alarms(Alarm::B_VALUE), ElementsAre(Is(Alarm::RAISED)));
+  story.wait(2h);
+  EXPECT_THAT(story.alarms(Alarm::B_VALUE), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CLEARED)));
 }
 
 TEST(BValue, OfOldEventsIsNotRaisedAgainByEachNewOne) {
