@@ -48,6 +48,8 @@ class Intake::Taking {
     const bool meters = intervals || reads;
 
     ++counts.received;
+    Second& turned_away = ledger_.reach.turned_away;
+    if ((roles & 1U << Tag::kUnwanted) != 0 && end <= latest_) turned_away = std::max(turned_away, row.start + kHour);
     if (roles == 1U << Tag::kUnwanted) return counts.drop(Reason::kUnknownTag);
     if (end > latest_) return counts.drop(Reason::kFuture);
     if (start < oldest_) return counts.drop(Reason::kExpired);

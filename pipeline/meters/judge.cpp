@@ -57,7 +57,11 @@ void Judge::advance_to(Hour end) {
       const Second next = ledger_.next_from(reach.judged * kHour - kLongestForHours);
       reach.judged = std::clamp(floor_div(next, kHour) - 1, reach.judged, end);
     }
-    for (const int place : ledger_.forget_old()) watches_[place] = {};
+    ledger_.forget_old([&](int place) {
+      Findings found(results_);
+      watches_[place].forget(context(place, found), reach.judged);
+      publish(found);
+    });
   }
 }
 

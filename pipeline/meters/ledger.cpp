@@ -90,10 +90,9 @@ std::vector<double> Ledger::temperatures(Hour first, int hours) const {
   return means;
 }
 
-std::vector<int> Ledger::forget_old() {
+void Ledger::forget_old(const std::function<void(int place)>& last_word) {
   const Second from = floor_div((reach.judged - kWindowHours) * kHour - 2 * kDay, kWeek) * kWeek;
-  if (from <= reach.kept_from) return {};
-  std::vector<int> freed;
+  if (from <= reach.kept_from) return;
   reach.kept_from = from;
   outdoor_.forget_before(from);
   reach.days.erase(reach.days.begin(), reach.days.lower_bound(from / kDay));
@@ -102,11 +101,11 @@ std::vector<int> Ledger::forget_old() {
     account.intervals.forget_before(from);
     account.reads.forget_before(from);
     if (account.name.empty() || account.heard >= from) continue;
+    last_word(place);
     place_of_.erase(account.name);
-    free_.insert(freed.emplace_back(place));
+    free_.insert(place);
     account = {};
   }
-  return freed;
 }
 
 Second Ledger::next_from(Second time) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <functional>
 #include <unordered_map>
 
 #include "pipeline/meters/account.hpp"
@@ -35,6 +36,8 @@ struct Reach {
   /// an hour.
   Second first = INT64_MAX;
   Second newest = kNever;
+  /// About the end of the newest reading that the settings have left out.
+  Second turned_away = kNever;
   /// Where the alarms begin: at `first`, unless that is a stray.
   Second begin = INT64_MAX;
   /// The UTC days on which a reading that is kept starts.
@@ -49,11 +52,12 @@ struct Reach {
   std::uint64_t late = 0;
 
   bool has_data() const { return newest != kNever; }
+  Second offered() const { return std::max(newest, turned_away); }
   Hour window_end() const { return std::max(ceil_div(newest, kHour), judged); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(first, newest, begin, days, judged, kept_from, steps, late);
+    archive(first, newest, turned_away, begin, days, judged, kept_from, steps, late);
   }
 };
 
@@ -81,8 +85,8 @@ class Ledger {
   /// The mean of the samples in each hour, or NaN.
   std::vector<double> temperatures(Hour first, int hours) const;
 
-  /// Drops what is too old for the next day's scores and for the window. Returns the places that this has freed.
-  std::vector<int> forget_old();
+  /// Drops what is too old for the next day's scores and for the window. It calls `last_word` before it frees a place.
+  void forget_old(const std::function<void(int place)>& last_word);
   /// The start of the first reading from this time on, or INT64_MAX.
   Second next_from(Second time) const;
 

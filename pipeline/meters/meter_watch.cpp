@@ -237,11 +237,11 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
 void MeterWatch::follow_settings(const Context& context, const Reach& reach) {
   if (context.account.wanted) {
     const Second left_at = std::exchange(left_at_, kNever);
-    if (left_at == kNever || left_at == reach.newest) return;
-    dropped_until_ = reach.window_end();
+    if (left_at == kNever || left_at == reach.offered()) return;
+    dropped_until_ = std::max(reach.judged, ceil_div(reach.offered(), kHour));
     missing_ = same_ = 0;
   } else if (left_at_ == kNever && !is_idle()) {
-    left_at_ = reach.newest;
+    left_at_ = reach.offered();
     clear_all(context, reach.judged, "is no longer watched");
   }
 }

@@ -77,6 +77,8 @@ class MeterWatch {
   Day next_day() const { return std::min(next_.day, next_.night); }
   /// Clears the alarms of one that the settings leave out, and keeps all that it has learned for its return.
   void follow_settings(const Context& context, const Reach& reach);
+  /// Clears its alarms, and starts afresh.
+  void forget(const Context& context, Hour hour);
 
   /// The kWh and the number of days, from this one on.
   std::pair<double, int> excess(Day from) const;
@@ -112,8 +114,6 @@ class MeterWatch {
   };
 
   void clear_all(const Context& context, Hour hour, std::string_view why);
-  /// Clears its alarms, and starts afresh.
-  void forget(const Context& context, Hour hour);
   void take_missing(const Context& context, Hour hour);
   void take_valid(const Context& context, Hour hour, float kwh);
   void follow_run(const Context& context, Hour hour, float kwh);

@@ -16,6 +16,13 @@ inline double wasteful(int hour) { return steady(hour) * (hour / 24 >= 42 && hou
 class MeterAlarms : public testing::Test {
  protected:
   void open(const std::vector<std::string>& assignments) { rig.emplace(meter_config(assignments), *kernels); }
+  /// Goes on with other settings.
+  void reload(const std::vector<std::string>& assignments) {
+    Rig saved(meter_config(assignments), *kernels);
+    saved.resume_from(*rig);
+    open(assignments);
+    rig->resume_from(saved);
+  }
   void send(const std::string& meter, int first, int end, const std::function<double(int)>& value = steady) {
     MeterSamples().add_hours(meter, first, end, value).push_to(*rig);
     rig->flush();

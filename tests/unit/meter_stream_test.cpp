@@ -317,12 +317,6 @@ TEST_F(MeterAlarms, AMeterThatIsPutBackKeepsItsExcessAndItsTroublesButNotTheGap)
         .add_hours("dead", 24 * first, 24 * end, [](int hour) { return hour < 24 * 50 ? steady(hour) : NAN; })
         .push_to(*rig);
   };
-  const auto reload = [&](const std::vector<std::string>& assignments) {
-    Rig saved(meter_config(assignments), *kernels);
-    saved.resume_from(*rig);
-    open(assignments);
-    rig->resume_from(saved);
-  };
   send_days(0, 60);
   const double excess = meter_in(fleet_of(*rig), "sound").excess_kwh();
   ASSERT_GT(excess, 0);
@@ -336,6 +330,25 @@ TEST_F(MeterAlarms, AMeterThatIsPutBackKeepsItsExcessAndItsTroublesButNotTheGap)
     EXPECT_THAT(alarms().back(), HasSubstr("dead,silent"));
   }
   EXPECT_EQ(meter_in(fleet_of(*rig), "sound").excess_kwh(), excess);
+}
+
+TEST_F(MeterAlarms, NoMeterIsSilentForTheDaysThatAllWereLeftOut) {
+  send("m", 0, 240);
+  reload({"meters=[M]"});
+  send("m", 240, 320);
+  reload({});
+  send("m", 320, 480);
+  EXPECT_THAT(alarms(), IsEmpty());
+}
+
+TEST_F(MeterAlarms, ADeadMeterThatWasLeftOutForAWhileIsStillForgotten) {
+  MeterSamples().add_hours("m", 0, 240, steady).add_hours("dead", 0, 100, steady).push_to(*rig);
+  reload({"exclude=[dead]"});
+  send("m", 240, 1000);
+  reload({});
+  send("m", 1000, 9300);
+  EXPECT_THAT(alarms(), ElementsAre(HasSubstr("dead,silent"), HasSubstr("dead,silent")));
+  EXPECT_THAT(alarms_in(rig->events(), v1::Alarm::CLEARED).at(1).alarm().message(), HasSubstr("is forgotten"));
 }
 
 TEST_F(MeterAlarms, ANewMeterInheritsNothingFromAnExcludedOne) {
