@@ -165,9 +165,11 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineFindsALeapThatComesWithAGapOnce) {
       });
     };
     for (int i = 0; i < 6; ++i) add(1 + i, (16 + 2 * i) * 24h, 30min, 12);
-    // It is still off at the second gap, when its alarm has been left to BASELINE_OUTGROWN.
-    for (const Duration end : {30 * 24h, 45 * 24h}) {
-      for (int tag = 0; tag < missing_tags; ++tag) add(tag, end - 1h, 1h, NAN);
+    // It goes on dropping out, and is still off when its alarm has been left to BASELINE_OUTGROWN.
+    for (int tag = 0; tag < missing_tags; ++tag) {
+      alter(rows, fmt::format("T{}", tag), [](TimePoint time, double value) {
+        return time >= TimePoint{30 * 24h - 15min} && time.time_since_epoch() % 24min >= 9min ? NAN : value;
+      });
     }
     add(0, 30 * 24h, 20 * 24h, 200);
     const Events raised = alarms_in(run(rows, {"stages=faults"}));

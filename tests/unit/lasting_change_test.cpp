@@ -87,6 +87,13 @@ TEST_F(StepOverGap, IsNotRaisedAgainForTheNoiseAfterIt) {
   }
 }
 
+TEST_F(StepOverGap, HidesNoSmallerJumpThatComesLater) {
+  for (int tag = 0; tag < 8; ++tag) shift("T" + std::to_string(tag), NAN, 5030, 5040);
+  shift("T0", 50, 5040);
+  shift("T0", 20, 6020);
+  EXPECT_THAT(alarms_in(run()).back().alarm().message(), HasSubstr("T0 jumped up"));
+}
+
 TEST_F(Jump, IsNeitherARampNorAnExcursionNorAMoveOfSeveralTags) {
   add("T0", [](double minute) { return -0.4 * std::clamp(minute - 5000, 0.0, 100.0); });
   shift("T1", 40, 5400, 5420);

@@ -47,9 +47,11 @@ void DriftAlarms::report(TimePoint time, const LastingJump& jump) {
       standing->second.jump = jump;
       return;
     }
-    // After a large change that was no jump, as over a gap, the tag's noise passes for one.
-    if (const auto& found = standing->second.found; found && found->measure != kSpread && size < size_of(*found))
-      return;
+    // For a window after a large change that was no jump, as over a gap, the tag's noise passes for one.
+    const std::optional<Suspect>& found = standing->second.found;
+    const bool soon = jump.time - standing->second.told.value_or(standing->second.since) <
+                      context_.config.window() * context_.config.interval;
+    if (soon && found && found->measure != kSpread && size < size_of(*found)) return;
     alarms.recover(time, standing->second.alarm, {name}, "now in an alarm for a jump");
   }
   tags_[jump.tag] = {.alarm = alarms.raise(time, "drift/" + name, wording_.describe(jump)),

@@ -54,7 +54,7 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool high = scored.lasting > limits.quiet || slow_ > std::min(limits.limit, limits.quiet);
   if (high && look && standing_.any() && !standing_.on()) standing_.prolong(describe(now));
   standing_.advance(time, high, gauge.missing());
-  if (standing_.any() && outgrowth_.active()) standing_.clear_old(time);
+  if (standing_.any() && outgrowth_.active()) peaks_[0] = std::max(peaks_[0], standing_.clear_old(time));
 }
 
 void FaultAlarms::follow(const Now& now) {

@@ -136,11 +136,14 @@ void StandingFaults::advance(TimePoint time, bool high, const Indices& missing) 
   ++row_;
 }
 
-void StandingFaults::clear_old(TimePoint time) {
-  const std::int64_t longest = kLongestWaitWindows * context_.config.window();
-  clear_if(
-      time, [&](const Alarm& alarm) { return row_ - alarm.told_at > longest; },
-      "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
+double StandingFaults::clear_old(TimePoint time) {
+  const auto is_old = [&](const Alarm& alarm) {
+    return row_ - alarm.told_at > kLongestWaitWindows * context_.config.window();
+  };
+  double highest = 0;
+  for (const Alarm& alarm : alarms_) highest = std::max(highest, is_old(alarm) ? alarm.told : 0);
+  clear_if(time, is_old, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
+  return highest;
 }
 
 void StandingFaults::clear_since(TimePoint time, const std::string& message, TimePoint start) {

@@ -30,8 +30,8 @@ class StandingFaults {
   /// Ends each row, which lacks the `missing` tags.
   void advance(TimePoint time, bool high, const Indices& missing);
 
-  /// Leaves those that have long said nothing new to BASELINE_OUTGROWN.
-  void clear_old(TimePoint time);
+  /// Leaves those that have long said nothing new to BASELINE_OUTGROWN. Returns the highest score that they told of.
+  double clear_old(TimePoint time);
   void clear_since(TimePoint time, const std::string& message, TimePoint start);
   /// Whether that has ended an alarm.
   bool set_aside(TimePoint time, const std::string& tag, std::string_view why);
