@@ -27,14 +27,14 @@ bool is_news(const Alarm& finding, const Alarm& shown) {
          finding.guidance() != shown.guidance() || tags_of(finding) != tags_of(shown);
 }
 
-/// Whether a cause is four times as far off as operators were told, or off the other way.
+/// Whether its first cause is far further off than operators were told, or past a limit's other bound.
 bool is_far_worse(const Alarm& finding, const Alarm& shown) {
-  std::map<std::string_view, double> told;
-  for (const v1::Cause& cause : shown.causes()) told[cause.name()] = cause.change();
-  return std::ranges::any_of(finding.causes(), [&](const v1::Cause& cause) {
-    const double before = told[cause.name()];
-    return cause.change() * before < 0 || std::abs(cause.change()) > kWorse * std::abs(before);
-  });
+  if (finding.causes().empty()) return false;
+  const double now = finding.causes(0).change();
+  const auto told = std::ranges::find(shown.causes(), finding.causes(0).name(), &v1::Cause::name);
+  if (told == shown.causes().end()) return false;
+  return std::abs(now) > kWorse * std::abs(told->change()) ||
+         (finding.kind() == Alarm::LIMIT && now * told->change() < 0);
 }
 
 /// An id names only the first tag. Keeping that one quiet must not hide others that fail with it later.

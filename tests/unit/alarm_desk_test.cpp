@@ -153,22 +153,24 @@ TEST(AlarmDesk, WhatWaitsOutItsDelayGetsThePriorityAndGuidanceOfTheDay) {
   EXPECT_EQ(after.events[1].alarm().priority(), Alarm::MEDIUM);
 }
 
-TEST(AlarmDesk, AnOffDelayHidesNoReturnThatIsFarWorseOrOfTheOtherSign) {
-  Desk d({"off_delay=12h"});
-  const auto raise = [&](double change) {
-    d.board.raise(d.now, "a", {.kind = Alarm::FAULT, .causes = {{.name = "a", .change = change}}});
-  };
-  raise(5);
-  d.operate(Action::ACK, "a");
-  for (const auto& [change, sounds] : {std::pair(19, false), {21, true}, {40, false}, {-3, true}}) {
-    d.clear("a");
-    d.wait(1h);
-    d.story();
-    raise(change);
-    ASSERT_EQ(d.story().size(), sounds ? 1 : 0) << change;
-    if (!sounds) continue;
-    EXPECT_EQ(d.events[0].alarm().state(), Alarm::UNACKNOWLEDGED);
+TEST(AlarmDesk, AnOffDelayHidesNoReturnThatIsFarWorseOrPastTheOtherBound) {
+  for (const auto kind : {Alarm::FAULT, Alarm::LIMIT}) {
+    Desk d({"off_delay=12h"});
+    const auto raise = [&](double change) {
+      d.board.raise(d.now, "a", {.kind = kind, .causes = {{.name = "a", .change = change}}});
+    };
+    raise(5);
     d.operate(Action::ACK, "a");
+    for (const auto& [change, sounds] : {std::pair(19, false), {21, true}, {40, false}, {-3, kind == Alarm::LIMIT}}) {
+      d.clear("a");
+      d.wait(1h);
+      d.story();
+      raise(change);
+      ASSERT_EQ(d.story().size(), sounds ? 1 : 0) << change;
+      if (!sounds) continue;
+      EXPECT_EQ(d.events[0].alarm().state(), Alarm::UNACKNOWLEDGED);
+      d.operate(Action::ACK, "a");
+    }
   }
 }
 
