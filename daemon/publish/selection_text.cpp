@@ -44,9 +44,12 @@ std::string describe_proposal(const v1::Selection& selection) {
   if (!selection.has_proposed()) return "the search for tags failed: " + printable(selection.trouble(), 1000);
   const Subset& proposed = selection.proposed();
   const Subset& all = selection.all_tags();
-  return fmt::format("the search proposes {} of {}, with an error of {:.4f} ({} held out) against {:.4f} ({}): {}",
-                     proposed.tags_size(), count_of(all.tags_size(), "tag"), proposed.error(), held_out(proposed),
-                     all.error(), held_out(all), tags_line(proposed));
+  std::string line =
+      fmt::format("the search proposes {} of {}, with an error of {:.4f} ({} held out) against {:.4f} ({}): {}",
+                  proposed.tags_size(), count_of(all.tags_size(), "tag"), proposed.error(), held_out(proposed),
+                  all.error(), held_out(all), tags_line(proposed));
+  for (const std::string& note : selection.notes()) line += "  " + printable(note, 1000);
+  return line;
 }
 
 }  // namespace millwatch

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include "daemon/publish/selection_text.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/kills.hpp"
 #include "tests/support/process_data.hpp"
@@ -211,6 +212,9 @@ TEST_P(Select, TheDaemonProposesTagsOnAScheduleAndChangesNothing) {
   LiveDaemon daemon(yaml("1d"), LiveDaemon::kFiles);
   ASSERT_TRUE(eventually([&] { return daemon.events().back().has_selection(); }));
   EXPECT_THAT(daemon.events().back().selection().proposed().tags(), testing::ElementsAre("d"));
+  v1::Selection doubtful = daemon.events().back().selection();
+  doubtful.add_notes("Keep all.");
+  EXPECT_THAT(describe_proposal(doubtful), HasSubstr("Keep all."));
   daemon.stop(SIGKILL);
   daemon.start();
   EXPECT_THAT(daemon.ask({"baseline", "show"}).out,
