@@ -27,11 +27,13 @@ inline constexpr Setting kListenIngest{
 inline constexpr Setting kListenEvents{
     .key = "listen.events", .fallback = "tcp://127.0.0.1:5571", .help = "The endpoint that publishes events."};
 inline constexpr Setting kListenControl{
-    .key = "listen.control", .fallback = "tcp://127.0.0.1:5572", .help = "The endpoint that answers consoles."};
+    .key = "listen.control",
+    .fallback = "tcp://127.0.0.1:5572",
+    .help = "The endpoint that answers commands, and programs that follow the events."};
 inline constexpr Setting kListenHttp{
     .key = "listen.http",
     .fallback = "127.0.0.1:9570",
-    .help = "The address of the console, its API, `/metrics`, `/healthz` and `/readyz`."};
+    .help = "The address of the console, its API, line protocol, `/metrics`, `/healthz` and `/readyz`."};
 inline constexpr Setting kMaxMessage{.key = "max_message",
                                      .type = Setting::kBytes,
                                      .fallback = "32MiB",
