@@ -90,28 +90,33 @@ const Matrix& Tracker::ways_from(const Gauge& gauge, Index state) {
   return entry->second;
 }
 
-/// By Cauchy and Schwarz, in the state's own metric.
-double Tracker::least_score(const Gauge& gauge, Index state) {
+double Tracker::gone_toward(const Gauge& gauge, Index state, Index other) {
   const Ellipsoid& own = gauge.model(state);
-  const auto [entry, is_new] = fences_.try_emplace({state, state_}, 2, own.tags());
+  const auto [entry, is_new] = fences_.try_emplace({state, other}, 2, own.tags());
   Samples& fence = entry->second;
   if (is_new) {
     fence.row(0) = own.centre.cast<float>();
-    fence.row(1) = (ways_from(gauge, state).row(state_).array() * own.unit).cast<float>();
+    fence.row(1) = (ways_from(gauge, state).row(other).array() * own.unit).cast<float>();
   }
-  const double gone = ((Samples::Map(gauge.row().data(), 1, own.tags()).row(0) - fence.row(0)) * fence.row(1)).sum();
-  return own.gain * gone * gone;
+  return ((Samples::Map(gauge.row().data(), 1, own.tags()).row(0) - fence.row(0)) * fence.row(1)).sum();
+}
+
+/// By Cauchy and Schwarz, in the state's own metric.
+double Tracker::least_score(const Gauge& gauge, Index state) {
+  const double gone = gone_toward(gauge, state, state_);
+  return gauge.model(state).gain * gone * gone;
 }
 
 bool Tracker::heads_for_another_state(Gauge& gauge, Index state) {
   const Ellipsoid& own = gauge.model(state);
-  const Matrix& ways = ways_from(gauge, state);
-  // Examining it would project it again, on the host.
-  const Row z = gauge.missing().empty()
-                    ? Row((Samples::Map(gauge.row().data(), 1, own.tags()).cast<double>() - own.centre) * own.unit)
-                    : gauge.examine(state).z;
-  double gone = -HUGE_VAL;
-  for (Index s = 0; s < model_.states(); ++s) gone = std::max(gone, ways.row(s).dot(z.matrix()));
+  // Examining a whole row would project it again, on the host.
+  const bool whole = gauge.missing().empty();
+  const Row z = whole ? Row() : gauge.examine(state).z;
+  double gone = 0;
+  for (Index s = 0; s < model_.states(); ++s) {
+    if (s == state) continue;
+    gone = std::max(gone, whole ? gone_toward(gauge, state, s) : ways_from(gauge, state).row(s).dot(z.matrix()));
+  }
   const Projection& projection = gauge.projection(state);
   const double square = (projection.along.square() * own.weights()).sum() + own.length_weight() * projection.square;
   // Among many tags, the others' noise makes up most of the distance.

@@ -52,6 +52,8 @@ class Tracker {
  private:
   double held() const;
   const Matrix& ways_from(const Gauge& gauge, Index state);
+  /// How far a row without gaps lies from one state toward another, in the first one's metric.
+  double gone_toward(const Gauge& gauge, Index state, Index other);
   /// Of a row without gaps, from how far it lies toward the last row's state alone.
   double least_score(const Gauge& gauge, Index state);
   bool heads_for_another_state(Gauge& gauge, Index state);
