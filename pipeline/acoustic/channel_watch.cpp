@@ -70,7 +70,8 @@ bool ChannelWatch::watches(const std::string& channel) const {
 }
 
 bool ChannelWatch::retire(TimePoint time, int channel) {
-  if (watches(name_of(channel))) return false;
+  const auto& sensors = config_.layout.sensors;
+  if (sensors.empty() ? std::ranges::count(config_.excluded, channel) == 0 : sensors.contains(channel)) return false;
   results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} is no longer in use", channel));
   return true;
 }
