@@ -30,12 +30,14 @@ RUN if [ -n "$CUDA" ]; then \
       && rm -rf /tmp/keyring.deb /var/lib/apt/lists/*; \
     fi
 
+# Not mounted, as Podman would then take the next step from its cache, with an older program.
+COPY --from=package / /package/
+
 # A fixed number, so that the state in a volume still belongs to the user of a later image.
-RUN --mount=from=package,target=/package \
-    groupadd --system --gid 957 millwatch \
+RUN groupadd --system --gid 957 millwatch \
     && useradd --system --uid 957 --gid millwatch --home-dir /var/lib/millwatch --shell /usr/sbin/nologin millwatch \
     && apt-get update && apt-get install -y --no-install-recommends /package/millwatch_*.deb \
-    && rm -rf /var/lib/apt/lists/*
+    && rm -rf /package /var/lib/apt/lists/*
 
 USER millwatch
 ENV CUDA_CACHE_PATH=/var/cache/millwatch NVIDIA_DRIVER_CAPABILITIES=compute,utility
