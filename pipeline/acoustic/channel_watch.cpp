@@ -1,7 +1,6 @@
 #include "pipeline/acoustic/channel_watch.hpp"
 
 #include <algorithm>
-#include <ranges>
 
 namespace millwatch::acoustic {
 namespace {
@@ -12,7 +11,14 @@ constexpr std::uint64_t kLeastMissed = 10;
 constexpr float kLoudMargin = 10;
 constexpr double kWithinEarshot = 0.75;
 
-std::string name_of(int channel) { return fmt::format("channel-{}", channel); }
+constexpr std::string_view kPrefix = "channel-";
+
+std::string name_of(int channel) { return fmt::format("{}{}", kPrefix, channel); }
+
+bool is_in_use(const AcousticConfig& config, int channel) {
+  const auto& sensors = config.layout.sensors;
+  return sensors.empty() ? std::ranges::count(config.excluded, channel) == 0 : sensors.contains(channel);
+}
 
 }  // namespace
 
@@ -65,13 +71,11 @@ void ChannelWatch::raise(TimePoint time, int channel, const std::string& trouble
 }
 
 bool ChannelWatch::watches(const std::string& channel) const {
-  if (config_.layout.sensors.empty()) return std::ranges::count(config_.excluded, channel, name_of) == 0;
-  return std::ranges::count(std::views::keys(config_.layout.sensors), channel, name_of) > 0;
+  return is_in_use(config_, std::stoi(channel.substr(kPrefix.size())));
 }
 
 bool ChannelWatch::retire(TimePoint time, int channel) {
-  const auto& sensors = config_.layout.sensors;
-  if (sensors.empty() ? std::ranges::count(config_.excluded, channel) == 0 : sensors.contains(channel)) return false;
+  if (is_in_use(config_, channel)) return false;
   results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} is no longer in use", channel));
   return true;
 }

@@ -29,8 +29,8 @@ class Outages {
 
   Step step_to(TimePoint time) {
     const TimePoint from = std::exchange(judged_, time);
-    const Step step{time - from - missed(from, time), missed(from, time),
-                    missed(time - window_ / 2, time) > Duration{}};
+    const Duration away = missed(from, time);
+    const Step step{time - from - away, away, missed(time - window_ / 2, time) > Duration{}};
     std::erase_if(outages_, [&](const Period& outage) { return outage.end <= time - window_ / 2; });
     return step;
   }

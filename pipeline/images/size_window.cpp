@@ -95,20 +95,20 @@ void SizeWindow::judge_sizes(TimePoint time, const SizeTally& sizes, const SizeM
   AlarmBoard& board = results_.alarms;
   if (!board.active(kChangeKey)) {
     if (distance <= limit || !config_.distribution_alarm) return;
-    board.raise(time, kChangeKey, change(sizes, model));
+    board.raise(time, kChangeKey, change(sizes, model, distance));
     raised_at_limit_ = limit;
     told_ = distance;
   } else if (distance < kClearsBelow * std::min(limit, raised_at_limit_)) {  // a limit that has risen is no recovery
     board.clear(time, kChangeKey, "The sizes are as in the baseline again");
   } else if (distance > std::max(kWorse * told_, limit)) {
-    Finding finding = change(sizes, model);
+    Finding finding = change(sizes, model, distance);
     finding.message = "Worse: " + finding.message;
     board.worsen(time, kChangeKey, std::move(finding));
     told_ = distance;
   }
 }
 
-Finding SizeWindow::change(const SizeTally& sizes, const SizeModel& model) const {
+Finding SizeWindow::change(const SizeTally& sizes, const SizeModel& model, double distance) const {
   const Scale& scale = config_.scale;
   std::vector<std::string> parts;
   for (const int percent : {50, 10, 90}) {
@@ -127,7 +127,7 @@ Finding SizeWindow::change(const SizeTally& sizes, const SizeModel& model) const
   }
   return {.kind = v1::Alarm::DISTRIBUTION_CHANGE,
           .message = message,
-          .causes = {{.name = "dissimilarity", .change = model.dissimilarity(sizes, config_.size_tolerance)}},
+          .causes = {{.name = "dissimilarity", .change = distance}},
           .began = calm_until_};
 }
 

@@ -28,7 +28,7 @@ class SizeWindow {
  private:
   void judge_count(TimePoint time, const Pool& window, const SizeModel& model);
   void judge_sizes(TimePoint time, const SizeTally& sizes, const SizeModel& model);
-  Finding change(const SizeTally& sizes, const SizeModel& model) const;
+  Finding change(const SizeTally& sizes, const SizeModel& model, double distance) const;
 
   const ImageConfig& config_;
   Results& results_;
