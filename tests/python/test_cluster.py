@@ -169,6 +169,8 @@ def test_a_single_daemons_store_is_taken_in_and_jetstream_does_not_grow_with_che
         for start in range(0, len(rows), 30):
             feed.send_rows(rows[start : start + 30])
             feed.drain()
+    # The last checkpoint follows its acknowledgement, and until it is whole, JetStream keeps the one before too.
+    daemon.command("baseline", "show")
     daemon.kill()
     size = sum(file.stat().st_size for file in (daemon.folder / "state/cluster-millwatch/mill").iterdir())
     assert server.state(0)["bytes"] < 1.2 * size
