@@ -40,6 +40,10 @@ store::HistoryLimits history_limits(const Settings& settings) {
   return {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
 }
 
+store::StreamStore::Terms terms_of(const StreamConfig& config) {
+  return {config.kind->shape(config.settings), config.settings.save()};
+}
+
 Input notice_of(v1::Alarm::Kind kind, bool active, std::string message) {
   Input input = input_at(tick_now());
   input.mutable_notice()->set_kind(kind);
@@ -76,6 +80,7 @@ std::vector<v1::Event> retire(const std::string& stream, store::StreamStore& sto
 }
 
 void DurableStream::open(const std::stop_token& stop) {
+  finish_journal_as_begun();
   engine_.emplace(config_, *backend_, &store_.spools(), Recall::kConsole);
   recover();
   for (const std::string& note : engine_->load_calibration(stop)) spdlog::info("{}: {}", config_.name, note);
@@ -90,6 +95,22 @@ void DurableStream::open(const std::stop_token& stop) {
   }
   start();
   for (const std::string& warning : engine_->stream().unmatched_names()) spdlog::warn("{}: {}", config_.name, warning);
+}
+
+/// Settings that have changed since a crash might drop what was acknowledged, or read it in another unit.
+void DurableStream::finish_journal_as_begun() {
+  const v1::stored::Checkpoint& checkpoint = store_.database().checkpoint();
+  const auto [shape, settings] = terms_of(config_);
+  if (store_.journal_bytes() == 0 || checkpoint.shape() != shape || checkpoint.settings() == settings) return;
+  Settings present = config_.settings;
+  BOOST_SCOPE_EXIT_ALL(this, &present) {
+    engine_.reset();
+    config_.settings = std::move(present);
+  };
+  config_.settings.restore(checkpoint.settings());
+  engine_.emplace(config_, *backend_, &store_.spools(), Recall::kConsole);
+  recover();
+  close();
 }
 
 void DurableStream::recover() {
@@ -320,7 +341,7 @@ void DurableStream::checkpoint_if_due() {
   to_spread_ = std::max(to_spread_ - 1, 0);
   if (!drafts) return store_and_publish(journalled ? Checkpoint::kWhole : Checkpoint::kBrief);
   note_checkpoint();
-  store_.begin_draft(engine_->stream().save(false), config_.kind->shape(config_.settings), std::move(turn));
+  store_.begin_draft(engine_->stream().save(false), terms_of(config_), std::move(turn));
 }
 
 void DurableStream::note_checkpoint() {
@@ -341,7 +362,7 @@ void DurableStream::store_and_publish(Checkpoint kind) {
   if (checkpoint) {
     note_checkpoint();
     commit.state = engine_->stream().save(kind == Checkpoint::kBrief);
-    commit.shape = config_.kind->shape(settings);
+    commit.terms = terms_of(config_);
   }
   store_.commit(commit, [&] {
     if (!events_.empty()) publish_(events_);

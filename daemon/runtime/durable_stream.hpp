@@ -59,6 +59,7 @@ class DurableStream {
   std::uint64_t take_lost_messages() { return std::exchange(lost_messages_, 0); }
 
  private:
+  void finish_journal_as_begun();
   void recover();
   void start();
   void take(const v1::stored::Input& input);

@@ -89,14 +89,15 @@ void StreamStore::append(const Input& input, std::span<const std::byte> frame) {
   if (mirror_) mirror_->note(input, frame);
 }
 
-v1::stored::Checkpoint StreamStore::checkpoint_now(const std::string& shape) const {
+v1::stored::Checkpoint StreamStore::checkpoint_now(const Terms& terms) const {
   std::vector<Sender> senders = senders_;
   for (const Sender& sender : uncommitted_senders_) remember(senders, sender);
   const SpoolFolder::Lengths spools = spools_.lengths();
   v1::stored::Checkpoint checkpoint;
   checkpoint.set_position(position_);
   checkpoint.set_store(database_.checkpoint().store());
-  checkpoint.set_shape(shape);
+  checkpoint.set_shape(terms.shape);
+  checkpoint.set_settings(terms.settings);
   checkpoint.set_fed(fed_);
   checkpoint.mutable_spools()->insert(spools.begin(), spools.end());
   checkpoint.mutable_senders()->Assign(senders.begin(), senders.end());
@@ -123,7 +124,7 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   if (commit.state) {
     draft_.reset();
     if (synced_) std::ranges::for_each(unsynced_spools(), sync_gently);
-    change.checkpoint = checkpoint_now(commit.shape);
+    change.checkpoint = checkpoint_now(commit.terms);
     change.state = *commit.state;
   }
   if (commit.durable || commit.state || commit.desk || !commit.events.empty()) {
@@ -143,9 +144,9 @@ void StreamStore::commit(const Commit& commit, const std::function<void()>& then
   then();
 }
 
-void StreamStore::begin_draft(std::string state, const std::string& shape, DiskTurns::Turn turn) {
+void StreamStore::begin_draft(std::string state, const Terms& terms, DiskTurns::Turn turn) {
   journal_.split();
-  draft_.emplace(database_, Draft::Job{checkpoint_now(shape), std::move(state), unsynced_spools(), std::move(turn)});
+  draft_.emplace(database_, Draft::Job{checkpoint_now(terms), std::move(state), unsynced_spools(), std::move(turn)});
 }
 
 Duration StreamStore::end_draft(const HistoryLimits& limits) {

@@ -23,6 +23,12 @@ using StallListener = std::function<void(const std::string& why)>;
 /// later one. The journal holds the inputs from the first of those on, and at least up to the second.
 class StreamStore {
  public:
+  /// The settings that a checkpoint is made under, as in its message.
+  struct Terms {
+    std::string shape;
+    std::string settings;
+  };
+
   struct Commit {
     const std::vector<v1::Event>& events;
     Cursor latest;
@@ -34,7 +40,7 @@ class StreamStore {
     bool urgent = false;
     /// With a state it is a checkpoint, and empties the journal.
     std::optional<std::string> state;
-    std::string shape;
+    Terms terms;
     HistoryLimits limits;
     TimePoint time = wall_time();
   };
@@ -69,7 +75,7 @@ class StreamStore {
   /// rewind(). A mirror needs the files at rest.
   bool can_draft() const { return !mirror_ && !journal_.is_split(); }
   /// Straight after a durable commit. `turn` is held until it is written. These two throw as commit() does.
-  void begin_draft(std::string state, const std::string& shape, DiskTurns::Turn turn = {});
+  void begin_draft(std::string state, const Terms& terms, DiskTurns::Turn turn = {});
   /// Waits until it is written, makes it the checkpoint, and returns the uptime at which it was written.
   Duration end_draft(const HistoryLimits& limits);
   const std::optional<Draft>& draft() const { return draft_; }
@@ -88,7 +94,7 @@ class StreamStore {
   void note(const v1::stored::Input& input);
   void remember_senders();
   /// Without its chunks.
-  v1::stored::Checkpoint checkpoint_now(const std::string& shape) const;
+  v1::stored::Checkpoint checkpoint_now(const Terms& terms) const;
   std::vector<std::filesystem::path> unsynced_spools() const;
   void tidy_after_checkpoint();
 

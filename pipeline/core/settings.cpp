@@ -9,10 +9,13 @@
 #include <ranges>
 
 #include "pipeline/core/quantity.hpp"
+#include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
 
 namespace millwatch {
 namespace {
+
+constexpr StateFormat kFormat{"settings", 1};
 
 constexpr std::array<Unit, 7> kByteUnits{
     {{"GiB", 1 << 30}, {"MiB", 1 << 20}, {"KiB", 1 << 10}, {"GB", 1e9}, {"MB", 1e6}, {"kB", 1e3}, {"B", 1}}};
@@ -172,6 +175,24 @@ std::vector<std::string> Settings::differences(const Settings& other) const {
     keys.emplace_back(setting->key);
   }
   return keys;
+}
+
+std::string Settings::save() const {
+  std::map<std::string, Given> given(given_.begin(), given_.end());
+  // A store may move to another machine, and what a pipeline needs of a file has been measured.
+  for (auto& [key, value] : given) {
+    const Setting::Type type = find(key, where_).type;
+    if (type != Setting::kPath && type != Setting::kPaths) continue;
+    for (std::string& path : value.words) path.erase(0, path.rfind('/') + 1);
+  }
+  return pack(kFormat, given);
+}
+
+void Settings::restore(const std::string& saved) {
+  std::map<std::string, Given> given;
+  unpack(kFormat, saved, given);
+  given_.clear();
+  for (auto& [key, value] : given) given_[find(key, where_).key] = std::move(value);
 }
 
 InputError Settings::error(const Setting& setting, std::string_view problem) const {

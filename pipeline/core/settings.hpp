@@ -59,6 +59,11 @@ struct NamedWords {
   std::string name;
   std::vector<std::string> words;
   std::string where;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(name, words);
+  }
 };
 
 /// Values that have been checked against a schema. `where` is "plant.yaml:12" or "--set".
@@ -93,6 +98,10 @@ class Settings {
 
   /// The keys that are not set alike in both, which have one schema.
   std::vector<std::string> differences(const Settings& other) const;
+  /// All that is set or was measured, but not where it was set.
+  std::string save() const;
+  /// In place of all that is set now.
+  void restore(const std::string& saved);
 
   /// An error that starts with the place where the setting was given.
   InputError error(const Setting& setting, std::string_view problem) const;
@@ -104,6 +113,11 @@ class Settings {
     std::vector<NamedWords> named;
     std::optional<std::vector<Period>> periods;
     std::vector<double> measured;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(words, named, periods, measured);
+    }
   };
 
   Schema schema_;

@@ -15,7 +15,7 @@ class DraftingStore : public Store {
     commit(0, first);
     append("before");
     commit(1);
-    store->begin_draft(second, "");
+    store->begin_draft(second, {});
     append("during");
     commit(1);
   }
@@ -105,7 +105,7 @@ TEST_F(DraftingStore, OneAfterAnotherKeepsTwoStatesAtMost) {
   for (int i = 0; i < 6; ++i) {
     append("input");
     commit();
-    store->begin_draft(random_bytes(2 << 20, 10 + i), "");
+    store->begin_draft(random_bytes(2 << 20, 10 + i), {});
     store->end_draft({});
   }
   EXPECT_LT(file_size(folder.path() / "state.db"), 5 << 20);
