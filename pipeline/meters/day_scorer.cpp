@@ -6,10 +6,8 @@
 namespace millwatch::meters {
 namespace {
 
-/// Days before the one that is scored. The last week is left out, so that a fault does not become its own measure.
+/// The fit goes back so many days.
 constexpr int kOldest = 364;
-constexpr int kOldestRecent = 35;
-constexpr int kNewest = 8;
 constexpr int kRecent = kOldestRecent - kNewest + 1;
 constexpr int kLeastRecent = 14;
 constexpr double kMildDay = 15;

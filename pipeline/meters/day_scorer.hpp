@@ -8,6 +8,11 @@
 
 namespace millwatch::meters {
 
+/// The level that is expected of a day is that of these days before it. The last week is left out, so that a fault
+/// does not become its own measure.
+inline constexpr int kOldestRecent = 35;
+inline constexpr int kNewest = 8;
+
 /// Mean kWh in an hour.
 struct Score {
   double value = 0;

@@ -48,8 +48,7 @@ class Intake::Taking {
     const bool meters = intervals || reads;
 
     ++counts.received;
-    Second& turned_away = ledger_.reach.turned_away;
-    if ((roles & 1U << Tag::kUnwanted) != 0 && end <= latest_) turned_away = std::max(turned_away, row.start + kHour);
+    if ((roles & 1U << Tag::kUnwanted) != 0 && end <= latest_) turn_away(row.start);
     if (roles == 1U << Tag::kUnwanted) return counts.drop(Reason::kUnknownTag);
     if (end > latest_) return counts.drop(Reason::kFuture);
     if (start < oldest_) return counts.drop(Reason::kExpired);
@@ -60,6 +59,13 @@ class Intake::Taking {
     const bool frees_some = !intake_.waiting_.empty() && intake_.is_in_reach(intake_.waiting_.begin()->first);
     if (frees_some) release_before(row);
     if (taken_.size() >= kRowsAtOnce) write();
+  }
+
+  /// One with a wrong date must not excuse a meter's silence until then.
+  void turn_away(Second start) {
+    Reach& reach = ledger_.reach;
+    if (start >= trusted_from_ || intake_.is_in_reach(start) || start <= reach.turned_away + intake_.leeway())
+      reach.turned_away = std::max(reach.turned_away, start + kHour);
   }
 
   /// What has waited came earlier, so this row must win over it.
@@ -165,10 +171,11 @@ std::vector<int> Intake::places_of(const Batch& batch) {
   return places;
 }
 
+Second Intake::leeway() const { return std::max(kLeastReach, config_.lateness); }
+
 bool Intake::is_in_reach(Second start) const {
   const Reach& reach = ledger_.reach;
-  return !reach.has_data() ||
-         start <= std::max(reach.newest, reach.judged * kHour) + std::max(kLeastReach, config_.lateness);
+  return !reach.has_data() || start <= std::max(reach.newest, reach.judged * kHour) + leeway();
 }
 
 void Intake::move_on(Second start, Second end) {

@@ -42,6 +42,7 @@ class Intake {
 
   std::vector<int> places_of(const Batch& batch);
   bool is_in_reach(Second start) const;
+  Second leeway() const;
   void move_on(Second start, Second end);
   /// Takes what has waited, up to this start and then as far as is in reach.
   void release(Second confirmed = kNever);

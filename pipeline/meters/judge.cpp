@@ -295,7 +295,8 @@ void Judge::expect_weather(Hour end, bool meters_read) {
 void Judge::follow_settings() {
   const Hour now = ledger_.reach.judged;
   Findings found(results_);
-  for (int place = 0; place < std::ssize(watches_); ++place)
+  watches_.resize(ledger_.places());
+  for (int place = 0; place < ledger_.places(); ++place)
     watches_[place].follow_settings(context(place, found), ledger_.reach);
   publish(found);
   if (config_.temperature.empty() && results_.alarms.active(kWeatherKey))

@@ -153,6 +153,15 @@ bool MeterWatch::was_stuck(Hour hour) const {
   return next != stuck_spans_.begin() && std::prev(next)->second >= hour;
 }
 
+bool MeterWatch::is_held_against_stuck_days(const MeterConfig& config, Hour hour) const {
+  const Hour to = hour - Hour{kNewest} * 24;
+  const Hour from = hour - Hour{kOldestRecent + 1} * 24;
+  Hour stuck = 0;
+  for (const auto& [raised, last] : stuck_spans_)
+    stuck += std::max<Hour>(std::min(last, to) - std::max(raised - config.stuck_hours, from), 0);
+  return 2 * stuck >= to - from;
+}
+
 bool MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep& step) {
   if (step.after.start < next_.read) return false;
   next_.read = step.after.start + 1;
@@ -203,7 +212,9 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
   const Score& score = finding.score;
   const bool low = finding.kind == Alarm::DAY_LOW;
   const std::string& name = context.account.name;
-  if ((low ? -1 : 1) * (score.value - score.expected) <= finding.rule.limit(score.expected, score.spread)) {
+  const bool says_nothing = is_held_against_stuck_days(context.config, hour) && !(alarm.raised && was_stuck(hour));
+  if ((low ? -1 : 1) * (score.value - score.expected) <= finding.rule.limit(score.expected, score.spread) ||
+      says_nothing) {
     alarm.off.clear();
     if (!alarm.raised || ++alarm.normal_days < context.config.clear_run) return 0;
     context.out.push_back({hour, context.place, finding.kind, false,
@@ -236,12 +247,10 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
 
 void MeterWatch::follow_settings(const Context& context, const Reach& reach) {
   if (context.account.wanted) {
-    const Second left_at = std::exchange(left_at_, kNever);
-    if (left_at == kNever || left_at == reach.offered()) return;
+    if (!std::exchange(left_out_, false)) return;
     dropped_until_ = std::max(reach.judged, ceil_div(reach.offered(), kHour));
     missing_ = same_ = 0;
-  } else if (left_at_ == kNever && !is_idle()) {
-    left_at_ = reach.offered();
+  } else if (!context.account.name.empty() && !std::exchange(left_out_, true)) {
     clear_all(context, reach.judged, "is no longer watched");
   }
 }

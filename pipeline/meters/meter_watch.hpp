@@ -88,7 +88,7 @@ class MeterWatch {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(valid_hours_, usual_, missing_, silent_, backlog_, held_, value_, same_, plateau_, excused_, stuck_,
-            stuck_spans_, bad_read_, left_at_, dropped_until_, high_, low_, night_, trouble_since_, excess_, last_day_,
+            stuck_spans_, bad_read_, left_out_, dropped_until_, high_, low_, night_, trouble_since_, excess_, last_day_,
             scored_days_, next_.hour, next_.read, next_.day, next_.night);
   }
 
@@ -119,6 +119,8 @@ class MeterWatch {
   void follow_run(const Context& context, Hour hour, float kwh);
   void clear_stuck(const Context& context, Hour hour, std::string_view how);
   bool was_stuck(Hour hour) const;
+  /// What is expected of the day that ends with this hour comes mostly from a time when it was stuck.
+  bool is_held_against_stuck_days(const MeterConfig& config, Hour hour) const;
   double follow(const Context& context, Hour hour, Day day, DailyAlarm& alarm, const Finding& finding);
 
   /// Counted only as far as `usual_` needs it, which is the mean of about the last two weeks' hours.
@@ -143,9 +145,8 @@ class MeterWatch {
   /// The last one, while REGISTER stands.
   Hour bad_read_ = kNever;
 
-  /// While it is left out: how far the stream's readings had got then.
-  Second left_at_ = kNever;
-  /// Its readings before this hour may have been dropped for that.
+  bool left_out_ = false;
+  /// Its readings before this hour may have been dropped while it was.
   Hour dropped_until_ = kNever;
 
   DailyAlarm high_;

@@ -69,6 +69,28 @@ TEST_F(MeterAlarms, NoMeterIsSilentForTheDaysThatAllWereLeftOut) {
   EXPECT_THAT(alarms(), IsEmpty());
 }
 
+TEST_F(MeterAlarms, NorForABatchThatWasDroppedAfterTheOthersHadCome) {
+  for (const int first : {0, 230}) {  // the latter has had no hour judged
+    open({});
+    MeterSamples().add_hours("other", 0, 240, steady).add_hours("m", first, 240, steady).push_to(*rig);
+    MeterSamples().add_hours("other", 240, 264, steady).push_to(*rig);
+    reload({"exclude=[m]"});
+    MeterSamples().add_hours("m", 240, 264, steady).push_to(*rig);
+    reload({});
+    MeterSamples().add_hours("other", 264, 400, steady).add_hours("m", 264, 400, steady).push_to(*rig);
+    EXPECT_THAT(alarms(), IsEmpty()) << first;
+  }
+}
+
+TEST_F(MeterAlarms, AStrayReadingOfAMeterThatIsLeftOutExcusesNoLaterSilence) {
+  MeterSamples().add_hours("other", 0, 240, steady).add_hours("m", 0, 240, steady).push_to(*rig);
+  reload({"exclude=[m]"});
+  MeterSamples().add_hours("m", 8000, 8001, steady).push_to(*rig);
+  reload({});
+  MeterSamples().add_hours("other", 240, 400, steady).add_hours("m", 240, 300, steady).push_to(*rig);
+  EXPECT_THAT(alarms(), ElementsAre(HasSubstr("m,silent")));
+}
+
 TEST_F(MeterAlarms, ADeadMeterThatWasLeftOutForAWhileIsStillForgotten) {
   MeterSamples().add_hours("m", 0, 240, steady).add_hours("dead", 0, 100, steady).push_to(*rig);
   reload({"exclude=[dead]"});
