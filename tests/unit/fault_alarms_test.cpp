@@ -156,28 +156,56 @@ TEST_P(FaultAlarms, HidesNoOtherThatComesAsItsTagReturns) {
   }
 }
 
+/// Of brief faults in T1 to T6, which have outgrown the baseline by day 30.
+DenseMessage restless_plant(int days) {
+  DenseMessage rows = noise(8, days * 1440);
+  for (int i = 0; i < 6; ++i) {
+    alter(rows, fmt::format("T{}", 1 + i), [from = TimePoint{(16 + 2 * i) * 24h}](TimePoint time, double value) {
+      return time >= from && time < from + 30min ? value + 12 : value;
+    });
+  }
+  return rows;
+}
+
+std::vector<std::string> blamed_once_outgrown(const Events& events) {
+  const Events raised = alarms_in(events);
+  return blamed({std::ranges::find(raised, "mill/outgrown/faults", [](auto& event) { return event.alarm().id(); }),
+                 raised.end()});
+}
+
 TEST_P(FaultAlarms, UnderAnOutgrownBaselineFindsALeapThatComesWithAGapOnce) {
   for (const int missing_tags : {1, 8}) {
-    DenseMessage rows = noise(8, 50 * 1440);
-    const auto add = [&](int tag, Duration from, Duration span, double error) {
-      alter(rows, fmt::format("T{}", tag), [&](TimePoint time, double value) {
-        return time >= TimePoint{from} && time < TimePoint{from + span} ? value + error : value;
-      });
-    };
-    for (int i = 0; i < 6; ++i) add(1 + i, (16 + 2 * i) * 24h, 30min, 12);
+    DenseMessage rows = restless_plant(50);
     // It goes on dropping out, and is still off when its alarm has been left to BASELINE_OUTGROWN.
     for (int tag = 0; tag < missing_tags; ++tag) {
       alter(rows, fmt::format("T{}", tag), [](TimePoint time, double value) {
         return time >= TimePoint{30 * 24h - 15min} && time.time_since_epoch() % 24min >= 9min ? NAN : value;
       });
     }
-    add(0, 30 * 24h, 20 * 24h, 200);
-    const Events raised = alarms_in(run(rows, {"stages=faults"}));
-    const auto outgrown =
-        std::ranges::find(raised, "mill/outgrown/faults", [](auto& event) { return event.alarm().id(); });
-    ASSERT_NE(outgrown, raised.end());
-    EXPECT_THAT(blamed({outgrown, raised.end()}), Contains("T0").Times(1)) << missing_tags;
+    alter(rows, "T0", [](TimePoint time, double value) { return time >= TimePoint{30 * 24h} ? value + 200 : value; });
+    EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), Contains("T0").Times(1)) << missing_tags;
   }
+}
+
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineALeapIsNotHeldAgainstItsOwnStart) {
+  DenseMessage rows = restless_plant(32);
+  alter(rows, "T0", [](TimePoint time, double value) {
+    const double minutes = to_seconds(time - TimePoint{30 * 24h}) / 60;
+    return minutes >= -10 && minutes < 0 ? NAN : value + 30 * std::clamp((minutes + 1) / 3, 0.0, 1.0);
+  });
+  EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), Contains("T0").Times(1));
+}
+
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineLastingFaultsDoNotRaiseEachOtherOverGaps) {
+  DenseMessage rows = restless_plant(50);
+  for (const auto& [tag, from] : {std::pair<const char*, Duration>("T0", 30 * 24h), {"T7", 30 * 24h + 7h}}) {
+    alter(rows, tag, [from = TimePoint{from}](TimePoint time, double value) {
+      if (time > TimePoint{31 * 24h} && time.time_since_epoch() % 20min < 8min) return double{NAN};
+      return time >= from ? value + 100 : value;
+    });
+  }
+  EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})),
+              AllOf(Contains("T0").Times(1), Contains("T7").Times(1)));
 }
 
 TEST_P(FaultAlarms, HearsACascadeInTheFirstRows) {

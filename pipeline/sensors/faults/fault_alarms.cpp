@@ -54,7 +54,7 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool high = scored.lasting > limits.quiet || slow_ > std::min(limits.limit, limits.quiet);
   if (high && look && standing_.any() && !standing_.on()) standing_.prolong(describe(now));
   standing_.advance(time, high, gauge.missing());
-  if (standing_.any() && outgrowth_.active()) peaks_[0] = std::max(peaks_[0], standing_.clear_old(time));
+  if (standing_.any() && outgrowth_.active()) absorbed_.add_at_once(row_, standing_.clear_old(time));
 }
 
 void FaultAlarms::follow(const Now& now) {
@@ -93,7 +93,7 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
 
 bool FaultAlarms::tell_after_gap(const Now& now) {
   const bool off = jumps_.is_blind_to_any() && standing_.on() && !is_of_whole_process() &&
-                   now.scored.own > now.limits.alarm && !rest_is_within(now, now.limits.alarm);
+                   now.scored.own > now.limits.alarm && !rest_is_within(now, level_after_gap(now));
   off_since_gap_ = off ? off_since_gap_ + 1 : 0;
   if (off_since_gap_ < rows_) return false;
   off_since_gap_ = 0;
@@ -105,16 +105,21 @@ bool FaultAlarms::tell_after_gap(const Now& now) {
 
 bool FaultAlarms::tell_of_leap(const Now& now) {
   if (standing_.on()) return false;
-  if (jumps_.is_blind_to_any() && now.scored.held > kStandsOut * std::max({now.limits.alarm, peaks_[0], peaks_[1]})) {
+  const double level = std::max(kStandsOut * now.limits.alarm, level_after_gap(now));
+  if (jumps_.is_blind_to_any() && now.scored.held > level) {
     const Blame blame = Blame::of_row(now.gauge, now.scored, model_);
     if (blame.left < kLoneRest * blame.whole && jumps_.is_blind_to(ranking(blame.contribution)[0])) {
       tell(now, describe(now, blame));
       return true;
     }
   }
-  if (peak_rows_++ % (kRememberedWindows * context_.config.window()) == 0) peaks_ = {0, peaks_[0]};
-  peaks_[0] = std::max(peaks_[0], now.scored.held);
+  absorbed_.add(row_, now.scored.held);
   return false;
+}
+
+double FaultAlarms::level_after_gap(const Now& now) {
+  const double peak = absorbed_.since(row_ - kRememberedWindows * context_.config.window()).value_or(0);
+  return std::max(now.limits.alarm, outgrowth_.active() ? kStandsOut * peak : 0);
 }
 
 void FaultAlarms::follow_spread(const Now& now) {
@@ -165,6 +170,7 @@ void FaultAlarms::accept_state(Period accepted) {
 bool FaultAlarms::tell(const Now& now, const Finding& finding) {
   explained_ = false;
   unexplained_ = 0;
+  absorbed_.drop_newest();
   return standing_.tell(now.time, finding, now.scored.own);
 }
 

@@ -26,7 +26,7 @@ class FaultAlarms {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(standing_, row_, slow_, high_since_, jumps_, outgrowth_, absorbed_at_, explained_, unexplained_,
-            off_since_gap_, peaks_, peak_rows_);
+            off_since_gap_, absorbed_);
   }
 
  private:
@@ -47,6 +47,8 @@ class FaultAlarms {
   bool tell_after_gap(const Now& now);
   /// The same for one tag's leap, where only BASELINE_OUTGROWN stands.
   bool tell_of_leap(const Now& now);
+  /// What a fault must reach to be news after a gap.
+  double level_after_gap(const Now& now);
   /// A fault of the whole process is never explained by its tags, and more of them would say nothing.
   bool is_of_whole_process() const { return standing_.spread_is_on() && !explained_; }
   /// Adds the tags that are off too, once those that are named no longer explain the score.
@@ -84,9 +86,8 @@ class FaultAlarms {
   int unexplained_ = 0;
   /// The rows running, just after a gap, in which other tags have been at the alarm level.
   std::uint64_t off_since_gap_ = 0;
-  /// The highest lasting scores that BASELINE_OUTGROWN has taken in: of so many rows, and of a full span before them.
-  std::array<double, 2> peaks_{};
-  std::int64_t peak_rows_ = 0;
+  /// Of the lasting scores that BASELINE_OUTGROWN has taken in.
+  RecentPeak absorbed_{rows_ + Jumps::kRise};
 };
 
 }  // namespace millwatch::sensors::faults

@@ -7,8 +7,6 @@
 namespace millwatch::sensors::faults {
 namespace {
 
-/// The rows that a jump may take.
-constexpr int kRise = 5;
 constexpr double kCalmSmoothing = 0.05;
 /// After so many rows, a jump still counts only half: they have shown little of how the fault moves.
 constexpr double kYoung = 60;
@@ -22,16 +20,10 @@ double Jumps::next(TimePoint time, std::span<const float> row, const Ellipsoid& 
   if (!score || ++count_ <= disregarded_) return 0;
   const double calm = count_ == 1 ? *score : calm_;
   calm_ = calm + kCalmSmoothing * (*score - calm);
-  // A jump takes some rows to show in full, and must not be held against its own start.
-  newest_.push_back(*score);
-  while (newest_.size() > rows_ + kRise) {
-    while (!peaks_.empty() && peaks_.back().second <= newest_.front()) peaks_.pop_back();
-    peaks_.emplace_back(count_, newest_.front());
-    newest_.pop_front();
-  }
-  while (!peaks_.empty() && count_ - peaks_.front().first > memory) peaks_.pop_front();
-  if (peaks_.empty() || *score - calm <= least) return 0;
-  return (*score - calm) / std::max(peaks_.front().second - calm, 1e-9) / (1 + kYoung / static_cast<double>(count_));
+  peak_.add(count_, *score);
+  const std::optional<double> peak = peak_.since(count_ - memory);
+  if (!peak || *score - calm <= least) return 0;
+  return (*score - calm) / std::max(*peak - calm, 1e-9) / (1 + kYoung / static_cast<double>(count_));
 }
 
 bool Jumps::is_lone(const Blame& blame) const { return blame.left - calm_ < kLoneRest * (scores_.back() - calm_); }
@@ -75,7 +67,7 @@ std::optional<double> Jumps::lasting_score(TimePoint time, std::span<const float
 }
 
 void Jumps::disregard() {
-  newest_.clear();
+  peak_.drop_newest();
   disregarded_ = count_ + 2 * std::ssize(past_);
 }
 

@@ -4,12 +4,16 @@
 #include <map>
 
 #include "pipeline/sensors/faults/blame.hpp"
+#include "pipeline/sensors/faults/recent_peak.hpp"
 
 namespace millwatch::sensors::faults {
 
 /// Scores the change from the row a little earlier. A fault that stands cancels out of that, so it hides no other.
 class Jumps {
  public:
+  /// The rows that a jump may take.
+  static constexpr int kRise = 5;
+
   /// A jump lasts if it holds for `rows`.
   explicit Jumps(std::size_t rows) : rows_(rows) {}
 
@@ -33,7 +37,7 @@ class Jumps {
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(time_, step_, blinded_, returned_, past_, scores_, count_, calm_, disregarded_, newest_, peaks_);
+    archive(time_, step_, blinded_, returned_, past_, scores_, count_, calm_, disregarded_, peak_);
   }
 
  private:
@@ -52,14 +56,12 @@ class Jumps {
   /// The oldest first.
   std::deque<std::vector<float>> past_;
   std::deque<double> scores_;
-  /// The lasting scores: their count, their slow mean, the last few, and before those each that no later one has
-  /// passed, with its number.
+  /// The lasting scores: their count, their slow mean, and their peak.
   std::int64_t count_ = 0;
   double calm_ = 0;
   /// The count up to which they are not remembered.
   std::int64_t disregarded_ = 0;
-  std::deque<double> newest_;
-  std::deque<std::pair<std::int64_t, double>> peaks_;
+  RecentPeak peak_{rows_ + kRise};
 
   /// The change, as a row that is so far from the model's centre.
   std::vector<float> change_;
