@@ -14,7 +14,7 @@ listen:
   http: 127.0.0.1:9570
 
 streams:
-  # An example, which `millwatch demo --export FILE` has data for. Put your own in its place, under another name.
+  # An example, which `millwatch demo --write FILE` has data for. Put your own in its place, under another name.
   separator:
     kind: sensors
     interval: 1m

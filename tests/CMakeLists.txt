@@ -28,7 +28,8 @@ gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PR
 file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
-  add_test(NAME python/${name} COMMAND ${PROJECT_BINARY_DIR}/peers/bin/python -m pytest -q -p no:cacheprovider ${script})
+  add_test(NAME python/${name} COMMAND ${PROJECT_BINARY_DIR}/peers/bin/python -m pytest -q -p no:cacheprovider
+    -o empty_parameter_set_mark=fail_at_collect ${script})
   # The cost has them start first, so that no long one runs alone at the end.
   set_tests_properties(python/${name} PROPERTIES
     ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT 900 COST 100)

@@ -168,8 +168,8 @@ void handle_alarms(const OperatorOptions& options, Action::Verb verb) {
 }
 
 void mark_alarm(const OperatorOptions& options) {
-  const std::string& id = options.targets.at(0);
-  const std::string verdict = lower_case(options.targets.at(1));
+  const std::string& id = options.target;
+  const std::string verdict = lower_case(options.verdict);
   if (verdict != "true" && verdict != "nuisance") {
     throw InputError(fmt::format("'{}' is no verdict; use true or nuisance, after the alarm's id", printable(verdict)));
   }

@@ -24,11 +24,10 @@ using v1::Action;
 
 constexpr std::size_t kRoomForCommand = 4096;
 
-/// The stream that a command is for. `after` arguments follow its name.
-std::string stream_of(const OperatorOptions& options, const v1::Status& status, std::size_t after) {
-  const auto streams = streams_named(status, options.targets.size() > after ? options.targets[0] : "");
+std::string stream_of(const OperatorOptions& options, const v1::Status& status) {
+  const auto streams = streams_named(status, options.stream);
   if (streams.size() == 1) return streams[0];
-  throw InputError(fmt::format("name the stream first; there are {}", list_some(streams, 12)));
+  throw InputError(fmt::format("name the stream with --stream; there are {}", list_some(streams, 12)));
 }
 
 v1::ModelStatus model_of(ControlClient& client, const std::string& stream) {
@@ -101,7 +100,7 @@ bool confirmed() {
 
 void show_baseline(const OperatorOptions& options) {
   ControlClient client = options.remote.control();
-  for (const std::string& stream : streams_named(client.status(), options.targets.empty() ? "" : options.targets[0])) {
+  for (const std::string& stream : streams_named(client.status(), options.stream)) {
     const v1::ModelStatus model = model_of(client, stream);
     options.json ? print_line(to_json(model)) : print_model(model, options.all);
   }
@@ -110,7 +109,7 @@ void show_baseline(const OperatorOptions& options) {
 void relearn(const OperatorOptions& options) {
   ControlClient client = options.remote.control();
   const v1::Status status = client.status();
-  const std::string stream = stream_of(options, status, 0);
+  const std::string stream = stream_of(options, status);
   if (!options.files.empty()) {
     print_wrapped(upload(options, client,
                          StreamConfig::from_info(stream, status.streams().at(stream).info(), options.remote.endpoint)) +
@@ -130,7 +129,7 @@ void relearn(const OperatorOptions& options) {
 
 void accept_state(const OperatorOptions& options) {
   ControlClient client = options.remote.control();
-  v1::Command command = options.command(stream_of(options, client.status(), 1), Action::ACCEPT, options.targets.back());
+  v1::Command command = options.command(stream_of(options, client.status()), Action::ACCEPT, options.target);
   command.set_preview(true);
   std::istringstream lines(client.command(command));
   for (std::string line; std::getline(lines, line);) print_wrapped(line);
@@ -141,9 +140,7 @@ void accept_state(const OperatorOptions& options) {
 
 void change_model(const OperatorOptions& options, Action::Verb verb) {
   ControlClient client = options.remote.control();
-  const bool has_tag = verb == Action::REZERO;
-  const std::string stream = stream_of(options, client.status(), has_tag ? 1 : 0);
-  print_wrapped(client.command(options.command(stream, verb, has_tag ? options.targets.back() : "")) + ".");
+  print_wrapped(client.command(options.command(stream_of(options, client.status()), verb, options.target)) + ".");
 }
 
 }  // namespace millwatch::cli

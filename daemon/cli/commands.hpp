@@ -103,8 +103,11 @@ struct OperatorOptions {
   std::string who;
   std::string why;
   std::string stream;
-  /// Alarms and incidents; or a stream, which may be left out if there is only one, and then a state or a tag.
+  /// Alarms and incidents, or the streams to discard.
   std::vector<std::string> targets;
+  /// The one alarm, state, tag or meter.
+  std::string target;
+  std::string verdict;
   bool all = false;
   bool json = false;
   bool yes = false;
@@ -151,7 +154,7 @@ struct DemoOptions {
   int frames = 900;
   double speed = 86400;
   std::string device = "auto";
-  std::string export_file;
+  std::string write_to;
   /// Of the console. 0 is any free one.
   int port = 0;
   /// How long the plant runs on after its story.

@@ -115,13 +115,13 @@ void run_demo(const DemoOptions& options) {
                           {"vessel", vessel_stream, play_vessel, export_vessel, true},
                           {"campus", campus_stream, play_campus, export_campus}};
   if (!options.only.empty()) std::erase_if(parts, [&](const Part& part) { return part.name != options.only; });
-  if (const std::filesystem::path target = options.export_file; !target.empty()) {
+  if (const std::filesystem::path target = options.write_to; !target.empty()) {
     if ((is_regular_file(target) || is_directory(target)) && !is_empty(target))
-      throw InputError(fmt::format("{} is there already; remove it, or export to another name", options.export_file));
+      throw InputError(fmt::format("{} is there already; remove it, or give another name", options.write_to));
     const bool wants_folder = parts[0].writes_folder;
     if (exists(target) && is_directory(target) != wants_folder)
       throw InputError(
-          fmt::format("{} is no {}; export to another name", options.export_file, wants_folder ? "folder" : "file"));
+          fmt::format("{} is no {}; give another name", options.write_to, wants_folder ? "folder" : "file"));
     return parts[0].write(options);
   }
   const std::optional<Duration> stay = stay_of(options);

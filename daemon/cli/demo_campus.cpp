@@ -93,7 +93,7 @@ void export_campus(const DemoOptions& options) {
   const Campus campus(site);
   std::string header = fmt::format("time,{}", Campus::kTemperature);
   for (int building = 0; building < site.buildings; ++building) header += fmt::format(",{}", Campus::name_of(building));
-  CsvFile file(options.export_file, header);
+  CsvFile file(options.write_to, header);
   for (int hour = 0; hour < 24 * Campus::kDays; ++hour) {
     std::string row = fmt::format("{},{}", format_time(Campus::kStart + std::chrono::hours{hour}),
                                   Campus::temperature(hour, site.seed));
@@ -105,7 +105,7 @@ void export_campus(const DemoOptions& options) {
   }
   file.close();
   print_line(fmt::format("Wrote {} of {} to {}.", count_of(Campus::kDays, "day"), count_of(site.buildings, "meter"),
-                         options.export_file));
+                         options.write_to));
 }
 
 }  // namespace millwatch::cli

@@ -81,13 +81,13 @@ void play_crystalliser(const DemoOptions& options, Stage& stage) {
 void export_crystalliser(const DemoOptions& options) {
   const demo::CrystalliserOptions batch = batch_of(options);
   demo::Crystalliser crystalliser(batch);
-  const std::filesystem::path folder = options.export_file;
+  const std::filesystem::path folder = options.write_to;
   create_directories(folder);
   for (int frame = 1; frame <= options.frames; ++frame)
     files::write_png(crystalliser.next(), folder / fmt::format("frame-{:04}.png", frame));
   print_line(fmt::format(
       "Wrote {} to {}. The crystals are {} pixels across and grow to {} after frame {}, and one sticks after frame {}.",
-      count_of(options.frames, "frame"), options.export_file, batch.first_d50, batch.last_d50, batch.grows_from,
+      count_of(options.frames, "frame"), options.write_to, batch.first_d50, batch.last_d50, batch.grows_from,
       batch.stuck_from));
 }
 

@@ -123,12 +123,12 @@ void play_separator(const DemoOptions& options, Stage& stage) {
 void export_separator(const DemoOptions& options) {
   auto [plant, fault_start, story] = scenario_of(options);
   const TimePoint end = Plant::kStart + options.days * kDay;
-  demo::export_until(plant, end, options.export_file);
+  demo::export_until(plant, end, options.write_to);
   const std::string outcome = options.fault == "none" ? "Nothing goes wrong in it"
                               : end <= fault_start
                                   ? fmt::format("It ends before the fault, which comes at {}", format_time(fault_start))
                                   : fmt::format("From {}, {}", format_time(fault_start), story);
-  print_line(fmt::format("Wrote {} to {}. {}.", count_of(options.days, "day"), options.export_file, outcome));
+  print_line(fmt::format("Wrote {} to {}. {}.", count_of(options.days, "day"), options.write_to, outcome));
 }
 
 }  // namespace millwatch::cli

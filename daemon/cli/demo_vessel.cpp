@@ -105,7 +105,7 @@ void play_vessel(const DemoOptions& options, Stage& stage) {
 
 void export_vessel(const DemoOptions& options) {
   Vessel vessel({.seed = options.seed});
-  const std::filesystem::path folder = options.export_file;
+  const std::filesystem::path folder = options.write_to;
   create_directories(folder);
   CsvFile(folder / "sensors.csv", trim(Vessel::table())).close();
   int records = 0;
@@ -117,7 +117,7 @@ void export_vessel(const DemoOptions& options) {
   print_line(
       fmt::format("Wrote {} and sensors.csv to {}. The vessel is a cylinder of radius {} m, waves go at {} m/s, and "
                   "the crack is at {}.",
-                  count_of(records, "record"), options.export_file, Vessel::kRadius, Vessel::kSpeed, truth_of(vessel)));
+                  count_of(records, "record"), options.write_to, Vessel::kRadius, Vessel::kSpeed, truth_of(vessel)));
 }
 
 }  // namespace millwatch::cli

@@ -83,8 +83,7 @@ void add_analyze(CLI::App& app) {
 void add_select(CLI::App& app) {
   static SelectOptions options;
   CLI::App& command = *app.add_subcommand("select", "Find the few tags that show known faults best");
-  command.add_option("HEALTHY_AND_FAULTY", options.files,
-                     "A healthy file, and then files with a fault each; any may be a folder");
+  command.add_option("FILE", options.files, "A healthy file, and then files with a fault each; any may be a folder");
   using namespace sensors::selection;
   for (const auto& [setting, takes] : {std::pair(&kLabel, "COLUMN"),
                                        {&kOnset, "ROW"},
@@ -164,10 +163,24 @@ void add_demo(CLI::App& app) {
   command.add_option("--stay", options.stay,
                      "How long the plant runs on after its story. By default until Ctrl-C at a terminal, else 1m; and "
                      "0s with a higher --speed");
-  command.add_option("--export", options.export_file,
-                     "Only write the history to this CSV file, or the frames or the records to this folder");
+  command
+      .add_option("--write", options.write_to,
+                  "Only write the history to this CSV file, or the frames or the records to this folder")
+      ->type_name("PATH");
   add_device(command, options.device);
   command.callback([] { run_demo(options); });
+}
+
+std::string usage_error(const CLI::App* command, const CLI::Error& error) {
+  std::string words = command->get_name();
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    words += " " + command->get_name();
+  }
+  const bool stray =
+      dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && command->get_option_no_throw("--stream") != nullptr;
+  return fmt::format("millwatch: {}\n{}`{} --help` lists what it takes.\n", error.what(),
+                     stray ? "A stream is named with --stream NAME. " : "", words);
 }
 
 int dispatch(int argc, char** argv) {
@@ -180,6 +193,7 @@ int dispatch(int argc, char** argv) {
                "millwatch");
   app.set_version_flag("--version", "millwatch " MILLWATCH_VERSION);
   app.require_subcommand(0, 1);
+  app.failure_message(usage_error);
   add_demo(app);
   add_analyze(app);
   add_select(app);

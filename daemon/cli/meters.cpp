@@ -41,8 +41,8 @@ struct FleetClient {
 
 void show_meter(const OperatorOptions& options) {
   FleetClient fleet(options);
-  if (options.targets[0].empty()) throw InputError("name a meter; `millwatch meters list` shows them");
-  fleet.request.set_meter(as_utf8(options.targets[0]));
+  if (options.target.empty()) throw InputError("name a meter; `millwatch meters list` shows them");
+  fleet.request.set_meter(as_utf8(options.target));
   fleet.request.set_analytics(true);
   const v1::Fleet answer = fleet(fleet.request);
   const v1::Meter& meter = answer.meters().at(0);

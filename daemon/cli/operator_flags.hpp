@@ -40,6 +40,10 @@ class OperatorFlags {
     return command;
   }
 
+  void add_stream(CLI::App& command, const char* help) {
+    command.add_option("--stream", options_.stream, help)->type_name("NAME");
+  }
+
   CLI::App& alarm_order(CLI::App& alarms, const char* name, const char* help, v1::Action::Verb verb) {
     CLI::App& command = order(alarms, name, help, [verb](const auto& options) { handle_alarms(options, verb); });
     command.add_option("ID", options_.targets, "Alarms or incidents, as `alarms list` names them");
@@ -57,16 +61,16 @@ class OperatorFlags {
     auto* span = shelve.add_option("--for", options_.span, "How long, such as 8h");
     shelve.add_option("--until", options_.until, "Or until when, in the stream's zone")->excludes(span);
     alarm_order(alarms, "unshelve", "End that early", Action::UNSHELVE);
-    alarm_order(alarms, "out-of-service", "Keep quiet until further notice", Action::TAKE_OUT_OF_SERVICE);
-    alarm_order(alarms, "in-service", "End that", Action::RETURN_TO_SERVICE);
+    alarm_order(alarms, "take-out-of-service", "Keep quiet until further notice", Action::TAKE_OUT_OF_SERVICE);
+    alarm_order(alarms, "return-to-service", "End that", Action::RETURN_TO_SERVICE);
     CLI::App& mark = order(alarms, "mark", "Say whether an alarm was true or a nuisance", mark_alarm);
-    mark.add_option("ID_AND_VERDICT", options_.targets, "ID true, or ID nuisance")->required()->expected(2);
+    mark.add_option("ID", options_.target, "The alarm, as `alarms history` names it")->required();
+    mark.add_option("VERDICT", options_.verdict, "true or nuisance")->required();
     mark.add_option("--number", options_.number, "An earlier alarm with that id, by its number in the history");
     CLI::App& report = query(alarms, "report", "Rates, nuisances and standing alarms", report_alarms);
     report.add_option("--last", options_.span, "Only this much of the latest time, such as 7d");
 
-    for (CLI::App* command : {&list, &history, &ack, &report})
-      command->add_option("--stream", options_.stream, "Only this stream");
+    for (CLI::App* command : {&list, &history, &ack, &report}) add_stream(*command, "Only this stream");
     for (CLI::App* command : {&list, &history})
       command->add_flag("--json", options_.json, "Print each event as a line of JSON");
   }
@@ -85,33 +89,27 @@ class OperatorFlags {
     add_assignments(learn, options_.assignments, "How to read that, where it differs from the stream's settings");
     learn.add_flag("--cancel", cancel_, "Call off a relearn that is under way")->excludes(file);
     CLI::App& accept = order(baseline, "accept", "Make the new state that the plant is in a known one", accept_state);
-    accept
-        .add_option("STREAM_AND_NAME", options_.targets, "The stream, if there are several, and a name for the state")
-        ->required()
-        ->expected(1, 2);
+    accept.add_option("NAME", options_.target, "What to call the state")->required();
     accept.add_flag("--yes", options_.yes, "Do not ask, after showing what that absorbs");
-    order(baseline, "rezero", "Give a replaced transmitter a new zero point",
-          [](const auto& options) { change_model(options, Action::REZERO); })
-        .add_option("STREAM_AND_TAG", options_.targets, "The stream, if there are several, and the tag")
-        ->required()
-        ->expected(1, 2);
+    CLI::App& rezero = order(baseline, "rezero", "Give a replaced transmitter a new zero point",
+                             [](const auto& options) { change_model(options, Action::REZERO); });
+    rezero.add_option("TAG", options_.target, "The transmitter's tag")->required();
     CLI::App& rollback = order(baseline, "rollback", "Undo the last relearn, accept or rezero",
                                [](const auto& options) { change_model(options, Action::ROLLBACK); });
-    for (CLI::App* command : {&show, &learn, &rollback}) {
-      command->add_option("STREAM", options_.targets, "The stream, if there are several")->expected(1);
-    }
+    add_stream(show, "Only this stream");
+    for (CLI::App* command : {&learn, &accept, &rezero, &rollback})
+      add_stream(*command, "The stream, if there are several");
   }
 
   void add_meters(CLI::App& meters) {
     CLI::App& list = query(meters, "list", "The meters with the most excess use", list_meters);
     list.add_flag("--all", options_.all, "List every meter");
     CLI::App& show = query(meters, "show", "One meter's use, base load, peers and alarms", show_meter);
-    show.add_option("METER", options_.targets, "Its name")->required()->expected(1);
+    show.add_option("METER", options_.target, "Its name")->required();
     CLI::App& write = query(meters, "export", "Write the ranking, the alarms and the analytics as CSV", export_meters);
     write.add_option("FOLDER", options_.meters.folder, "Where to")->required();
     add_hours(write, options_.meters);
-    for (CLI::App* command : {&list, &show, &write})
-      command->add_option("--stream", options_.stream, "The stream, if several have meters");
+    for (CLI::App* command : {&list, &show, &write}) add_stream(*command, "The stream, if several have meters");
     for (CLI::App* command : {&list, &show})
       command->add_flag("--json", options_.json, "Print a line of JSON for each meter");
   }

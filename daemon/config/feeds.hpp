@@ -22,9 +22,9 @@ inline constexpr Setting kOnChange{
     .key = "mqtt.on_change",
     .type = Setting::kFlag,
     .fallback = "false",
-    .help = "Plain and JSON values come only when they change, and so stand while their source lives."};
+    .help = "Plain and JSON values come only when they change, and so stand while the link to their device is up."};
 inline constexpr Setting kStatusTopic{
-    .key = "mqtt.status_topic", .help = "Where that source says `online`, and leaves `offline` as its last will."};
+    .key = "mqtt.status_topic", .help = "Where that device says `online`, and leaves `offline` as its last will."};
 inline constexpr Setting kAlarmTopic{.key = "mqtt.alarm_topic", .help = "Where to publish the stream's alarm events."};
 inline constexpr Setting kMqttUser{.key = "mqtt.user", .help = "The name to log in with."};
 inline constexpr Setting kMqttPassword{

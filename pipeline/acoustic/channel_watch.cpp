@@ -14,6 +14,7 @@ constexpr double kWithinEarshot = 0.75;
 constexpr std::string_view kPrefix = "channel-";
 
 std::string name_of(int channel) { return fmt::format("{}{}", kPrefix, channel); }
+std::string key_of(int channel) { return fmt::format("channel/{}", channel); }
 
 bool is_in_use(const AcousticConfig& config, int channel) {
   const auto& sensors = config.layout.sensors;
@@ -53,7 +54,7 @@ void ChannelWatch::judge(TimePoint time, const ChannelNotes& channels) {
     lost_.erase(channel);
     results_.events.trend(time, {.name = "noise", .subject = name_of(channel), .value = *note.noise, .unit = "dB"});
     if (!missed_.contains(channel) || missed_.at(channel) < kLeastMissed)
-      results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} has a signal again", channel));
+      results_.alarms.clear(time, key_of(channel), fmt::format("Channel {} has a signal again", channel));
   }
   for (const auto& [channel, bursts] : missed_) {
     if (bursts >= kLeastMissed)
@@ -62,9 +63,9 @@ void ChannelWatch::judge(TimePoint time, const ChannelNotes& channels) {
 }
 
 void ChannelWatch::raise(TimePoint time, int channel, const std::string& trouble) {
-  if (results_.alarms.active(name_of(channel))) return;
+  if (results_.alarms.active(key_of(channel))) return;
   results_.alarms.raise(
-      time, name_of(channel),
+      time, key_of(channel),
       {.kind = v1::Alarm::CHANNEL_LOST,
        .subject = name_of(channel),
        .message = fmt::format("Channel {} {}; check its sensor, preamplifier and cable", channel, trouble)});
@@ -76,7 +77,7 @@ bool ChannelWatch::watches(const std::string& channel) const {
 
 bool ChannelWatch::retire(TimePoint time, int channel) {
   if (is_in_use(config_, channel)) return false;
-  results_.alarms.clear(time, name_of(channel), fmt::format("Channel {} is no longer in use", channel));
+  results_.alarms.clear(time, key_of(channel), fmt::format("Channel {} is no longer in use", channel));
   return true;
 }
 

@@ -13,6 +13,7 @@ constexpr std::size_t kMostPublished = 64;
 constexpr double kLeastEvidence = 3;
 
 std::string name_of(const Track& track) { return fmt::format("cluster-{}", track.number); }
+std::string key_of(const Track& track) { return fmt::format("cluster/{}", track.number); }
 
 }  // namespace
 
@@ -93,13 +94,14 @@ void ClusterWatch::follow_alarm(Track& track, std::span<const int> members, cons
   }
   if (2 * (track.evidence >= kLeastEvidence ? growth.recent : growth.pushed_out) < config_.min_growth) {
     track.lull += step.observed;
-    if (step.lately && track.lull < config_.window / 2) return;
+    // After an outage, a slow source takes over half a window to make a cluster again.
+    if (step.lately && track.lull < config_.window) return;
     const Track* heir = alarmed_beside(track);
     const std::string what = heir != nullptr ? "now goes under " + name_of(*heir)
                              : 2 * growth.recent < config_.min_growth
                                  ? "has gone quiet"
                                  : "no longer stands out from the events around it";
-    results_.alarms.clear(time, name_of(track),
+    results_.alarms.clear(time, key_of(track),
                           fmt::format("The source at {} {}", config_.layout.describe(track.centre), what));
     track.told = 0;
     track.lull = {};
@@ -128,9 +130,9 @@ void ClusterWatch::tell(Track& track, std::span<const int> members, const Growth
   finding.message += likeness_clause(track.families.sizes);
   const bool worse = growth.recent >= kWorse * track.told;
   if (track.alarmed()) {
-    results_.alarms.replace(time, name_of(track), std::move(finding), worse);
+    results_.alarms.replace(time, key_of(track), std::move(finding), worse);
   } else {
-    results_.alarms.raise(time, name_of(track), std::move(finding));
+    results_.alarms.raise(time, key_of(track), std::move(finding));
   }
   if (worse) track.told = growth.recent;
   track.told_centre = track.centre;

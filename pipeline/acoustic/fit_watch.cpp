@@ -10,7 +10,7 @@ namespace millwatch::acoustic {
 namespace {
 
 const std::string kFitKey = "location";
-const std::string kChannelsKey = "channels";
+const std::string kChannelsKey = "few-channels";
 constexpr int kBursts = 100;
 /// In percent.
 constexpr int kMisfitsToRaise = 90;

@@ -15,7 +15,7 @@ class Outages {
   struct Step {
     Duration observed;
     Duration missed;
-    /// Whether the later half of the window has lacked anything.
+    /// Whether the window has lacked anything.
     bool lately;
   };
 
@@ -30,8 +30,8 @@ class Outages {
   Step step_to(TimePoint time) {
     const TimePoint from = std::exchange(judged_, time);
     const Duration away = missed(from, time);
-    const Step step{time - from - away, away, missed(time - window_ / 2, time) > Duration{}};
-    std::erase_if(outages_, [&](const Period& outage) { return outage.end <= time - window_ / 2; });
+    const Step step{time - from - away, away, missed(time - window_, time) > Duration{}};
+    std::erase_if(outages_, [&](const Period& outage) { return outage.end <= time - window_; });
     return step;
   }
 

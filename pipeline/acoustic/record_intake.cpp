@@ -44,7 +44,8 @@ class RecordIntake final : public Intake {
     if (last == kEarliestTime) return;
     if (pulse_ && time - last > std::max(kShortestOutage, 3 * *pulse_)) {
       bench_.timeline.note_gap({last, time});
-      pulse_.reset();  // the feed that comes back may send none
+      // The feed that comes back may send fewer, or none.
+      pulse_ = heartbeat ? std::optional(2 * *pulse_) : std::nullopt;
     } else if (heartbeat) {
       pulse_ = std::clamp<Duration>(time - last, pulse_.value_or(Duration{}) / 10 * 9, std::chrono::days{1});
     }

@@ -29,7 +29,7 @@ v1::Alarm::Priority priority_of(v1::Alarm::Kind kind) {
     case v1::Alarm::SILENT:
     case v1::Alarm::REGISTER:
     case v1::Alarm::LIMIT:
-    case v1::Alarm::SOURCE_LOST:
+    case v1::Alarm::LINK_LOST:
     case v1::Alarm::GPU_FAILED:
       return v1::Alarm::MEDIUM;
     default:
@@ -85,8 +85,16 @@ void AlarmBoard::clear(TimePoint time, const std::string& key, std::string messa
   active_.erase(key);
 }
 
+void AlarmBoard::clear_if(TimePoint time, const std::string& message,
+                          const std::function<bool(const std::string&, const Finding&)>& is_over) {
+  for (auto next = active_.begin(); next != active_.end();) {
+    const auto& [key, finding] = *next++;
+    if (is_over(key, finding)) clear(time, std::string(key), message);
+  }
+}
+
 void AlarmBoard::clear_all(TimePoint time, const std::string& message) {
-  while (!active_.empty()) clear(time, std::string(active_.begin()->first), message);
+  clear_if(time, message, [](const auto&...) { return true; });
 }
 
 void AlarmBoard::recover(TimePoint time, const std::string& key, const std::vector<std::string>& names,

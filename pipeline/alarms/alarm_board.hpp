@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -65,6 +66,8 @@ class AlarmBoard {
   void extend(TimePoint time, const std::string& key, Finding news);
   /// Does nothing if the alarm is not active.
   void clear(TimePoint time, const std::string& key, std::string message);
+  void clear_if(TimePoint time, const std::string& message,
+                const std::function<bool(const std::string& key, const Finding&)>& is_over);
   void clear_all(TimePoint time, const std::string& message);
   /// Takes causes out of an alarm, and clears it with its last one. `recovery` ends "A and B are ...".
   void recover(TimePoint time, const std::string& key, const std::vector<std::string>& names,

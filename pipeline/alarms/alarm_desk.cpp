@@ -16,6 +16,8 @@ namespace {
 
 using v1::Alarm;
 
+constexpr int kWorseReturn = 2;
+
 std::set<std::string> tags_of(const Alarm& alarm) {
   std::set<std::string> tags;
   for (const v1::Cause& cause : alarm.causes()) tags.insert(cause.name());
@@ -27,14 +29,16 @@ bool is_news(const Alarm& finding, const Alarm& shown) {
          finding.guidance() != shown.guidance() || tags_of(finding) != tags_of(shown);
 }
 
-/// Whether its first cause is far further off than operators were told, or past a limit's other bound.
+/// Whether its first cause is far further off than operators were told, or past a limit's other bound. A stage
+/// counts on from the size at which a finding has returned, so what is passed over here widens its next step.
 bool is_far_worse(const Alarm& finding, const Alarm& shown) {
   if (finding.causes().empty()) return false;
   const double now = finding.causes(0).change();
   const auto told = std::ranges::find(shown.causes(), finding.causes(0).name(), &v1::Cause::name);
   if (told == shown.causes().end()) return false;
-  return std::abs(now) > kWorse * std::abs(told->change()) ||
-         (finding.kind() == Alarm::LIMIT && now * told->change() < 0);
+  if (finding.kind() != Alarm::LIMIT) return std::abs(now) > kWorseReturn * std::abs(told->change());
+  // Noise about a bound would soon be twice as far past it.
+  return std::abs(now) > kWorse * std::abs(told->change()) || now * told->change() < 0;
 }
 
 /// An id names only the first tag. Keeping that one quiet must not hide others that fail with it later.

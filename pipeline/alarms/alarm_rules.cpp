@@ -61,7 +61,7 @@ bool is_own_trouble(v1::Alarm::Kind kind) {
 }
 
 bool runs_by_clock(v1::Alarm::Kind kind) {
-  return is_own_trouble(kind) || kind == v1::Alarm::STREAM_SILENT || kind == v1::Alarm::SOURCE_LOST;
+  return is_own_trouble(kind) || kind == v1::Alarm::STREAM_SILENT || kind == v1::Alarm::LINK_LOST;
 }
 
 template <class Value, class Parse>

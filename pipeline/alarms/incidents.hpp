@@ -37,7 +37,7 @@ inline bool explains(const v1::Alarm& fault, const v1::Alarm& other) {
 /// Whether an alarm that is being raised has the same cause as one of its stream that is active.
 inline bool same_incident(const v1::Alarm& active, const v1::Alarm& raised, Duration window) {
   const auto is = [](const v1::Alarm& alarm, auto... kinds) { return ((alarm.kind() == kinds) || ...); };
-  if (is(active, v1::Alarm::STREAM_SILENT, v1::Alarm::SOURCE_LOST))
+  if (is(active, v1::Alarm::STREAM_SILENT, v1::Alarm::LINK_LOST))
     return is(raised, v1::Alarm::STALE_TAG, v1::Alarm::NOT_MONITORING);
   if (is(raised, v1::Alarm::NOT_MONITORING)) {
     return is(active, v1::Alarm::STALE_TAG, v1::Alarm::NEW_STATE, v1::Alarm::FAULT);

@@ -45,11 +45,10 @@ void SilenceWatch::tick(const Tick& now) {
                {.kind = v1::Alarm::STREAM_SILENT, .message = message, .incident = feed_incident(source_)});
 }
 
-void SilenceWatch::restart(const Tick& now, const AlarmDesk& desk) {
+void SilenceWatch::restart(const Tick& now) {
   heard_at_ = moved_at_ = now.uptime;
   heard_ = rows_;
   if (silent_after_ == Duration{0}) board_.clear(now.wall, kKey, "Silence is no longer watched for");
-  if (!desk.knows(kKey)) board_.clear(now.wall, kKey, "Silence is timed anew");
 }
 
 std::string SilenceWatch::trouble(Duration uptime) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "pipeline/alarms/alarm_desk.hpp"
 #include "pipeline/core/pipeline.hpp"
 
 namespace millwatch {
@@ -27,8 +26,8 @@ class SilenceWatch {
   void fed_by(const std::string& source) { source_ = source; }
   /// Changes nothing unless data has come since the last one, or it raises the alarm.
   void tick(const Tick& now);
-  /// Counts the time anew. An alarm that stands waits for data, unless the desk has ended it.
-  void restart(const Tick& now, const AlarmDesk& desk);
+  /// Counts the time anew. An alarm that stands waits for data.
+  void restart(const Tick& now);
   /// Call it after tick().
   Duration quiet_for(const Tick& now) const { return now.uptime - *heard_at_; }
 

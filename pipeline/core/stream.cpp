@@ -51,7 +51,7 @@ void Stream::check_alarm_settings(const StreamKind& kind, const Settings& settin
 
 void Stream::push(const Message& message) {
   if (message.header.has_link()) {
-    sources_.hear(message);
+    links_.hear(message);
   } else if (message.header.body_case() != v1::Header::BODY_NOT_SET) {
     pipeline_->push(message);
     silence_.fed_by(message.header.source());
@@ -62,7 +62,7 @@ void Stream::push(const Message& message) {
 
 void Stream::tick(const Tick& now) {
   silence_.tick(now);
-  if (sources_.tick(now)) ++clock_steps_;
+  if (links_.tick(now)) ++clock_steps_;
   if (const auto wait = pipeline_->pause_after(); wait && silence_.quiet_for(now) >= *wait) {
     pipeline_->pause();
     ++clock_steps_;
@@ -88,8 +88,12 @@ std::string Stream::operate(const v1::Command& command, TimePoint now) {
 }
 
 void Stream::start(const Tick& now) {
-  silence_.restart(now, desk_);
-  sources_.restart(now, desk_);
+  // What the desk has ended meanwhile must be found anew, and not be raised from memory.
+  board_.clear_if(now.wall, "Its feed is watched anew", [&](const std::string& key, const Finding& finding) {
+    return (finding.kind == v1::Alarm::STREAM_SILENT || finding.kind == v1::Alarm::LINK_LOST) && !desk_.knows(key);
+  });
+  silence_.restart(now);
+  links_.restart(now);
   pipeline_->follow_settings();
   const TimePoint judged = pipeline_->progress().judged.value_or(now.wall);
   limits_.follow_settings(judged);
@@ -161,8 +165,8 @@ std::vector<v1::Event> Stream::take_events() {
 std::string Stream::save(bool briefly) {
   draw_excerpt();
   Packer packer(2 * saved_bytes_);
-  packer.add(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk_.state(),
-             desk_.latest(), digest_, excerpts_,
+  packer.add(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, links_, desk_.state(), desk_.latest(),
+             digest_, excerpts_,
              packer.inner([&] { briefly ? pipeline_->save_briefly(packer) : pipeline_->save(packer); }));
   std::string state = packer.take();
   saved_bytes_ = state.size();
@@ -173,7 +177,7 @@ void Stream::restore(const std::string& state) {
   v1::stored::Desk desk;
   Cursor latest;
   std::string pipeline;
-  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, sources_, desk, latest, digest_,
+  unpack(kFormat, state, results_.alarms, results_.rows, board_, limits_, silence_, links_, desk, latest, digest_,
          excerpts_, pipeline);
   desk_.restore(desk, std::move(latest));
   pipeline_->restore(pipeline);

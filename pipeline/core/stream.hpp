@@ -2,8 +2,8 @@
 
 #include "pipeline/alarms/alarm_desk.hpp"
 #include "pipeline/alarms/limit_watch.hpp"
+#include "pipeline/alarms/link_watch.hpp"
 #include "pipeline/alarms/silence_watch.hpp"
-#include "pipeline/alarms/source_watch.hpp"
 #include "pipeline/core/digest.hpp"
 #include "pipeline/core/excerpts.hpp"
 
@@ -74,7 +74,7 @@ class Stream {
   AlarmBoard board_{results_.events};
   LimitWatch limits_;
   SilenceWatch silence_;
-  SourceWatch sources_{board_};
+  LinkWatch links_{board_};
   AlarmDesk desk_;
   Digest digest_;
   bool takes_excerpts_;

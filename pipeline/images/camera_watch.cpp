@@ -17,9 +17,9 @@ struct Fault {
 };
 
 constexpr std::array<Fault, 3> kFaults{
-    {{v1::Frame::REPEATED, v1::Alarm::CAMERA_FROZEN, "camera/frozen", "The picture no longer stands still"},
-     {v1::Frame::DARK, v1::Alarm::CAMERA_DARK, "camera/dark", "The picture no longer counts as dark"},
-     {v1::Frame::SATURATED, v1::Alarm::CAMERA_SATURATED, "camera/saturated",
+    {{v1::Frame::REPEATED, v1::Alarm::CAMERA_FROZEN, "camera-frozen", "The picture no longer stands still"},
+     {v1::Frame::DARK, v1::Alarm::CAMERA_DARK, "camera-dark", "The picture no longer counts as dark"},
+     {v1::Frame::SATURATED, v1::Alarm::CAMERA_SATURATED, "camera-saturated",
       "The picture no longer counts as saturated"}}};
 
 const std::string kFoulingKey = "fouling";

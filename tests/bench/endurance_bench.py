@@ -190,16 +190,16 @@ class Operator:
                 if alarm.active and alarm.number % 5 == 0:
                     self.console.shelve(alarm, why="being mended", duration=timedelta(seconds=5))
                 else:
-                    self.console.acknowledge(alarm)
+                    self.console.ack(alarm)
             except (self.millwatch.Refused, self.millwatch.InputError):
                 self.counts["commands refused"] += 1  # the clock may have changed the alarm meanwhile
         # Between the faults, and often enough to make more models than `rollback` keeps.
         if day % 60 == 54:
-            self.command("baseline", "rezero", "mill", self.plant["mill"].names[-1])
+            self.command("baseline", "rezero", "--stream", "mill", self.plant["mill"].names[-1])
         if day % 60 == 55:
-            self.command("baseline", "relearn", "camera")
+            self.command("baseline", "relearn", "--stream", "camera")
         if day % 120 == 111:
-            self.command("baseline", "relearn", "mill")
+            self.command("baseline", "relearn", "--stream", "mill")
 
     def command(self, *words):
         self.daemon.command(*words)

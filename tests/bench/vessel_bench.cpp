@@ -66,7 +66,7 @@ void time_daemon(benchmark::State& state, const std::string& device, const Load&
   for (const char* stage : {"waveforms", "location", "clusters", "events"})
     state.counters[fmt::format("{}_s", stage)] =
         daemon.metric(fmt::format("stage_seconds_total{{stream=\"vessel\",stage=\"{}\"", stage));
-  if (daemon.metric("rows_processed_total") != load.events || !daemon.alarms().contains("vessel/cluster-1"))
+  if (daemon.metric("rows_processed_total") != load.events || !daemon.alarms().contains("vessel/cluster/1"))
     state.SkipWithError("events are lost, or the crack is not found");
   if (!load.paced) return;
   watcher = {};

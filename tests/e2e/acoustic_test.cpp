@@ -75,13 +75,13 @@ TEST(Acoustic, AJudgementAfterAPauseOutlastsAKill) {
     sender.send(sound.header(), sound.frame());
   }
   sender.drain();
-  ASSERT_TRUE(eventually([&] { return daemon.alarms().contains("vessel/cluster-1"); }));
+  ASSERT_TRUE(eventually([&] { return daemon.alarms().contains("vessel/cluster/1"); }));
   const std::vector<std::string> before = as_json(daemon.events());
   daemon.stop(SIGKILL);
   daemon.start();
   sender.finish();
   EXPECT_EQ(as_json(daemon.events()), before);
-  EXPECT_NEAR(daemon.alarms().at("vessel/cluster-1").y(), vessel.crack().y, 0.005);
+  EXPECT_NEAR(daemon.alarms().at("vessel/cluster/1").y(), vessel.crack().y, 0.005);
   EXPECT_THAT(daemon.ask({"baseline", "show"}).out, HasSubstr("needs no baseline"));
   EXPECT_THAT(daemon.ask({"baseline", "relearn"}).err, HasSubstr("learns no baseline"));
 }

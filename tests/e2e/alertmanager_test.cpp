@@ -95,7 +95,7 @@ TEST_F(Paging, AnAlarmFiresAndIsResolvedUnderOneSetOfLabels) {
   daemon.stop(SIGKILL);
   daemon.start();
   EXPECT_TRUE(manager.fires(id));
-  daemon.ask({"baseline", "rezero", "mill", history.plant.guilty_tag()});
+  daemon.ask({"baseline", "rezero", "--stream", "mill", history.plant.guilty_tag()});
   EXPECT_TRUE(eventually([&] { return !manager.fires(id); }));
   EXPECT_TRUE(eventually([&] { return manager.notified().find(R"("status":"resolved")") != std::string::npos; }));
 }

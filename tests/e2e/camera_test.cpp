@@ -17,7 +17,7 @@ using testing::HasSubstr;
 
 fs::path export_batch(const TempDir& folder) {
   fs::path frames = folder.path() / "frames";
-  EXPECT_EQ(millwatch({"demo", "--only", "crystalliser", "--frames", "300", "--export", frames}).status, 0);
+  EXPECT_EQ(millwatch({"demo", "--only", "crystalliser", "--frames", "300", "--write", frames}).status, 0);
   return frames;
 }
 

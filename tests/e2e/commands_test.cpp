@@ -30,7 +30,7 @@ class Analyze : public testing::Test {
  protected:
   std::filesystem::path export_plant(const std::string& fault, const std::string& days) {
     auto file = folder.path() / (fault + ".csv");
-    millwatch({"demo", "--fault", fault, "--days", days, "--export", file});
+    millwatch({"demo", "--fault", fault, "--days", days, "--write", file});
     return file;
   }
 
@@ -55,7 +55,7 @@ TEST_F(Analyze, TellsOfARealPlantOnOneScreen) {
 
 TEST_F(Analyze, AnExportNamesOnlyAFaultThatIsInIt) {
   const auto says = [&](const std::string& fault, const std::string& days) {
-    return millwatch({"demo", "--tags", "8", "--fault", fault, "--days", days, "--export",
+    return millwatch({"demo", "--tags", "8", "--fault", fault, "--days", days, "--write",
                       folder.path() / (fault + days + ".csv")})
         .out;
   };
@@ -66,7 +66,7 @@ TEST_F(Analyze, AnExportNamesOnlyAFaultThatIsInIt) {
 
 TEST_F(Analyze, KeepsAWidePlantWithManyAlarmsToOneScreen) {
   const auto file = folder.path() / "rough.csv";
-  millwatch({"demo", "--rough", "--days", "90", "--export", file});
+  millwatch({"demo", "--rough", "--days", "90", "--write", file});
   const std::vector<std::string> command{"analyze", "sensors", file, "--set", "baseline=4d"};
   const Finished brief = millwatch(command);
   EXPECT_THAT(brief.out, AllOf(HasSubstr("Provisional"), HasSubstr("--all shows each"))) << brief.err;
@@ -162,11 +162,11 @@ TEST(Demo, ExportsOverNothing) {
   const TempDir folder;
   const auto own = folder.write("export.csv", "time,flow\n");
   for (const auto& [part, place] : {std::pair("separator", own), {"campus", own}, {"vessel", folder.path()}}) {
-    const Finished refused = millwatch({"demo", "--only", part, "--export", place});
+    const Finished refused = millwatch({"demo", "--only", part, "--write", place});
     EXPECT_EQ(refused.status, 2);
     EXPECT_THAT(refused.err, testing::HasSubstr("is there already"));
   }
-  EXPECT_THAT(millwatch({"demo", "--only", "vessel", "--export", folder.write("empty", "")}).err,
+  EXPECT_THAT(millwatch({"demo", "--only", "vessel", "--write", folder.write("empty", "")}).err,
               testing::HasSubstr("is no folder"));
   EXPECT_EQ(read_file(own), "time,flow\n");
 }

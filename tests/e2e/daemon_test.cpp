@@ -19,7 +19,7 @@ const std::string kMill = "device: cpu\nstreams:\n  mill: {kind: sensors}\n";
 
 class LiveRun : public testing::Test {
  protected:
-  LiveRun() { millwatch({"demo", "--fault", "step", "--tags", "12", "--days", "20", "--export", file}); }
+  LiveRun() { millwatch({"demo", "--fault", "step", "--tags", "12", "--days", "20", "--write", file}); }
 
   /// On sockets that a later daemon can have again.
   std::string fixed_sockets() const {

@@ -21,8 +21,8 @@ TEST_P(LiveFaults, KillsLoseAndRepeatNothing) {
   const TempDir folder;
   const auto file = folder.path() / "plant.csv";
   const auto healthy = folder.path() / "healthy.csv";
-  millwatch({"demo", "--tags", "16", "--fault", "new-state", "--days", "24", "--export", file});
-  millwatch({"demo", "--tags", "16", "--fault", "none", "--days", "18", "--export", healthy});
+  millwatch({"demo", "--tags", "16", "--fault", "new-state", "--days", "24", "--write", file});
+  millwatch({"demo", "--tags", "16", "--fault", "none", "--days", "18", "--write", healthy});
   for (const std::string& settings : {"journal_limit: 100KiB, faults: {calibration: " + healthy.string() + "}",
                                       std::string("faults: {method: pca}, map: {method: online, size: 8}")}) {
     LiveDaemon daemon(fmt::format("device: {}\nstreams:\n  mill: {{kind: sensors, silent_after: 0s, queue: 200KiB, "
@@ -66,7 +66,7 @@ TEST_P(LiveFaults, ARelearnedModelIsNotGivenTheOldCalibrationByAnotherPath) {
   };
   const LiveDaemon daemon(yaml("here.csv"));
   const auto later = folder.write("later.csv", as_csv(related_tags(600, 6, 3) + 20));
-  ASSERT_EQ(daemon.ask({"baseline", "relearn", "mill", "--file", later}).status, 0);
+  ASSERT_EQ(daemon.ask({"baseline", "relearn", "--stream", "mill", "--file", later}).status, 0);
   daemon.rewrite(yaml("moved.csv"));
   ASSERT_EQ(daemon.ask({"reload"}).status, 0);
   EXPECT_THAT(daemon.ask({"baseline", "show"}).out, HasSubstr("by the baseline"));

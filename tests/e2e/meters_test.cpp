@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 fs::path export_campus(const TempDir& folder) {
-  EXPECT_EQ(millwatch({"demo", "--only", "campus", "--export", folder.path() / "campus.csv"}).status, 0);
+  EXPECT_EQ(millwatch({"demo", "--only", "campus", "--write", folder.path() / "campus.csv"}).status, 0);
   return folder.path() / "campus.csv";
 }
 
@@ -48,6 +48,21 @@ TEST_P(LiveCampus, KillsLoseAndRepeatNothing) {
 }
 
 ON_EACH_DEVICE(LiveCampus);
+
+TEST(Meters, SettingsThatChangeAfterACrashDoNotReachBackIntoTheJournal) {
+  const TempDir folder;
+  LiveDaemon daemon(campus_yaml("cpu"), LiveDaemon::kFiles);
+  ASSERT_EQ(daemon.send("campus", export_campus(folder)).status, 0);
+  const std::string before = daemon.ask({"meters", "show", "Chemistry"}).out;
+  ASSERT_THAT(before, HasSubstr("4368 valid hours"));
+  ASSERT_GT(daemon.metric("journal_bytes"), 100'000);
+  daemon.stop(SIGKILL);
+  daemon.rewrite(campus_yaml("cpu", "exclude: [Chemistry]"));
+  daemon.start();
+  daemon.rewrite(campus_yaml("cpu"));
+  ASSERT_EQ(daemon.ask({"reload"}).status, 0);
+  EXPECT_THAT(daemon.ask({"meters", "show", "Chemistry"}).out, HasSubstr("4368 valid hours"));
+}
 
 TEST(Meters, ADaemonAnswersForOneMeterAndGivesPrometheusOnlyTotals) {
   const TempDir folder;

@@ -50,9 +50,9 @@ TEST_F(Operators, HandleAnAlarmAndTheHistorySaysWhoAndWhy) {
 
   told(daemon, {"alarms", "shelve", id, "--for", "2s", "--why", "not for long"});
   EXPECT_TRUE(eventually([&] { return daemon.alarms().at(id).state() == Alarm::UNACKNOWLEDGED; }));
-  told(daemon, {"alarms", "out-of-service", id, "--why", "pulled"});
+  told(daemon, {"alarms", "take-out-of-service", id, "--why", "pulled"});
   EXPECT_THAT(told(daemon, {"alarms", "report"}), ContainsRegex("Standing for .* days: " + id + ", out of service"));
-  told(daemon, {"alarms", "in-service", id});
+  told(daemon, {"alarms", "return-to-service", id});
   EXPECT_THAT(told(daemon, {"alarms", "history", id}),
               AllOf(HasSubstr("ack by anna"), HasSubstr("shelve by ben: spare on order"), HasSubstr("its time is up"),
                     HasSubstr("return to service by")));
@@ -97,7 +97,7 @@ TEST_F(Operators, AcceptAStateOnlyAfterSeeingWhatThatAbsorbs) {
   EXPECT_THAT(told(daemon, {"baseline", "accept", "winter"}, 2),
               AllOf(HasSubstr("This would add"), HasSubstr("--yes")));
   EXPECT_TRUE(daemon.alarms().at("mill/new-state").active());
-  told(daemon, {"baseline", "accept", "mill", "winter", "--yes", "--as", "anna", "--why", "new recipe"});
+  told(daemon, {"baseline", "accept", "--stream", "mill", "winter", "--yes", "--as", "anna", "--why", "new recipe"});
   EXPECT_FALSE(daemon.alarms().at("mill/new-state").active());
   EXPECT_THAT(told(daemon, {"baseline", "show"}),
               AllOf(HasSubstr("winter ("), HasSubstr("acceptance of winter by anna")));
@@ -108,13 +108,22 @@ TEST_F(Operators, RelearnFromAFile) {
   const LiveDaemon daemon(mill());
   feed(daemon.ingest(), history.rows);
   const auto file = folder.path() / "healthy.csv";
-  millwatch({"demo", "--fault", "none", "--tags", "12", "--days", "2", "--export", file});
+  millwatch({"demo", "--fault", "none", "--tags", "12", "--days", "2", "--write", file});
   EXPECT_THAT(told(daemon, {"baseline", "relearn", "--file", file}, 2), HasSubstr("too short"));
   EXPECT_TRUE(daemon.alarms().at(id).active());
   std::filesystem::remove(file);
-  millwatch({"demo", "--fault", "none", "--tags", "12", "--days", "20", "--export", file});
+  millwatch({"demo", "--fault", "none", "--tags", "12", "--days", "20", "--write", file});
   EXPECT_THAT(told(daemon, {"baseline", "relearn", "--file", file}), HasSubstr("A new model is in use"));
   EXPECT_THAT(told(daemon, {"baseline", "show", "--json"}), HasSubstr("\"end\":\"2025-03-21T00:00:00Z\""));
+}
+
+TEST_F(Operators, AreToldHowToNameAStream) {
+  const LiveDaemon daemon("device: cpu\nstreams: {kiln: {kind: sensors}, mill: {kind: sensors}}");
+  EXPECT_THAT(told(daemon, {"baseline", "rollback"}, 2), HasSubstr("with --stream; there are kiln and mill"));
+  EXPECT_THAT(told(daemon, {"baseline", "rezero", "mill", "FT-201"}, 2),
+              AllOf(HasSubstr("--stream NAME"), HasSubstr("`millwatch baseline rezero --help`")));
+  EXPECT_THAT(told(daemon, {"baseline", "show", "--stream", "mill"}),
+              AllOf(HasSubstr("mill: learning"), testing::Not(HasSubstr("kiln"))));
 }
 
 TEST_F(Operators, AFlagBeatsTheEnvironment) {

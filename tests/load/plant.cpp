@@ -119,7 +119,7 @@ void run_plant(const Options& options) {
   pace_next(1, 1s);
   int fits = 0;
   for (; uptime() < end; ++fits) {
-    if (fits > 0) daemon.ask({"baseline", "relearn", "learner", "--why", "to load the daemon"});
+    if (fits > 0) daemon.ask({"baseline", "relearn", "--stream", "learner", "--why", "to load the daemon"});
     learner.send_rows(kBaselineRows + 250);
   }
   Duration behind{};

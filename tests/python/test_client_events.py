@@ -155,7 +155,7 @@ def test_alarms_are_acknowledged_shelved_and_unshelved(millwatch, start_daemon):
     states = millwatch.Alarm
     (mill,) = console.alarms("mill")
     events = console.events(["alarm/mill"])
-    assert mill.id in console.acknowledge(mill, why="seen")[0]
+    assert mill.id in console.ack(mill, why="seen")[0]
     assert [alarm.state for alarm in console.alarms()] == [states.UNACKNOWLEDGED, states.ACKNOWLEDGED]
 
     until = datetime.now(UTC) + timedelta(hours=8)
@@ -164,7 +164,7 @@ def test_alarms_are_acknowledged_shelved_and_unshelved(millwatch, start_daemon):
     console.shelve(mill.id, duration=timedelta(days=2), why="parts are late")
     assert (console.alarms("mill")[0].shelved_until.ToDatetime(UTC) - until).days == 1
     assert len(console.unshelve(mill.incident)) == 1
-    assert len(console.acknowledge(mill.incident)) == 2
+    assert len(console.ack(mill.incident)) == 2
 
     steps = [event.alarm for event in events.catch_up()]
     waiting, known, shelved = states.UNACKNOWLEDGED, states.ACKNOWLEDGED, states.SHELVED
@@ -174,12 +174,38 @@ def test_alarms_are_acknowledged_shelved_and_unshelved(millwatch, start_daemon):
     assert [event["alarm"]["state"] for event in daemon.json_lines("alarms", "list")] == ["ACKNOWLEDGED"] * 2
 
 
+def test_alarms_are_taken_out_of_service_and_returned(millwatch, start_daemon):
+    _, console = silent_plant(millwatch, start_daemon)
+    states = millwatch.Alarm
+    (mill,) = console.alarms("mill")
+    console.take_out_of_service(mill, why="pulled")
+    assert [alarm.state for alarm in console.alarms()] == [states.UNACKNOWLEDGED, states.OUT_OF_SERVICE]
+    assert len(console.take_out_of_service(mill.incident, why="the kiln too")) == 1
+    assert len(console.return_to_service(mill.incident)) == 2
+    assert [alarm.state for alarm in console.alarms()] == [states.UNACKNOWLEDGED] * 2
+
+
+def test_a_mark_is_for_the_alarm_that_was_seen(millwatch, start_daemon):
+    daemon, console = silent_plant(millwatch, start_daemon)
+    (old,) = console.alarms("mill")
+    with millwatch.Feed("mill", daemon.ingest) as feed:
+        feed.send_rows({"a": 1}, START)
+    wait_until(lambda: console.alarms("mill")[0].number > old.number)
+    console.mark(old, "nuisance", why="a test")
+    console.mark(console.alarms("mill")[0], "true")
+    marks = [event["action"] for event in daemon.json_lines("alarms", "history") if "action" in event]
+    assert [(mark["verb"], int(mark["number"])) for mark in marks] == [
+        ("MARK_NUISANCE", old.number),
+        ("MARK_TRUE", old.number + 1),
+    ]
+
+
 def test_a_refused_command_does_not_hold_up_the_rest(millwatch, start_daemon):
     _, console = silent_plant(millwatch, start_daemon)
     (kiln,), (mill,) = console.alarms("kiln"), console.alarms("mill")
-    console.acknowledge(kiln)
+    console.ack(kiln)
     with pytest.raises(millwatch.Refused, match="is already acknowledged"):
-        console.acknowledge(kiln, mill)
+        console.ack(kiln, mill)
     assert console.alarms("mill")[0].state == millwatch.Alarm.ACKNOWLEDGED
     with pytest.raises(millwatch.Refused, match="max_shelve"):
         console.shelve(mill, duration=timedelta(days=99), why="for good")
@@ -192,7 +218,7 @@ def test_an_alarm_that_was_raised_anew_is_not_acknowledged_unseen(millwatch, sta
         feed.send_rows({"a": 1}, START)
     wait_until(lambda: console.alarms("mill")[0].number > old.number)
     with pytest.raises(millwatch.InputError, match="raised anew"):
-        console.acknowledge(old)
+        console.ack(old)
 
 
 def test_mistakes_are_not_taken_for_a_quiet_plant(millwatch, start_daemon):
@@ -204,9 +230,11 @@ def test_mistakes_are_not_taken_for_a_quiet_plant(millwatch, start_daemon):
         "since has ''": lambda: console.events(since=""),
         "since has 'alarm/mill='": lambda: console.events(since="alarm/kiln=1,alarm/mill="),
         "nearest is 'mill'": lambda: console.alarms("mil"),
-        f"nearest is '{alarm.id}'": lambda: console.acknowledge(alarm.id + "x"),
+        f"nearest is '{alarm.id}'": lambda: console.ack(alarm.id + "x"),
         "with a zone": lambda: console.shelve(alarm, until=datetime(2030, 1, 1), why="x"),
         "must be a timedelta": lambda: console.shelve(alarm, duration=8, why="x"),
+        "give an Alarm": lambda: console.mark(alarm.id, "true"),
+        "use 'true' or 'nuisance'": lambda: console.mark(alarm, True),
         "say how long": lambda: console.shelve(alarm, why="x"),
     }.items():
         with pytest.raises(millwatch.InputError, match=words):

@@ -23,8 +23,8 @@ def test_each_key_has_its_rights(millwatch, daemon, monkeypatch):
     events = ben.events(["alarm"])
     alarm = events.poll(PATIENCE).alarm
     with pytest.raises(millwatch.Refused, match="access.operate"):
-        ben.acknowledge(alarm)
-    millwatch.Console(who="Anna").acknowledge(alarm)
+        ben.ack(alarm)
+    millwatch.Console(who="Anna").ack(alarm)
     assert events.poll(PATIENCE).alarm.action.who == "Anna (key anna)"
 
     with millwatch.Feed("mill", daemon.ingest, key="gateway.key") as feed:

@@ -109,7 +109,7 @@ def test_any_worker_shows_and_operates_all_alarms_and_takes_all_data(millwatch, 
         near.json_lines("alarms", "list") == [event] == get(near, "alarms")["events"] == get(near, "history")["events"]
     )
     assert get(near, "why", stream="mill", sequence=1)["tags"][0]["name"] == "FT-201"
-    assert "FT-201" in near.command("baseline", "show", "mill")
+    assert "FT-201" in near.command("baseline", "show", "--stream", "mill")
     assert call(near, "commands", order("SHELVE"))[0] == 409 and call(near, "tag", stream="mill", name="x")[0] == 404
     assert call(near, "commands", order("ACK"))[0] == 200
     assert [get(worker, "alarms")["events"][0]["alarm"]["state"] for worker in pair.workers] == ["ACKNOWLEDGED"] * 2

@@ -27,7 +27,7 @@ def test_a_broker_that_restarts_leaves_a_gap_that_is_shown_and_no_other_alarm(mi
     await_broker(daemon, times=2)
     broker.client().publish(*on_change(rows[3150:]))
     await_rows(daemon, 3448 * 8)
-    assert alarms(daemon) == [("SOURCE_LOST", "RAISED"), ("SOURCE_LOST", "CLEARED")]
+    assert alarms(daemon) == [("LINK_LOST", "RAISED"), ("LINK_LOST", "CLEARED")]
     for tag in ("setpoint", "level", "TT-1"):
         times = pd.to_datetime(list(values_of(daemon, tag)), unit="s", utc=True)
         # After `stale_after`, as for any feed.

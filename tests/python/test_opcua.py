@@ -156,7 +156,7 @@ def test_a_restart_of_the_server_is_a_gap_and_no_drift(millwatch, start_daemon, 
         begin(running, server)
         play(server, before, "Restart")
         server.kill()
-        lost = f"mill/source/{server.url}"
+        lost = f"mill/link/{server.url}"
         assert wait_until(lambda: alarms(millwatch, daemon)) == [(lost, True)]
         server.start((f"Restart/{tag}", after.index[0], value) for tag, value in after.iloc[0].items())
         begin(running, server, times=2)
@@ -175,7 +175,7 @@ def test_a_tag_that_never_changes_is_fresh_until_the_server_freezes(millwatch, s
     daemon = start_daemon({"streams": {"mill": quick}})
     server.add("Tank/Level")
     server.write([("Tank/Level", START, 7)])
-    lost = f"mill/source/{server.url}"
+    lost = f"mill/link/{server.url}"
     began = pd.Timestamp.now("UTC")
     with bridge(server, daemon, "--folder", "ns=1;s=Tank", "--timeout", "3") as running:
         wait_until(lambda: daemon.metric("millwatch_rows_processed_total") >= 20)

@@ -142,7 +142,7 @@ def site(tmp_path_factory):
     """Both streams have drifted, one's alarms are shelved, and the daemon itself has had no trouble."""
     with contextlib.ExitStack() as stack:
         site = Site(stack, tmp_path_factory.mktemp("site"))
-        run(program(), "demo", "--export", site.folder / "export.csv")
+        run(program(), "demo", "--write", site.folder / "export.csv")
         assert site.send("mill") and site.send("kiln")
         for event in site.daemon.json_lines("alarms", "list", "--stream", "kiln"):
             site.daemon.command("alarms", "shelve", event["alarm"]["id"], "--for", "1h", "--why", "known")

@@ -88,7 +88,7 @@ def outcome(alarms, fault, guilty):
 
 def run(options, fault, seed):
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
-        command = [options.millwatch, "demo", "--fault", fault, "--seed", str(seed), "--export", file.name]
+        command = [options.millwatch, "demo", "--fault", fault, "--seed", str(seed), "--write", file.name]
         story = subprocess.run(command, capture_output=True, text=True, check=True).stdout
         guilty = (re.findall(r"\b[A-Z]T-\d+", story) or [None])[-1]
         names, rows = load(file.name)

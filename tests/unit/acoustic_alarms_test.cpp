@@ -106,7 +106,7 @@ TEST(Clusters, OneAlarmFollowsACrackAsItMovesUntilItIsQuiet) {
   story.wait(3h);
   const std::vector<Alarm> alarms = story.alarms(Alarm::GROWING_CLUSTER);
   ASSERT_GT(alarms.size(), 4);
-  for (const Alarm& alarm : alarms) EXPECT_EQ(alarm.id(), "vessel/cluster-1");
+  for (const Alarm& alarm : alarms) EXPECT_EQ(alarm.id(), "vessel/cluster/1");
   EXPECT_EQ(std::ranges::count(alarms, Alarm::RAISED, &Alarm::transition), 1);
   EXPECT_EQ(std::ranges::count_if(alarms, &Alarm::worse), 1);
   EXPECT_NEAR(alarms.front().x(), 0.1, 0.005);
@@ -187,11 +187,29 @@ TEST(Clusters, AnOutageIsNoSignThatASourceHasStopped) {
     EXPECT_THAT(raised(story.events(), Alarm::GROWING_CLUSTER), SizeIs(1));
 
     // A feed of snapshots still shows that it has.
-    for (int i = 0; i < 6; ++i) {
+    for (int i = 0; i < 10; ++i) {
       drop_out();
       story.timeline().advance(story.now += 16ms);
     }
     EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER).back(), Is(Alarm::CLEARED));
+  }
+}
+
+TEST(Clusters, ASlowSourceHasTimeToShowAgainAfterOutages) {
+  for (const int outages : {1, 2}) {
+    Story story;
+    const auto crack = [&] { story.burst(story.around(kCrack, 0.001)); };
+    const auto creep = [&](int bursts) {
+      for (; bursts > 0; --bursts, crack()) story.wait(10min);
+    };
+    story.during(1h, 1, crack);
+    creep(18);
+    for (int i = 0; i < outages; ++i, creep(1)) {
+      story.timeline().note_gap({story.now, story.now + 3h});
+      story.timeline().advance(story.now += 3h);
+    }
+    creep(30);
+    EXPECT_THAT(story.alarms(Alarm::GROWING_CLUSTER), ElementsAre(Is(Alarm::RAISED), Is(Alarm::CHANGED))) << outages;
   }
 }
 
@@ -263,14 +281,14 @@ TEST(EventRate, ASurgeWithinALongHopIsNotLost) {
 TEST(EventRate, SignsOfLifeTellAnOutageFromAQuietTime) {
   const auto kernels = cpu_backend()->open();
   const Sound sound = knock(kSquare, kCrack);
-  for (const bool outage : {false, true}) {
+  for (const auto& [outage, flickers] : {std::pair(false, false), {true, false}, {true, true}}) {
     Rig rig(acoustic_config({}, {"records=true"}), *kernels);
     for (Duration time{}; time < 45min; time += 2s) {
       const bool busy = time < 10min || time >= 40min;
       if (busy) play(rig, sound, TimePoint{time});
       v1::Header header;
       header.mutable_waveforms()->add_times_ns((time + 1s).count());
-      if (time % 30s == 0s && (busy || !outage)) rig.push(Message{header, {}});
+      if (time % 30s == 0s && (busy || !outage || (flickers && time == 14min))) rig.push(Message{header, {}});
     }
     EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(outage ? 0 : 1));
   }

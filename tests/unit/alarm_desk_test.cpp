@@ -161,7 +161,8 @@ TEST(AlarmDesk, AnOffDelayHidesNoReturnThatIsFarWorseOrPastTheOtherBound) {
     };
     raise(5);
     d.operate(Action::ACK, "a");
-    for (const auto& [change, sounds] : {std::pair(19, false), {21, true}, {40, false}, {-3, kind == Alarm::LIMIT}}) {
+    const bool limit = kind == Alarm::LIMIT;
+    for (const auto& [change, sounds] : {std::pair(9, false), {11, !limit}, {23, true}, {40, false}, {-3, limit}}) {
       d.clear("a");
       d.wait(1h);
       d.story();
@@ -177,14 +178,14 @@ TEST(AlarmDesk, AnOffDelayHidesNoReturnThatIsFarWorseOrPastTheOtherBound) {
 TEST(AlarmDesk, AQuietPlaceIsForgottenWhenItsNameMayGoToAnother) {
   Desk d;
   const auto raise_cluster = [&] {
-    d.board.raise(d.now, "cluster-1", {.kind = Alarm::GROWING_CLUSTER, .position = {{1, 2}}});
+    d.board.raise(d.now, "cluster/1", {.kind = Alarm::GROWING_CLUSTER, .position = {{1, 2}}});
   };
   raise_cluster();
   d.raise("a");
-  for (const char* key : {"cluster-1", "a"}) d.operate(Action::TAKE_OUT_OF_SERVICE, key);
+  for (const char* key : {"cluster/1", "a"}) d.operate(Action::TAKE_OUT_OF_SERVICE, key);
   d.story();
   d.desk().forget_places(d.now);
-  d.clear("cluster-1");
+  d.clear("cluster/1");
   raise_cluster();
   EXPECT_THAT(d.story(), ElementsAre("CLEARED NORMAL", "RAISED UNACKNOWLEDGED"));
 }
@@ -318,7 +319,7 @@ TEST(AlarmDesk, AShadowThatGoesLiveHasHadItsDelay) {
 
 TEST(AlarmDesk, TheTimeThatTheDaemonIsDownIsNoPartOfADelay) {
   Desk d({"on_delay=30s"});
-  d.raise("gateway", Alarm::SOURCE_LOST);
+  d.raise("gateway", Alarm::LINK_LOST);
   d.wait(10s);
   d.now += 1h;
   d.desk().reconcile(d.board.standing(), d.now, {});

@@ -131,10 +131,10 @@ TEST_F(Outgrown, IsSaidOnceAndClearsAfterAQuietMonth) {
   const auto raised = alarms_in(events);
   ASSERT_LE(raised.size(), 5);
   EXPECT_EQ(std::ranges::count(kinds_raised(events), v1::Alarm::BASELINE_OUTGROWN), 1);
-  EXPECT_EQ(raised.back().alarm().id(), "mill/outgrown");
+  EXPECT_EQ(raised.back().alarm().id(), "mill/outgrown/drift");
   EXPECT_THAT(raised.back().alarm().message(), HasSubstr("relearn"));
   const v1::Event last = alarms_in(events, v1::Alarm::CLEARED).back();
-  EXPECT_EQ(last.alarm().id(), "mill/outgrown");
+  EXPECT_EQ(last.alarm().id(), "mill/outgrown/drift");
   EXPECT_GT(time_of(last.time()), TimePoint{85 * 24h});
   EXPECT_EQ(as_json(run(20'011)), as_json(events));
 }
@@ -150,7 +150,7 @@ TEST_F(Outgrown, StillRaisesASuddenFault) {
   EXPECT_EQ(raised.back().alarm().id(), "mill/drift/T7");
   EXPECT_EQ(raised.back().alarm().kind(), v1::Alarm::ABRUPT_CHANGE);
   for (const v1::Event& event : alarms_in(events, v1::Alarm::CLEARED)) {
-    EXPECT_NE(event.alarm().id(), "mill/outgrown") << "the plant is not back while T7 is off";
+    EXPECT_NE(event.alarm().id(), "mill/outgrown/drift") << "the plant is not back while T7 is off";
   }
 }
 
@@ -174,7 +174,7 @@ TEST_F(Outgrown, TakesInANewStateThatKeepsComingBack) {
       outgrown.push_back(event.alarm().id());
     }
   }
-  EXPECT_THAT(outgrown, ::testing::UnorderedElementsAre("mill/outgrown", "mill/outgrown/faults"));
+  EXPECT_THAT(outgrown, ::testing::UnorderedElementsAre("mill/outgrown/drift", "mill/outgrown/faults"));
   const auto kinds = kinds_raised(events);
   EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::NEW_STATE), 3) << "of 9 visits";
   EXPECT_EQ(std::ranges::count(kinds, v1::Alarm::NOT_MONITORING), 4) << "the last one stays";

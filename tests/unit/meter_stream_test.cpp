@@ -266,6 +266,16 @@ TEST_F(MeterAlarms, ALongGapInTheTemperatureStandsUntilDaysAreScoredAgain) {
   EXPECT_EQ(time_of(alarms_in(rig->events(), v1::Alarm::CLEARED).at(0).time()), Campus::kStart + 92 * 24h);
 }
 
+TEST_F(MeterAlarms, AMeterThatIsRepairedHasWastedNothing) {
+  for (const int days : {10, 14, 20, 30, 90}) {
+    open({});
+    const auto repaired = [&](int hour) { return hour / 24 >= 60 && hour / 24 < 60 + days ? 0 : steady(hour); };
+    send("m", 0, 24 * (120 + days), repaired);
+    EXPECT_THAT(alarms(), AllOf(Contains(HasSubstr("stuck")), testing::Not(Contains(HasSubstr("high"))))) << days;
+    EXPECT_EQ(meter_in(fleet_of(*rig), "m").excess_kwh(), 0) << days;
+  }
+}
+
 TEST_F(MeterAlarms, MissingHoursHideNoStuckMeter) {
   const auto stuck_but_for = [](int from, int to) {
     return [=](int hour) { return hour < 240 ? steady(hour) : hour >= 240 + from && hour < 240 + to ? NAN : 7; };

@@ -45,7 +45,7 @@ Feed::Feed(std::shared_ptr<StreamWorker> worker, const Publisher& publisher, Fee
       text_(config_.settings, harvest_),
       sparkplug_(filters_, harvest_) {
   const Settings& settings = config_.settings;
-  // First, so that the broker tells whether the source lives before it gives the retained values.
+  // First, so that the broker tells whether the device lives before it gives the retained values.
   if (settings.has(kStatusTopic)) filters_.insert(filters_.begin(), settings.text(kStatusTopic));
   if (settings.has(kAlarmTopic)) alarms_.emplace(config_.name, settings.text(kAlarmTopic), publisher);
   resume_losses(publisher);
@@ -60,7 +60,7 @@ void Feed::resume_losses(const Publisher& publisher) {
   for (const v1::Event& event : publisher.alarms()) {
     const v1::Alarm& alarm = event.alarm();
     const std::vector<std::string_view> levels = levels_of(alarm.subject());
-    if (event.stream() != config_.name || alarm.kind() != v1::Alarm::SOURCE_LOST || !alarm.active() ||
+    if (event.stream() != config_.name || alarm.kind() != v1::Alarm::LINK_LOST || !alarm.active() ||
         levels.size() < 2 || alarm.incident() != feed_incident(std::string(kFeedName)) || levels[1].empty() ||
         alarm.subject() == filters_[0] ||
         !is_covered(fmt::format("{}{}/NDEATH/{}", kSparkplugRoot, levels[0], levels[1]), filters_))

@@ -69,8 +69,8 @@ void Harvest::forget_topic(std::string_view topic) {
   if (held_) held_->forget(std::string(topic), kIdMark);
 }
 
-void Harvest::report(const std::string& source, const std::string& trouble) {
-  const std::string name = as_utf8(printable(source, kLongestText));
+void Harvest::report(const std::string& link, const std::string& trouble) {
+  const std::string name = as_utf8(printable(link, kLongestText));
   if (trouble.empty()) {
     lost_.erase(name);
   } else if (lost_.size() >= kMostLost || !lost_.try_emplace(name, as_utf8(trouble)).second) {
@@ -90,16 +90,16 @@ void Harvest::tick(const Tick& now) {
   close_message();
   if (now.uptime - reported_at_ < std::chrono::minutes{1}) return;
   reported_at_ = now.uptime;
-  for (const auto& [source, trouble] : lost_) send_link(source, trouble);
+  for (const auto& [name, trouble] : lost_) send_link(name, trouble);
 }
 
 void Harvest::close_message() {
   if (!open_.values.empty()) messages.push_back(std::exchange(open_, {}));
 }
 
-void Harvest::send_link(const std::string& source, const std::string& trouble) {
+void Harvest::send_link(const std::string& name, const std::string& trouble) {
   v1::Link& link = *messages.emplace_back().header.mutable_link();
-  link.set_name(source);
+  link.set_name(name);
   link.set_trouble(trouble);
 }
 

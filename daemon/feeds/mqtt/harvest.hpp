@@ -41,8 +41,8 @@ class Harvest {
   void forget(const std::string& origin);
   /// Of plain values and JSON.
   void forget_topic(std::string_view topic);
-  /// A source is lost or, with no trouble, there.
-  void report(const std::string& source, const std::string& trouble);
+  /// A link is lost or, with no trouble, there.
+  void report(const std::string& link, const std::string& trouble);
   void note(const BadData& problem) {
     ++problems_;
     log_.note(stream_, kFeedName, problem);
@@ -58,7 +58,7 @@ class Harvest {
 
  private:
   void close_message();
-  void send_link(const std::string& source, const std::string& trouble);
+  void send_link(const std::string& name, const std::string& trouble);
 
   std::string stream_;
   FeedLog& log_;

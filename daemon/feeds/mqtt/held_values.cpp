@@ -17,7 +17,7 @@ std::int64_t HeldValues::row_of(TimePoint time) const {
   return shifted / interval_ - (shifted % interval_ < Duration{0} ? 1 : 0);
 }
 
-/// One source whose clock is ahead must not take the rows along, or all others would be late.
+/// One device whose clock is ahead must not take the rows along, or all others would be late.
 void HeldValues::advance(TimePoint time, const Tick& now, Samples& out) {
   const Duration reach = std::max<Duration>(3 * interval_, std::chrono::seconds{1});
   const TimePoint current = newest_ ? newest_->first + (now.uptime - newest_->second) : now.wall + std::chrono::days{1};

@@ -9,7 +9,7 @@ namespace millwatch::mqtt {
 
 /// Repeats the values of tags that report only on change, in each row that they have no sample for.
 ///
-/// Rows pass by the newest time that a source has given, and by the clock while none comes. A row is filled when it
+/// Rows pass by the newest time that a device has given, and by the clock while none comes. A row is filled when it
 /// has passed, with a time at its start, so that a real sample that comes late still wins.
 class HeldValues {
  public:

@@ -124,13 +124,13 @@ void SparkplugHost::read(const Publication& publication) {
   follow_sequence(id, node, payload);
 
   const std::string device(levels.size() == 5 ? levels[4] : "");
-  const std::string source = device.empty() ? id : id + "/" + device;
+  const std::string link = device.empty() ? id : id + "/" + device;
   if (kind == "DBIRTH" || kind == "DDEATH") end_device(id, node, device);
-  if (kind == "DDEATH") return harvest_.report(source, "its node has lost that device");
-  if (what == "BIRTH") harvest_.report(source, "");
+  if (kind == "DDEATH") return harvest_.report(link, "its node has lost that device");
+  if (what == "BIRTH") harvest_.report(link, "");
   const Reading reading{
       publication,     node,
-      device,          Origin(source),
+      device,          Origin(link),
       what == "BIRTH", payload.has_timestamp() ? from_milliseconds(payload.timestamp()) : publication.arrival.wall};
   for (const Metric& metric : payload.metrics())
     harvest_.attempt(publication, [&] { read_metric(reading, metric, "", std::nullopt); });

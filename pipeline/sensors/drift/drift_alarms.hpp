@@ -19,7 +19,7 @@ class DriftAlarms {
         jumps_(jumps),
         settling_(settling),
         wording_(context, drift, model),
-        outgrowth_(context, "outgrown", "only sudden changes raise alarms of their own") {}
+        outgrowth_(context, "outgrown/drift", "only sudden changes raise alarms of their own") {}
 
   void judge(TimePoint time, const Judged& window);
   /// Follows judge(), if the window was judged.

@@ -8,7 +8,7 @@ ACOUSTIC = "--set records=true --set sensors=sensors.csv --set speed=5000"
 def run_commands(script: Script) -> None:
     script.command("alarms list --json")
     script.command("alarms history --stream separator --json")
-    script.command("baseline show separator --json", "lines.baseline.rows")
+    script.command("baseline show --stream separator --json", "lines.baseline.rows")
     script.command("meters list --all --json")
     script.command("meters show Library --json", "lines.name")
     script.command("meters export fleet --hours fleet/hours.csv", writes="fleet/*.csv")

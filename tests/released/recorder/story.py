@@ -155,7 +155,7 @@ class Vessel(Story):
 
     def onward(self) -> None:
         self.send("still more of it", sim.records(22, 27, self.SECOND), flush=True)
-        self.expect("cluster-2", "GROWING_CLUSTER")
+        self.expect("cluster/2", "GROWING_CLUSTER")
 
 
 class Campus(Story):

@@ -5,6 +5,7 @@ import getpass
 import os
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Literal
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -21,12 +22,16 @@ from millwatch.v1.events_pb2 import Action, Alarm, Event
 MOST_AT_ONCE = 20_000
 WAITING = (Alarm.UNACKNOWLEDGED, Alarm.RETURNED_UNACKNOWLEDGED)
 LIT = (Alarm.UNACKNOWLEDGED, Alarm.ACKNOWLEDGED)
+IN_SERVICE = (*WAITING, Alarm.ACKNOWLEDGED, Alarm.SHELVED)
 # The states in which an incident's alarm is included. One that is named itself gets an answer either way.
 TAKES = {
     Action.ACK: WAITING,
-    Action.SHELVE: (*WAITING, Alarm.ACKNOWLEDGED, Alarm.SHELVED),
+    Action.SHELVE: IN_SERVICE,
     Action.UNSHELVE: (Alarm.SHELVED,),
+    Action.TAKE_OUT_OF_SERVICE: IN_SERVICE,
+    Action.RETURN_TO_SERVICE: (Alarm.OUT_OF_SERVICE,),
 }
+MARKS = {"true": Action.MARK_TRUE, "nuisance": Action.MARK_NUISANCE}
 
 
 class Console:
@@ -78,7 +83,7 @@ class Console:
             raise InputError(f"there is no stream {stream!r}{_nearest(stream, status.streams)}")
         return sorted((event.alarm for event in status.alarms if stream in (None, event.stream)), key=_urgency)
 
-    def acknowledge(self, *alarms: Alarm | str, why: str = "") -> list[str]:
+    def ack(self, *alarms: Alarm | str, why: str = "") -> list[str]:
         """Takes alarms, their ids or the names of incidents. Returns the daemon's words once all is stored."""
         return self._handle(self._control.status(), alarms, Action.ACK, why)
 
@@ -100,6 +105,24 @@ class Console:
     def unshelve(self, *alarms: Alarm | str, why: str = "") -> list[str]:
         """Ends the quiet early."""
         return self._handle(self._control.status(), alarms, Action.UNSHELVE, why)
+
+    def take_out_of_service(self, *alarms: Alarm | str, why: str) -> list[str]:
+        """Keeps them quiet until further notice."""
+        return self._handle(self._control.status(), alarms, Action.TAKE_OUT_OF_SERVICE, why)
+
+    def return_to_service(self, *alarms: Alarm | str, why: str = "") -> list[str]:
+        """Ends that."""
+        return self._handle(self._control.status(), alarms, Action.RETURN_TO_SERVICE, why)
+
+    def mark(self, alarm: Alarm, verdict: Literal["true", "nuisance"], *, why: str = "") -> str:
+        """Judges one raising of an alarm for `millwatch alarms report`. It may have cleared since."""
+        if not isinstance(alarm, Alarm):
+            raise InputError(f"give an Alarm from alarms() or from an event, as an id may stand for many: {alarm!r}")
+        if verdict not in MARKS:
+            raise InputError(f"{verdict!r} is no verdict; use 'true' or 'nuisance'")
+        action = Action(verb=MARKS[verdict], who=self._who, why=why, target=alarm.id, number=alarm.number)
+        request = ControlRequest(command=Command(stream=alarm.id.partition("/")[0], action=action))
+        return self._control.ask(request, self._control.status().heartbeat.run).done
 
     def _handle(
         self, status: Status, alarms: Iterable[Alarm | str], verb: Action.Verb, why: str, until: Timestamp | None = None

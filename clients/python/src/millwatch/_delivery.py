@@ -12,7 +12,7 @@ from millwatch._sender import Sender
 WARN_EVERY = 10.0
 DROPPED_AS = {
     "late": "from behind the other data; send in time order, or raise lateness",
-    "future": "from ahead of the other data or the clock; check the zone and the source's clock, or raise lateness",
+    "future": "from ahead of the other data or the clock; check the zone and the device's clock, or raise lateness",
     "expired": "from over a year before the newest reading",
     "unknown_tag": "of tags that are excluded or were not in the baseline",
 }

@@ -49,7 +49,7 @@ class Feed:
             key: Your .key file, or else $MILLWATCH_KEY.
             server_key: The daemon's .pub file, or else $MILLWATCH_SERVER_KEY.
             patience: The seconds that the daemon may be silent. Without it, 10 at first, and then for ever.
-            source: Names this sender. Streams of one source that fall silent are one incident.
+            source: Names this feed. Streams of one source that fall silent are one incident.
         """
         self._stream, self._zone = stream, read_zone(zone)
         self._sender = Sender(endpoint, stream, source, Keys.read(key, server_key), patience)
@@ -171,9 +171,9 @@ class Feed:
         self._delivery.send(block_parts(waves, start, names, last, instrument, self.info.max_message_bytes))
 
     def send_link(self, name: str, trouble: str = "") -> None:
-        """Says why a source of the data, such as a server, is lost. With no trouble, says that it is there.
+        """Says why the link to a server or a device is lost. With no trouble, says that it is up.
 
-        Trouble raises SOURCE_LOST. Say it again each minute while it lasts, or the alarm lapses.
+        Trouble raises LINK_LOST. Say it again each minute while it lasts, or the alarm lapses.
         """
         name, trouble = read_texts([name, trouble], "a link's name and trouble")
         header = wire.Header(link=wire.Link(name=name, trouble=trouble))

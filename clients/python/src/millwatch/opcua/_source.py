@@ -118,7 +118,8 @@ class Source:
                         raise WrongSettings(problems[0] + more)
                     self._tally.add("searches with nodes left out", problems[0] + more)
                 if not look_at:
-                    log.info("following %d tags of %s", len(subscription.tags), self._settings.url)
+                    count = len(subscription.tags)
+                    log.info("following %d tag%s of %s", count, "" if count == 1 else "s", self._settings.url)
                     self._has_worked, self._lost = True, False
                     self._tally.passed("tries of the server")
                     self._relay.put("")
