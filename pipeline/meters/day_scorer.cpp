@@ -6,10 +6,14 @@
 namespace millwatch::meters {
 namespace {
 
-/// The fit goes back so many days.
+/// Days before the one that is scored. The last week is left out, so that a fault does not become its own measure.
 constexpr int kOldest = 364;
+constexpr int kOldestRecent = 35;
+constexpr int kNewest = 8;
 constexpr int kRecent = kOldestRecent - kNewest + 1;
 constexpr int kLeastRecent = 14;
+/// Fewer stuck days than this do not move the median of the recent ones.
+constexpr int kLeastStuck = 4;
 constexpr double kMildDay = 15;
 constexpr double kSigmaPerDeviation = 1.4826;
 constexpr std::uint64_t kAllHours = ~std::uint64_t{0};
@@ -91,11 +95,23 @@ bool DayScorer::lacks_past_temperatures() const {
   });
 }
 
-DayScores DayScorer::score(int place, std::span<const float> hours) {
+DayScores DayScorer::score(int place, std::span<const float> hours, std::set<Day> stuck) {
   const std::uint64_t night = site_day(day_).night;
   if (site_day(day_).columns[0] == 0 || std::isnan(mean_of(hours, night).first)) return {day_};
   const History& history = fitted(place);
-  return {day_, score(history.day_fit, hours, kAllHours), score(history.night_fit, hours, night)};
+  // While it is stuck, an alarm on its use ends as after any lasting change.
+  if (stuck.contains(day_)) stuck.clear();
+  // Whether STUCK has stood over a gap depends on when the readings came, which must not change a score.
+  std::erase_if(stuck, [&](Day day) {
+    return day < day_ - kOldest || day > day_ - kNewest || std::isnan(history.days[ring_place(day, kDayRing)]);
+  });
+  if (std::distance(stuck.lower_bound(day_ - kOldestRecent), stuck.end()) < kLeastStuck)
+    return {day_, score(history.day_fit, hours, kAllHours), score(history.night_fit, hours, night)};
+  const auto fit_rest = [&](Ring ring) {
+    for (const Day day : stuck) ring[ring_place(day, kDayRing)] = NAN;
+    return fit(ring, stuck);
+  };
+  return {day_, score(fit_rest(history.days), hours, kAllHours), score(fit_rest(history.nights), hours, night)};
 }
 
 const DayScorer::History& DayScorer::fitted(int place) {
@@ -149,11 +165,13 @@ std::optional<Score> DayScorer::score(const std::optional<Fit>& fit, std::span<c
                count};
 }
 
-std::optional<DayScorer::Fit> DayScorer::fit(const Ring& history) const {
+std::optional<DayScorer::Fit> DayScorer::fit(const Ring& history, const std::set<Day>& skipped) const {
   std::array<int, kRecent> recent{};
   std::size_t usable = 0;
-  for (int i = 0, at = ring_place(day_ - kOldestRecent, kDayRing); i < kRecent;
-       ++i, at = at + 1 == kDayRing ? 0 : at + 1) {
+  for (int back = kNewest, seen = 0, at = ring_place(day_ - kNewest, kDayRing); seen < kRecent && back <= kOldest;
+       ++back, at = (at == 0 ? kDayRing : at) - 1) {
+    if (skipped.contains(day_ - back)) continue;
+    ++seen;
     recent[usable] = at;
     usable += columns_[at] != 0 && !std::isnan(history[at]) ? 1 : 0;
   }
@@ -163,7 +181,7 @@ std::optional<DayScorer::Fit> DayScorer::fit(const Ring& history) const {
   // Odd days make the squares outweigh the sum, and so most meters need no search for them.
   const double sum = equations.at(kDayColumns, 0);
   if (equations.at(0, 0) * equations.at(kDayColumns, kDayColumns) > 1.5 * sum * sum) {
-    if (const auto sound = without_odd_days(history)) return fit(*sound);
+    if (const auto sound = without_odd_days(history)) return fit(*sound, skipped);
   }
   for (int j = 1; j < kDayColumns; ++j) equations.at(j, j) += 1;
   const auto solution = equations.solve(0);

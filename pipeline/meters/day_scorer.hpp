@@ -1,17 +1,13 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "millwatch/v1/meters.pb.h"
 #include "pipeline/meters/kernels/simd.hpp"
 #include "pipeline/meters/ledger.hpp"
 
 namespace millwatch::meters {
-
-/// The level that is expected of a day is that of these days before it. The last week is left out, so that a fault
-/// does not become its own measure.
-inline constexpr int kOldestRecent = 35;
-inline constexpr int kNewest = 8;
 
 /// Mean kWh in an hour.
 struct Score {
@@ -58,8 +54,9 @@ class DayScorer {
   bool lacks_temperature() const { return site_day(day_).lacks_temperature; }
   /// Whether so many days before this one, or before one of the next, lack theirs that it cannot be scored.
   bool lacks_past_temperatures() const;
-  /// From the meter's hours of that day. Different meters may be scored at the same time.
-  DayScores score(int place, std::span<const float> hours);
+  /// From the meter's hours of that day. Different meters may be scored at the same time. The days on which it
+  /// was `stuck` tell nothing of its use, and older ones take their place.
+  DayScores score(int place, std::span<const float> hours, std::set<Day> stuck);
   /// Does all of that which needs none of the day's own hours.
   void fit_ahead(int place) { fitted(place); }
   /// Grows whenever begin() makes all earlier fits useless.
@@ -110,7 +107,7 @@ class DayScorer {
   std::optional<Ring> without_odd_days(const Ring& history) const;
   void catch_up(int place, History& history);
   const History& fitted(int place);
-  std::optional<Fit> fit(const Ring& history) const;
+  std::optional<Fit> fit(const Ring& history, const std::set<Day>& skipped = {}) const;
   std::optional<Score> score(const std::optional<Fit>& fit, std::span<const float> hours, std::uint64_t chosen) const;
 
   const MeterConfig& config_;

@@ -22,7 +22,8 @@ void add_day(double time, const std::optional<Score>& score, const DayRule& rule
 
 }  // namespace
 
-void describe_days(const MeterConfig& config, Ledger& ledger, int place, const Period& period, v1::View& view) {
+void describe_days(const MeterConfig& config, Ledger& ledger, int place, const std::set<Day>& stuck,
+                   const Period& period, v1::View& view) {
   const Reach& reach = ledger.reach;
   if (reach.judged == kNever) return;
   const Calendar& calendar = config.calendar;
@@ -41,7 +42,7 @@ void describe_days(const MeterConfig& config, Ledger& ledger, int place, const P
     hours.resize(calendar.start_of(day + 1) - start);
     ledger[place].hours(start, hours);
     scorer->begin(day);
-    const DayScores scores = scorer->score(place, hours);
+    const DayScores scores = scorer->score(place, hours, stuck);
     add_day(static_cast<double>((start + 12) * kHour), scores.day, config.day, days);
     add_day(static_cast<double>((start + 3) * kHour), scores.night, config.night, nights);
   }

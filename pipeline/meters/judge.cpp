@@ -144,7 +144,7 @@ bool Judge::take_day(int place, Day day, Hour end, std::span<const float> hours,
 }
 
 bool Judge::score_day(int place, Hour end, std::span<const float> hours, Findings& found) {
-  DayScores scores = scorer_.score(place, hours);
+  DayScores scores = scorer_.score(place, hours, stuck_days(place));
   watches_[place].keep_new(scores);
   found.excess += watches_[place].take_day(context(place, found), end - 1, scores);
   if (config_.list_days && (scores.day || scores.night))

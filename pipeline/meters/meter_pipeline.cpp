@@ -100,7 +100,7 @@ class MeterPipeline final : public Pipeline {
     wanted.set_analytics(request.analytics());
     *view.mutable_fleet() = fleet_of(std::move(places), wanted);
     if (request.analytics()) return {};
-    describe_days(config_, ledger_, place, period, view);
+    describe_days(config_, ledger_, place, judge_.stuck_days(place), period, view);
     cut_hours(period, *view.mutable_fleet()->mutable_meters(0));
     if (request.has_meter()) describe_profiles(config_.calendar, view.fleet().meters(0), view);
     return {};

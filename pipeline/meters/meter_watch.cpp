@@ -153,13 +153,14 @@ bool MeterWatch::was_stuck(Hour hour) const {
   return next != stuck_spans_.begin() && std::prev(next)->second >= hour;
 }
 
-bool MeterWatch::is_held_against_stuck_days(const MeterConfig& config, Hour hour) const {
-  const Hour to = hour - Hour{kNewest} * 24;
-  const Hour from = hour - Hour{kOldestRecent + 1} * 24;
-  Hour stuck = 0;
-  for (const auto& [raised, last] : stuck_spans_)
-    stuck += std::max<Hour>(std::min(last, to) - std::max(raised - config.stuck_hours, from), 0);
-  return 2 * stuck >= to - from;
+std::set<Day> MeterWatch::stuck_days(const MeterConfig& config) const {
+  std::set<Day> days;
+  for (const auto& [raised, last] : stuck_spans_) {
+    const Day end = config.calendar.day_of(last + 1);
+    for (Day day = config.calendar.day_of(raised - config.stuck_hours) + 1; day < end; ++day)
+      days.insert(days.end(), day);
+  }
+  return days;
 }
 
 bool MeterWatch::take_step(const Context& context, Hour hour, const RegisterStep& step) {
@@ -212,9 +213,9 @@ double MeterWatch::follow(const Context& context, Hour hour, Day day, DailyAlarm
   const Score& score = finding.score;
   const bool low = finding.kind == Alarm::DAY_LOW;
   const std::string& name = context.account.name;
-  const bool says_nothing = is_held_against_stuck_days(context.config, hour) && !(alarm.raised && was_stuck(hour));
-  if ((low ? -1 : 1) * (score.value - score.expected) <= finding.rule.limit(score.expected, score.spread) ||
-      says_nothing) {
+  // The fit of one that is stuck at 0 sinks below that.
+  const double rise = was_stuck(hour) ? rise_of(score) : score.value - score.expected;
+  if ((low ? score.expected - score.value : rise) <= finding.rule.limit(score.expected, score.spread)) {
     alarm.off.clear();
     if (!alarm.raised || ++alarm.normal_days < context.config.clear_run) return 0;
     context.out.push_back({hour, context.place, finding.kind, false,

@@ -72,6 +72,8 @@ class MeterWatch {
   void hold(Day day) { held_ = day; }
   bool has_held() const { return held_ != kNever; }
   Day take_held() { return std::exchange(held_, kNever); }
+  /// Those that it was stuck for from end to end.
+  std::set<Day> stuck_days(const MeterConfig& config) const;
   bool is_silent() const { return silent_; }
   /// The first that may still be scored.
   Day next_day() const { return std::min(next_.day, next_.night); }
@@ -119,8 +121,6 @@ class MeterWatch {
   void follow_run(const Context& context, Hour hour, float kwh);
   void clear_stuck(const Context& context, Hour hour, std::string_view how);
   bool was_stuck(Hour hour) const;
-  /// What is expected of the day that ends with this hour comes mostly from a time when it was stuck.
-  bool is_held_against_stuck_days(const MeterConfig& config, Hour hour) const;
   double follow(const Context& context, Hour hour, Day day, DailyAlarm& alarm, const Finding& finding);
 
   /// Counted only as far as `usual_` needs it, which is the mean of about the last two weeks' hours.

@@ -276,6 +276,12 @@ TEST_F(MeterAlarms, AMeterThatIsRepairedHasWastedNothing) {
   }
 }
 
+TEST_F(MeterAlarms, WasteAfterARepairIsHeldAgainstTheUseBeforeTheMeterStuck) {
+  send("m", 0, 24 * 90, [](int hour) { return hour / 24 < 60 ? steady(hour) : hour / 24 < 80 ? 0 : 2 * steady(hour); });
+  EXPECT_THAT(alarms(), Contains("m,day_high,2025-03-28 23:00"));
+  EXPECT_NEAR(meter_in(fleet_of(*rig), "m").excess_kwh(), 10 * 240, 20);
+}
+
 TEST_F(MeterAlarms, MissingHoursHideNoStuckMeter) {
   const auto stuck_but_for = [](int from, int to) {
     return [=](int hour) { return hour < 240 ? steady(hour) : hour >= 240 + from && hour < 240 + to ? NAN : 7; };
