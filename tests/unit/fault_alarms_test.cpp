@@ -208,6 +208,23 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineLastingFaultsDoNotRaiseEachOtherOverG
               AllOf(Contains("T0").Times(1), Contains("T7").Times(1)));
 }
 
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineAFaultThatWasTakenInHidesNoOther) {
+  for (const bool mended : {false, true}) {
+    DenseMessage rows = restless_plant(38);
+    const auto add = [&](const char* tag, Duration from, Duration to, double error) {
+      alter(rows, tag, [&](TimePoint time, double value) {
+        return time >= TimePoint{from} && time < TimePoint{to} ? value + error : value;
+      });
+    };
+    add("T0", 30 * 24h, (mended ? 35 : 38) * 24h, 200);
+    add("T7", 36 * 24h, 38 * 24h, 50);
+    add("T3", 37 * 24h - 10min, 37 * 24h, NAN);
+    add("T3", 37 * 24h, 38 * 24h, 50);
+    EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), testing::IsSupersetOf({"T0", "T7", "T3"}))
+        << mended;
+  }
+}
+
 TEST_P(FaultAlarms, HearsACascadeInTheFirstRows) {
   for (const Index second : {3, 7}) {
     Table rows = related_tags(4000, 12);

@@ -77,8 +77,9 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
   Blame blame = jumps_.blame(model_.models.back());
   blame.state = now.scored.state;
   const Index tag = ranking(blame.contribution)[0];
-  Indices others = standing_.named_tags();
-  const bool named = std::erase(others, tag) > 0;
+  const bool named = std::ranges::binary_search(standing_.named_tags(), tag);
+  Indices others = standing_.known_tags();
+  std::erase(others, tag);
   // The end of a fault is a jump too.
   if (jumps_.mended(tag, others, model_.models.back())) {
     jumps_.disregard();
@@ -93,7 +94,7 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
 
 bool FaultAlarms::tell_after_gap(const Now& now) {
   const bool off = jumps_.is_blind_to_any() && standing_.on() && !is_of_whole_process() &&
-                   now.scored.own > now.limits.alarm && !rest_is_within(now, level_after_gap(now));
+                   now.scored.own > now.limits.alarm && !rest_is_within(now, now.limits.alarm);
   off_since_gap_ = off ? off_since_gap_ + 1 : 0;
   if (off_since_gap_ < rows_) return false;
   off_since_gap_ = 0;
@@ -105,8 +106,8 @@ bool FaultAlarms::tell_after_gap(const Now& now) {
 
 bool FaultAlarms::tell_of_leap(const Now& now) {
   if (standing_.on()) return false;
-  const double level = std::max(kStandsOut * now.limits.alarm, level_after_gap(now));
-  if (jumps_.is_blind_to_any() && now.scored.held > level) {
+  const double peak = absorbed_.since(row_ - kRememberedWindows * context_.config.window()).value_or(0);
+  if (jumps_.is_blind_to_any() && now.scored.held > kStandsOut * std::max(now.limits.alarm, peak)) {
     const Blame blame = Blame::of_row(now.gauge, now.scored, model_);
     if (blame.left < kLoneRest * blame.whole && jumps_.is_blind_to(ranking(blame.contribution)[0])) {
       tell(now, describe(now, blame));
@@ -115,11 +116,6 @@ bool FaultAlarms::tell_of_leap(const Now& now) {
   }
   absorbed_.add(row_, now.scored.held);
   return false;
-}
-
-double FaultAlarms::level_after_gap(const Now& now) {
-  const double peak = absorbed_.since(row_ - kRememberedWindows * context_.config.window()).value_or(0);
-  return std::max(now.limits.alarm, outgrowth_.active() ? kStandsOut * peak : 0);
 }
 
 void FaultAlarms::follow_spread(const Now& now) {
@@ -136,7 +132,7 @@ void FaultAlarms::follow_spread(const Now& now) {
 
 Indices FaultAlarms::ignored_tags(const Now& now) const {
   Indices ignored;
-  std::ranges::set_union(standing_.named_tags(), now.gauge.missing(), std::back_inserter(ignored));
+  std::ranges::set_union(standing_.known_tags(), now.gauge.missing(), std::back_inserter(ignored));
   return ignored;
 }
 

@@ -47,13 +47,11 @@ class FaultAlarms {
   bool tell_after_gap(const Now& now);
   /// The same for one tag's leap, where only BASELINE_OUTGROWN stands.
   bool tell_of_leap(const Now& now);
-  /// What a fault must reach to be news after a gap.
-  double level_after_gap(const Now& now);
   /// A fault of the whole process is never explained by its tags, and more of them would say nothing.
   bool is_of_whole_process() const { return standing_.spread_is_on() && !explained_; }
   /// Adds the tags that are off too, once those that are named no longer explain the score.
   void follow_spread(const Now& now);
-  /// These three leave out the tags that are named or missing.
+  /// These three leave out the tags that are known to be off, or missing.
   Indices ignored_tags(const Now& now) const;
   bool rest_is_within(const Now& now, double level) const;
   Blame blame_rest(const Now& now) const;

@@ -40,12 +40,17 @@ bool StandingFaults::spread_is_on() const {
   return std::ranges::any_of(alarms_, [](const Alarm& alarm) { return alarm.on && alarm.spread(); });
 }
 
-Indices StandingFaults::named_tags() const {
+Indices StandingFaults::named_tags() const { return tags_of(false); }
+Indices StandingFaults::known_tags() const { return tags_of(true); }
+
+Indices StandingFaults::tags_of(bool lasting_too) const {
   const std::vector<ScaledTag>& tags = context_.scaling.tags;
   Mask named = Mask::Constant(std::ssize(tags), false);
-  for (const Alarm& alarm : alarms_) {
-    if (!alarm.on) continue;
-    for (const std::string& name : alarm.tags) named[std::ranges::find(tags, name, &Tag::name) - tags.begin()] = true;
+  for (const std::vector<Alarm>* alarms : {&alarms_, &cleared_}) {
+    for (const Alarm& alarm : *alarms) {
+      if (!alarm.on && !(lasting_too && alarm.lasts)) continue;
+      for (const std::string& name : alarm.tags) named[std::ranges::find(tags, name, &Tag::name) - tags.begin()] = true;
+    }
   }
   return indices_of(named);
 }
@@ -123,6 +128,10 @@ void StandingFaults::advance(TimePoint time, bool high, const Indices& missing) 
     if (alarm.on && high) alarm.high_at = row_;
     alarm.on &= row_ - alarm.high_at < kLeastHop;
   }
+  for (Alarm& past : cleared_) {
+    const auto is_its_own = [&](Index j) { return past.names(context_.scaling.tags[j].name); };
+    past.lasts = past.lasts && (high || std::ranges::any_of(missing, is_its_own));
+  }
   const auto is_over = [&](const Alarm& alarm) { return row_ - alarm.high_at >= alarm.wait; };
   if (std::ranges::any_of(alarms_, is_over)) {
     for (const Index j : missing) {
@@ -141,7 +150,10 @@ double StandingFaults::clear_old(TimePoint time) {
     return row_ - alarm.told_at > kLongestWaitWindows * context_.config.window();
   };
   double highest = 0;
-  for (const Alarm& alarm : alarms_) highest = std::max(highest, is_old(alarm) ? alarm.told : 0);
+  for (Alarm& alarm : alarms_) {
+    alarm.lasts = is_old(alarm);
+    if (alarm.lasts) highest = std::max(highest, alarm.told);
+  }
   clear_if(time, is_old, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
   return highest;
 }

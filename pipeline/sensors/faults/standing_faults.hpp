@@ -16,6 +16,8 @@ class StandingFaults {
   bool spread_is_on() const;
   /// Of those that are on, ascending.
   Indices named_tags() const;
+  /// With those that clear_old() has left to BASELINE_OUTGROWN, and that may still be off.
+  Indices known_tags() const;
   /// Whether this score is far beyond all that those have told of.
   bool is_worse(double score) const;
   /// In rows, as all lengths here are.
@@ -53,6 +55,8 @@ class StandingFaults {
     std::int64_t high_at = 0;
     std::int64_t wait = 0;
     bool on = true;
+    /// It has cleared only for its age, and the score has been high since.
+    bool lasts = false;
 
     bool spread() const;
     bool names(const std::string& tag) const { return std::ranges::count(tags, tag) > 0; }
@@ -61,10 +65,11 @@ class StandingFaults {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(key, since, tags, told, told_at, high_at, wait, on);
+      archive(key, since, tags, told, told_at, high_at, wait, on, lasts);
     }
   };
 
+  Indices tags_of(bool lasting_too) const;
   Alarm& newest_on();
   void raise(TimePoint time, Finding finding, double score);
   void worsen(TimePoint time, Alarm& alarm, Finding finding, double score);
