@@ -200,6 +200,15 @@ def test_a_mark_is_for_the_alarm_that_was_seen(millwatch, start_daemon):
     ]
 
 
+def test_a_link_is_lost_even_if_its_trouble_has_no_words(millwatch, start_daemon):
+    daemon, console = silent_plant(millwatch, start_daemon)
+    with millwatch.Feed("mill", daemon.ingest) as feed:
+        for trouble, lost in ((str(TimeoutError()), True), (None, False)):
+            feed.send_link("plc", trouble)
+            feed.drain()
+            assert {alarm.id: alarm.active for alarm in console.alarms("mill")}["mill/link/plc"] == lost
+
+
 def test_a_refused_command_does_not_hold_up_the_rest(millwatch, start_daemon):
     _, console = silent_plant(millwatch, start_daemon)
     (kiln,), (mill,) = console.alarms("kiln"), console.alarms("mill")

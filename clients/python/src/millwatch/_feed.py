@@ -170,12 +170,14 @@ class Feed:
         start, names = self._stamps_and_names(time, None if name is None else [name], 1, "block")
         self._delivery.send(block_parts(waves, start, names, last, instrument, self.info.max_message_bytes))
 
-    def send_link(self, name: str, trouble: str = "") -> None:
-        """Says why the link to a server or a device is lost. With no trouble, says that it is up.
+    def send_link(self, name: str, trouble: str | None = None) -> None:
+        """Says why the link to a server or a device is lost. With None, says that it is up.
 
         Trouble raises LINK_LOST. Say it again each minute while it lasts, or the alarm lapses.
         """
-        name, trouble = read_texts([name, trouble], "a link's name and trouble")
+        # Many an exception has no text, and on the wire that would say that all is well.
+        text = "" if trouble is None else "it gives no reason" if trouble == "" else trouble
+        name, trouble = read_texts([name, text], "a link's name and trouble")
         header = wire.Header(link=wire.Link(name=name, trouble=trouble))
         self._delivery.send([Part(header, b"", f"the link to {name!r}")])
 

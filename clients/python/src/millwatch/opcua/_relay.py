@@ -26,9 +26,9 @@ def _weight(news: Report | str) -> int:
 class Relay:
     """`put` never waits. `run` does, and so needs a thread of its own."""
 
-    def __init__(self, open_feed: Callable[[], Feed], source: str, bound: int, tally: Tally) -> None:
+    def __init__(self, open_feed: Callable[[], Feed], link: str, bound: int, tally: Tally) -> None:
         self.units: dict[str, str] = {}
-        self._open_feed, self._source, self._bound, self._tally = open_feed, source, bound, tally
+        self._open_feed, self._link, self._bound, self._tally = open_feed, link, bound, tally
         self._changed = threading.Condition()
         self._queue: deque[Report | str] = deque()
         self._kept = self._sending = 0
@@ -78,7 +78,7 @@ class Relay:
             while some := list(itertools.islice(samples, SAMPLES_AT_ONCE)):
                 self._deliver(partial(self._send, some))
             if trouble is not None:
-                self._deliver(partial(Feed.send_link, name=self._source, trouble=trouble))
+                self._deliver(partial(Feed.send_link, name=self._link, trouble=trouble or None))
             self._sending = 0
         self._feed.close()
 
