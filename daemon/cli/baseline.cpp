@@ -25,7 +25,12 @@ using v1::Action;
 constexpr std::size_t kRoomForCommand = 4096;
 
 std::string stream_of(const OperatorOptions& options, const v1::Status& status) {
-  const auto streams = streams_named(status, options.stream);
+  auto streams = streams_named(status, options.stream);
+  const auto has_no_model = [&](const std::string& stream) {
+    const std::string& kind = status.streams().at(stream).info().kind();
+    return kind == "acoustic" || kind == "meters";
+  };
+  if (!std::ranges::all_of(streams, has_no_model)) std::erase_if(streams, has_no_model);
   if (streams.size() == 1) return streams[0];
   throw InputError(fmt::format("name the stream with --stream; there are {}", list_some(streams, 12)));
 }

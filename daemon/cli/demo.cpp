@@ -117,7 +117,7 @@ void run_demo(const DemoOptions& options) {
   if (!options.only.empty()) std::erase_if(parts, [&](const Part& part) { return part.name != options.only; });
   if (const std::filesystem::path target = options.write_to; !target.empty()) {
     if ((is_regular_file(target) || is_directory(target)) && !is_empty(target))
-      throw InputError(fmt::format("{} is there already; remove it, or give another name", options.write_to));
+      throw InputError(fmt::format("{} is there already, and is not empty; give another name", options.write_to));
     const bool wants_folder = parts[0].writes_folder;
     if (exists(target) && is_directory(target) != wants_folder)
       throw InputError(

@@ -1,12 +1,37 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
 #include "daemon/cli/commands.hpp"
 #include "daemon/config/daemon_settings.hpp"
+#include "pipeline/core/text.hpp"
 
 /// The parsing of arguments. CLI11 is slow to compile, so only main.cpp includes this.
 namespace millwatch::cli {
+
+/// CLI11 names neither a wrong subcommand nor what would work.
+inline std::string usage_error(const CLI::App* command, const CLI::Error& error) {
+  std::string words = command->get_name();
+  while (!command->get_subcommands().empty()) {
+    command = command->get_subcommands().front();
+    words += " " + command->get_name();
+  }
+  std::vector<std::string> choices;
+  for (const CLI::App* next : command->get_subcommands({})) choices.push_back(next->get_name());
+  const std::vector<std::string> stray = command->remaining();
+  if (choices.empty() && stray.empty()) return fmt::format("millwatch: {}; see `{} --help`\n", error.what(), words);
+  const bool takes_flags = choices.empty();
+  for (const CLI::Option* flag : command->get_options()) {
+    if (takes_flags && flag->nonpositional() && flag != command->get_help_ptr()) choices.push_back(flag->get_name());
+  }
+  return fmt::format("millwatch: `{}` {}; {}\n", words,
+                     stray.empty() ? "is not complete" : fmt::format("does not take '{}'", printable(stray[0])),
+                     choices.empty() ? "it takes no flags"
+                                     : fmt::format("{} {}", takes_flags ? "its flags are" : "go on with one of",
+                                                   fmt::join(choices, ", ")));
+}
 
 inline void add_assignments(CLI::App& command, std::vector<std::string>& assignments, const std::string& help) {
   command.add_option("--set", assignments, help)->type_name("KEY=VALUE")->allow_extra_args(false);

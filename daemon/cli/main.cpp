@@ -153,8 +153,8 @@ void add_demo(CLI::App& app) {
       ->check(CLI::IsMember({"separator", "crystalliser", "vessel", "campus"}));
   command.add_option("--fault", options.fault, "What goes wrong after 18 days")->check(CLI::IsMember(faults));
   command.add_option("--seed", options.seed, "Another number gives another plant");
-  command.add_option("--tags", options.tags, "The size of the plant")->check(CLI::Range(2, 2048));
-  command.add_option("--days", options.days, "How long it runs")->check(CLI::Range(1, 36500));
+  command.add_option("--tags", options.tags, "The size of the separator")->check(CLI::Range(2, 2048));
+  command.add_option("--days", options.days, "How long the separator runs")->check(CLI::Range(1, 36500));
   command.add_flag("--rough", options.rough, "Add counters, relays, a sentinel, shutdowns and seasons");
   command.add_option("--frames", options.frames, "How long the crystalliser runs, at a frame a minute")
       ->check(CLI::Range(300, 1000000));
@@ -168,19 +168,14 @@ void add_demo(CLI::App& app) {
                   "Only write the history to this CSV file, or the frames or the records to this folder")
       ->type_name("PATH");
   add_device(command, options.device);
-  command.callback([] { run_demo(options); });
-}
-
-std::string usage_error(const CLI::App* command, const CLI::Error& error) {
-  std::string words = command->get_name();
-  while (!command->get_subcommands().empty()) {
-    command = command->get_subcommands().front();
-    words += " " + command->get_name();
-  }
-  const bool stray =
-      dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr && command->get_option_no_throw("--stream") != nullptr;
-  return fmt::format("millwatch: {}\n{}`{} --help` lists what it takes.\n", error.what(),
-                     stray ? "A stream is named with --stream NAME. " : "", words);
+  command.callback([&command] {
+    for (const std::string flag : {"--fault", "--tags", "--days", "--rough", "--frames"}) {
+      const std::string part = flag == "--frames" ? "crystalliser" : "separator";
+      if (command.count(flag) > 0 && !options.only.empty() && options.only != part)
+        throw InputError(fmt::format("{} is for the {}, so leave it out with --only {}", flag, part, options.only));
+    }
+    run_demo(options);
+  });
 }
 
 int dispatch(int argc, char** argv) {

@@ -171,16 +171,16 @@ std::string Api::command(const httplib::Request& request, const Caller& caller) 
   // No browser sends this type for another site without asking first, and it is never told yes.
   if (!lower_case(request.get_header_value("Content-Type")).starts_with("application/json"))
     throw HttpError(415, "send a millwatch.v1.Command as application/json");
+  const std::string verbs =
+      "action.verb must be ACK, SHELVE, UNSHELVE, TAKE_OUT_OF_SERVICE, RETURN_TO_SERVICE, MARK_TRUE or MARK_NUISANCE";
   v1::Command command;
   if (const auto status = google::protobuf::util::JsonStringToMessage(request.body, &command); !status.ok()) {
-    throw HttpError(
-        400, "the body is no millwatch.v1.Command in JSON: " + printable(trim(std::string(status.message())), 200));
+    throw HttpError(400, fmt::format("the body is no millwatch.v1.Command in JSON: {}; {}",
+                                     printable(trim(std::string(status.message())), 200), verbs));
   }
   Action& action = *command.mutable_action();
   if (action.verb() < Action::ACK || action.verb() > Action::MARK_NUISANCE || command.has_upload()) {
-    throw HttpError(400,
-                    "action.verb must be ACK, SHELVE, UNSHELVE, TAKE_OUT_OF_SERVICE, RETURN_TO_SERVICE, MARK_TRUE "
-                    "or MARK_NUISANCE; `millwatch baseline` changes the model");
+    throw HttpError(400, verbs + "; `millwatch baseline` changes the model");
   }
   // The name is only what the caller says. The token is proven.
   if (!caller.token_name.empty() && !trim(action.who()).empty())

@@ -20,7 +20,7 @@ Alarm after_verb(Alarm alarm, const v1::Command& command, const AlarmRules& rule
   };
   const Action::Verb verb = command.action().verb();
   if ((verb == Action::SHELVE || verb == Action::TAKE_OUT_OF_SERVICE) && trim(command.action().why()).empty()) {
-    throw InputError("keeping an alarm quiet takes a reason; give one with --why");
+    throw InputError("keeping an alarm quiet takes a reason; give one in why, or with --why");
   }
   const Alarm::State back = alarm.active() ? Alarm::UNACKNOWLEDGED : Alarm::NORMAL;
   const auto in_service = {Alarm::UNACKNOWLEDGED, Alarm::ACKNOWLEDGED, Alarm::RETURNED_UNACKNOWLEDGED, Alarm::SHELVED};

@@ -117,11 +117,12 @@ TEST_F(Operators, RelearnFromAFile) {
   EXPECT_THAT(told(daemon, {"baseline", "show", "--json"}), HasSubstr("\"end\":\"2025-03-21T00:00:00Z\""));
 }
 
-TEST_F(Operators, AreToldHowToNameAStream) {
-  const LiveDaemon daemon("device: cpu\nstreams: {kiln: {kind: sensors}, mill: {kind: sensors}}");
+TEST_F(Operators, AreToldWhatWouldWork) {
+  const LiveDaemon daemon("device: cpu\nstreams: {kiln: {kind: sensors}, hall: {kind: meters}, mill: {kind: sensors}}");
   EXPECT_THAT(told(daemon, {"baseline", "rollback"}, 2), HasSubstr("with --stream; there are kiln and mill"));
   EXPECT_THAT(told(daemon, {"baseline", "rezero", "mill", "FT-201"}, 2),
-              AllOf(HasSubstr("--stream NAME"), HasSubstr("`millwatch baseline rezero --help`")));
+              AllOf(HasSubstr("does not take 'FT-201'"), HasSubstr("--stream")));
+  EXPECT_THAT(told(daemon, {"alarms", "acknowledge"}, 2), AllOf(HasSubstr("'acknowledge'"), HasSubstr("ack, shelve")));
   EXPECT_THAT(told(daemon, {"baseline", "show", "--stream", "mill"}),
               AllOf(HasSubstr("mill: learning"), testing::Not(HasSubstr("kiln"))));
 }

@@ -231,7 +231,8 @@ def test_a_report_is_one_file_with_the_same_views(browser, tmp_path):
     ],
 )
 def test_the_other_kinds_have_reports_too(browser, tmp_path, part, kind, path, flags, plots):
-    run(program(), "demo", "--only", part, "--frames", "300", "--write", path, cwd=tmp_path)
+    length = ["--frames", "300"] * (kind == "images")
+    run(program(), "demo", "--only", part, *length, "--write", path, cwd=tmp_path)
     flags = flags + ["sensors=records/sensors.csv"] * (kind == "acoustic")
     settings = [word for flag in flags for word in ("--set", flag)]
     run(program(), "analyze", kind, path, *settings, "--report", "report.html", cwd=tmp_path)
