@@ -12,8 +12,9 @@ constexpr int kOldestRecent = 35;
 constexpr int kNewest = 8;
 constexpr int kRecent = kOldestRecent - kNewest + 1;
 constexpr int kLeastRecent = 14;
-/// Fewer stuck days than this do not move the median of the recent ones.
-constexpr int kLeastStuck = 4;
+/// Fewer stuck days hardly move the year's fit, or the median of the recent ones.
+constexpr int kLeastStuck = 28;
+constexpr int kLeastRecentStuck = 4;
 constexpr double kMildDay = 15;
 constexpr double kSigmaPerDeviation = 1.4826;
 constexpr std::uint64_t kAllHours = ~std::uint64_t{0};
@@ -95,23 +96,26 @@ bool DayScorer::lacks_past_temperatures() const {
   });
 }
 
-DayScores DayScorer::score(int place, std::span<const float> hours, std::set<Day> stuck) {
+DayScores DayScorer::score(int place, std::span<const float> hours, const std::set<Day>& stuck) {
   const std::uint64_t night = site_day(day_).night;
   if (site_day(day_).columns[0] == 0 || std::isnan(mean_of(hours, night).first)) return {day_};
   const History& history = fitted(place);
   // While it is stuck, an alarm on its use ends as after any lasting change.
-  if (stuck.contains(day_)) stuck.clear();
+  if (stuck.empty() || stuck.contains(day_))
+    return {day_, score(history.day_fit, hours, kAllHours), score(history.night_fit, hours, night)};
+  return {day_, score(fit_without(history.days, stuck), hours, kAllHours),
+          score(fit_without(history.nights, stuck), hours, night)};
+}
+
+std::optional<DayScorer::Fit> DayScorer::fit_without(Ring history, std::set<Day> stuck) const {
   // Whether STUCK has stood over a gap depends on when the readings came, which must not change a score.
   std::erase_if(stuck, [&](Day day) {
-    return day < day_ - kOldest || day > day_ - kNewest || std::isnan(history.days[ring_place(day, kDayRing)]);
+    return day < day_ - kOldest || day > day_ - kNewest || std::isnan(history[ring_place(day, kDayRing)]);
   });
-  if (std::distance(stuck.lower_bound(day_ - kOldestRecent), stuck.end()) < kLeastStuck)
-    return {day_, score(history.day_fit, hours, kAllHours), score(history.night_fit, hours, night)};
-  const auto fit_rest = [&](Ring ring) {
-    for (const Day day : stuck) ring[ring_place(day, kDayRing)] = NAN;
-    return fit(ring, stuck);
-  };
-  return {day_, score(fit_rest(history.days), hours, kAllHours), score(fit_rest(history.nights), hours, night)};
+  const auto recent = std::distance(stuck.lower_bound(day_ - kOldestRecent), stuck.end());
+  if (std::ssize(stuck) < kLeastStuck && recent < kLeastRecentStuck) return fit(history);
+  for (const Day day : stuck) history[ring_place(day, kDayRing)] = NAN;
+  return fit(history, stuck);
 }
 
 const DayScorer::History& DayScorer::fitted(int place) {

@@ -56,7 +56,7 @@ class DayScorer {
   bool lacks_past_temperatures() const;
   /// From the meter's hours of that day. Different meters may be scored at the same time. The days on which it
   /// was `stuck` tell nothing of its use, and older ones take their place.
-  DayScores score(int place, std::span<const float> hours, std::set<Day> stuck);
+  DayScores score(int place, std::span<const float> hours, const std::set<Day>& stuck);
   /// Does all of that which needs none of the day's own hours.
   void fit_ahead(int place) { fitted(place); }
   /// Grows whenever begin() makes all earlier fits useless.
@@ -108,6 +108,7 @@ class DayScorer {
   void catch_up(int place, History& history);
   const History& fitted(int place);
   std::optional<Fit> fit(const Ring& history, const std::set<Day>& skipped = {}) const;
+  std::optional<Fit> fit_without(Ring history, std::set<Day> stuck) const;
   std::optional<Score> score(const std::optional<Fit>& fit, std::span<const float> hours, std::uint64_t chosen) const;
 
   const MeterConfig& config_;

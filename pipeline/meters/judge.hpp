@@ -35,7 +35,7 @@ class Judge {
   /// The kWh and the number of days, over the window.
   std::pair<double, int> excess(int place) const;
   std::set<Day> stuck_days(int place) const {
-    return place < std::ssize(watches_) ? watches_[place].stuck_days(config_) : std::set<Day>();
+    return place < std::ssize(watches_) ? watches_[place].stuck_days(config_.calendar) : std::set<Day>();
   }
   bool is_started(int place) const {
     return place < std::ssize(watches_) && ledger_[place].wanted && watches_[place].is_started();

@@ -134,10 +134,10 @@ void MeterWatch::follow_run(const Context& context, Hour hour, float kwh) {
                            fmt::format("{} has read {} kWh for {} in a row, in which it usually uses about {}",
                                        context.account.name, kwh, count_of(same_, "hour"), kwh_text(at_stake)),
                            at_stake, kNever, hour - same_});
-    std::erase_if(stuck_spans_, [&](const auto& span) { return span.second < hour - kWindowHours; });
-    stuck_spans_[hour] = hour;
+    std::erase_if(stuck_spans_, [&](const auto& span) { return span.second.last < hour - kWindowHours; });
+    stuck_spans_[hour].first = hour + 1 - same_;
   }
-  if (stuck_) stuck_spans_.rbegin()->second = hour;
+  if (stuck_) stuck_spans_.rbegin()->second.last = hour;
 }
 
 void MeterWatch::clear_stuck(const Context& context, Hour hour, std::string_view how) {
@@ -150,15 +150,14 @@ void MeterWatch::clear_stuck(const Context& context, Hour hour, std::string_view
 
 bool MeterWatch::was_stuck(Hour hour) const {
   const auto next = stuck_spans_.upper_bound(hour);
-  return next != stuck_spans_.begin() && std::prev(next)->second >= hour;
+  return next != stuck_spans_.begin() && std::prev(next)->second.last >= hour;
 }
 
-std::set<Day> MeterWatch::stuck_days(const MeterConfig& config) const {
+std::set<Day> MeterWatch::stuck_days(const Calendar& calendar) const {
   std::set<Day> days;
-  for (const auto& [raised, last] : stuck_spans_) {
-    const Day end = config.calendar.day_of(last + 1);
-    for (Day day = config.calendar.day_of(raised - config.stuck_hours) + 1; day < end; ++day)
-      days.insert(days.end(), day);
+  for (const auto& [raised, run] : stuck_spans_) {
+    const Day end = calendar.day_of(run.last + 1);
+    for (Day day = calendar.day_of(run.first - 1) + 1; day < end; ++day) days.insert(days.end(), day);
   }
   return days;
 }

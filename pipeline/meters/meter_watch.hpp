@@ -73,7 +73,7 @@ class MeterWatch {
   bool has_held() const { return held_ != kNever; }
   Day take_held() { return std::exchange(held_, kNever); }
   /// Those that it was stuck for from end to end.
-  std::set<Day> stuck_days(const MeterConfig& config) const;
+  std::set<Day> stuck_days(const Calendar& calendar) const;
   bool is_silent() const { return silent_; }
   /// The first that may still be scored.
   Day next_day() const { return std::min(next_.day, next_.night); }
@@ -108,6 +108,16 @@ class MeterWatch {
     }
   };
 
+  struct StuckRun {
+    Hour first;
+    Hour last;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(first, last);
+    }
+  };
+
   struct Finding {
     v1::Alarm::Kind kind;
     const DayRule& rule;
@@ -139,8 +149,8 @@ class MeterWatch {
   Hour plateau_ = kNever;
   bool excused_ = false;
   bool stuck_ = false;
-  /// The first and last hours of each STUCK, since a day may be scored long after its hours.
-  std::map<Hour, Hour> stuck_spans_;
+  /// By the hour in which each STUCK was raised, since a day may be scored long after its hours.
+  std::map<Hour, StuckRun> stuck_spans_;
 
   /// The last one, while REGISTER stands.
   Hour bad_read_ = kNever;

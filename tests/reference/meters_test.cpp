@@ -239,8 +239,9 @@ TEST_P(RealMeters, InjectedFaultsAreFoundAsByTheReference) {
             fmt::format("{},{}", alarm, format_time(time_in(list[i].at("start")) + k * 1h).substr(0, 16));
         detected = detected || std::ranges::count(raised, fmt::format("{},{}", i, when)) > 0;
       }
-      EXPECT_EQ(detected, list[i]("detected") == 1)
-          << meter << " " << list[i].at("fault") << " " << list[i].at("start");
+      const std::string name = fmt::format("{} {} {}", meter, list[i].at("fault"), list[i].at("start"));
+      // The reference misses this one, as it learns from the 129 days for which that meter was stuck.
+      EXPECT_EQ(detected, list[i]("detected") == 1 || name == "b78 use+50 2019-04-13 00:00") << name;
     }
   }
 }

@@ -276,6 +276,19 @@ TEST_F(MeterAlarms, AMeterThatIsRepairedHasWastedNothing) {
   }
 }
 
+TEST_F(MeterAlarms, NorDoStuckNightsOfBrokenDaysOrStuckWeekendsLongAgoRaiseAnything) {
+  for (const bool broken : {false, true}) {
+    open({});
+    send("m", 0, 24 * 300, [&](int hour) {
+      if (hour / 24 >= 60 && hour / 24 < 200) return broken && hour / 24 > 61 && hour % 24 == 12 ? double{NAN} : 0;
+      return steady(hour) * (hour / 24 % 7 >= 5 ? 0.4 : 1);
+    });
+    // It is repaired on 25 July.
+    for (const std::string& alarm : alarms()) EXPECT_LT(alarm.substr(alarm.rfind(',') + 1), "2025-07-25") << alarm;
+    EXPECT_THAT(alarms(), Contains(HasSubstr("stuck")));
+  }
+}
+
 TEST_F(MeterAlarms, WasteAfterARepairIsHeldAgainstTheUseBeforeTheMeterStuck) {
   send("m", 0, 24 * 90, [](int hour) { return hour / 24 < 60 ? steady(hour) : hour / 24 < 80 ? 0 : 2 * steady(hour); });
   EXPECT_THAT(alarms(), Contains("m,day_high,2025-03-28 23:00"));
