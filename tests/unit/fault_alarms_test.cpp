@@ -225,6 +225,25 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineAFaultThatWasTakenInHidesNoOther) {
   }
 }
 
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineATagThatWasTakenInCanFailAgain) {
+  for (const double meanwhile : {0, 30}) {
+    DenseMessage rows = restless_plant(38);
+    const auto from = [&](const char* tag, Duration start, auto change) {
+      alter(rows, tag,
+            [&](TimePoint time, double value) { return time >= TimePoint{start} ? change(time, value) : value; });
+    };
+    from("T1", 27 * 24h, [](TimePoint time, double value) {
+      return value + std::min(to_seconds(time - TimePoint{27 * 24h}) / 20000, 8.0);
+    });
+    from("T7", 36 * 24h, [](TimePoint, double value) { return value + 80; });
+    from("T0", 30 * 24h, [&](TimePoint time, double value) {
+      if (time < TimePoint{37 * 24h - 10min}) return value + (time < TimePoint{35 * 24h} ? 30 : meanwhile);
+      return time < TimePoint{37 * 24h} ? NAN : value + 200;
+    });
+    EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), Contains("T0").Times(2)) << meanwhile;
+  }
+}
+
 TEST_P(FaultAlarms, HearsACascadeInTheFirstRows) {
   for (const Index second : {3, 7}) {
     Table rows = related_tags(4000, 12);

@@ -39,6 +39,8 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool look = ++row_ % kLookEvery == 0;
   high_since_ =
       std::max(scored.own, scored.score) > limits.limit ? high_since_.value_or(time) : std::optional<TimePoint>();
+  if (look || jumps_.is_blind_to_any())
+    standing_.review_lasting([&](const Indices& tags) { return weight_of(now, tags); });
   if (outgrowth_.active() || standing_.on()) {
     follow(now);
     if (look && standing_.on()) follow_spread(now);
@@ -128,6 +130,17 @@ void FaultAlarms::follow_spread(const Now& now) {
   explained_ = false;
   unexplained_ = 0;
   standing_.extend(now.time, causes_of(now, blame_rest(now)));
+}
+
+std::optional<double> FaultAlarms::weight_of(const Now& now, const Indices& tags) const {
+  if (std::ranges::find_first_of(tags, now.gauge.missing()) != tags.end()) return std::nullopt;
+  const Indices ignored = ignored_tags(now);
+  Indices others;
+  std::ranges::set_difference(ignored, tags, std::back_inserter(others));
+  const auto score = [&, row = now.gauge.row()](const Indices& without) {
+    return without.size() == row.size() ? 0 : score_without(without, row, model_.models.back());
+  };
+  return score(others) - score(ignored);
 }
 
 Indices FaultAlarms::ignored_tags(const Now& now) const {

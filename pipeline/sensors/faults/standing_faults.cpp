@@ -14,6 +14,7 @@ namespace {
 constexpr std::int64_t kLeastHop = 20;
 /// The score goes with the square of the error.
 constexpr double kWorseScore = kWorse * kWorse;
+constexpr double kMendedScore = 0.25;
 /// A fault that returns within kReturn times its alarm's wait takes kBackOff times as long to clear.
 constexpr std::int64_t kReturn = 8;
 constexpr std::int64_t kBackOff = 4;
@@ -40,15 +41,17 @@ bool StandingFaults::spread_is_on() const {
   return std::ranges::any_of(alarms_, [](const Alarm& alarm) { return alarm.on && alarm.spread(); });
 }
 
-Indices StandingFaults::named_tags() const { return tags_of(false); }
-Indices StandingFaults::known_tags() const { return tags_of(true); }
+Indices StandingFaults::named_tags() const { return tags_of(&Alarm::on); }
+Indices StandingFaults::known_tags() const {
+  return tags_of([](const Alarm& alarm) { return alarm.on || alarm.lasts; });
+}
 
-Indices StandingFaults::tags_of(bool lasting_too) const {
+Indices StandingFaults::tags_of(const std::function<bool(const Alarm&)>& chosen) const {
   const std::vector<ScaledTag>& tags = context_.scaling.tags;
   Mask named = Mask::Constant(std::ssize(tags), false);
   for (const std::vector<Alarm>* alarms : {&alarms_, &cleared_}) {
     for (const Alarm& alarm : *alarms) {
-      if (!alarm.on && !(lasting_too && alarm.lasts)) continue;
+      if (!chosen(alarm)) continue;
       for (const std::string& name : alarm.tags) named[std::ranges::find(tags, name, &Tag::name) - tags.begin()] = true;
     }
   }
@@ -128,10 +131,6 @@ void StandingFaults::advance(TimePoint time, bool high, const Indices& missing) 
     if (alarm.on && high) alarm.high_at = row_;
     alarm.on &= row_ - alarm.high_at < kLeastHop;
   }
-  for (Alarm& past : cleared_) {
-    const auto is_its_own = [&](Index j) { return past.names(context_.scaling.tags[j].name); };
-    past.lasts = past.lasts && (high || std::ranges::any_of(missing, is_its_own));
-  }
   const auto is_over = [&](const Alarm& alarm) { return row_ - alarm.high_at >= alarm.wait; };
   if (std::ranges::any_of(alarms_, is_over)) {
     for (const Index j : missing) {
@@ -156,6 +155,16 @@ double StandingFaults::clear_old(TimePoint time) {
   }
   clear_if(time, is_old, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
   return highest;
+}
+
+void StandingFaults::review_lasting(const std::function<std::optional<double>(const Indices&)>& weigh) {
+  for (Alarm& past : cleared_) {
+    if (!past.lasts) continue;
+    const std::optional<double> weight = weigh(tags_of([&](const Alarm& alarm) { return &alarm == &past; }));
+    if (!weight) continue;
+    if (!past.weight) past.weight = weight;
+    past.lasts = *weight > kMendedScore * *past.weight && *weight < kWorseScore * *past.weight;
+  }
 }
 
 void StandingFaults::clear_since(TimePoint time, const std::string& message, TimePoint start) {

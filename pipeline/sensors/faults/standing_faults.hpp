@@ -16,7 +16,7 @@ class StandingFaults {
   bool spread_is_on() const;
   /// Of those that are on, ascending.
   Indices named_tags() const;
-  /// With those that clear_old() has left to BASELINE_OUTGROWN, and that may still be off.
+  /// With those that clear_old() has left to BASELINE_OUTGROWN, and that are still off as they were.
   Indices known_tags() const;
   /// Whether this score is far beyond all that those have told of.
   bool is_worse(double score) const;
@@ -34,6 +34,9 @@ class StandingFaults {
 
   /// Leaves those that have long said nothing new to BASELINE_OUTGROWN. Returns the highest score that they told of.
   double clear_old(TimePoint time);
+  /// Forgets those of them that have been mended, or are far worse. `weigh` gives what tags add to the score, or
+  /// nothing if it cannot tell.
+  void review_lasting(const std::function<std::optional<double>(const Indices& tags)>& weigh);
   void clear_since(TimePoint time, const std::string& message, TimePoint start);
   /// Whether that has ended an alarm.
   bool set_aside(TimePoint time, const std::string& tag, std::string_view why);
@@ -55,8 +58,9 @@ class StandingFaults {
     std::int64_t high_at = 0;
     std::int64_t wait = 0;
     bool on = true;
-    /// It has cleared only for its age, and the score has been high since.
+    /// It has cleared only for its age, and its tags still add about so much to the score, once that is known.
     bool lasts = false;
+    std::optional<double> weight;
 
     bool spread() const;
     bool names(const std::string& tag) const { return std::ranges::count(tags, tag) > 0; }
@@ -65,11 +69,11 @@ class StandingFaults {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(key, since, tags, told, told_at, high_at, wait, on, lasts);
+      archive(key, since, tags, told, told_at, high_at, wait, on, lasts, weight);
     }
   };
 
-  Indices tags_of(bool lasting_too) const;
+  Indices tags_of(const std::function<bool(const Alarm&)>& chosen) const;
   Alarm& newest_on();
   void raise(TimePoint time, Finding finding, double score);
   void worsen(TimePoint time, Alarm& alarm, Finding finding, double score);
