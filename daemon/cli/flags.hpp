@@ -14,7 +14,7 @@ namespace millwatch::cli {
 /// CLI11 names neither a wrong subcommand nor what would work.
 inline std::string usage_error(const CLI::App* command, const CLI::Error& error) {
   std::string words = command->get_name();
-  while (!command->get_subcommands().empty()) {
+  while (!command->get_subcommands().empty() && command->remaining().empty()) {
     command = command->get_subcommands().front();
     words += " " + command->get_name();
   }
