@@ -10,6 +10,7 @@ constexpr StateFormat kFormat{"acoustic records", 1};
 /// Each holds a spectrum.
 constexpr std::size_t kMostWaitingHits = 8192;
 constexpr Duration kShortestOutage = std::chrono::minutes{1};
+constexpr Duration kLongestPulse = std::chrono::days{1};
 
 /// A record of several channels is an event. Those of one channel are hits, which are put together as in a recording.
 class RecordIntake final : public Intake {
@@ -45,9 +46,9 @@ class RecordIntake final : public Intake {
     if (pulse_ && time - last > std::max(kShortestOutage, 3 * *pulse_)) {
       bench_.timeline.note_gap({last, time});
       // The feed that comes back may send fewer, or none.
-      pulse_ = heartbeat ? std::optional(2 * *pulse_) : std::nullopt;
+      pulse_ = heartbeat ? std::optional(std::min(2 * *pulse_, kLongestPulse)) : std::nullopt;
     } else if (heartbeat) {
-      pulse_ = std::clamp<Duration>(time - last, pulse_.value_or(Duration{}) / 10 * 9, std::chrono::days{1});
+      pulse_ = std::clamp<Duration>(time - last, pulse_.value_or(Duration{}) / 10 * 9, kLongestPulse);
     }
   }
 
