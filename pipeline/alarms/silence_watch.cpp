@@ -63,7 +63,7 @@ std::string SilenceWatch::trouble(Duration uptime) const {
   }
   const Duration patience = std::max(silent_after_, pipeline_.patience());
   if (uptime - *moved_at_ < patience) return "";
-  return fmt::format("The data's time has not moved on for {}; check the source's clock, and that it sends nanoseconds",
+  return fmt::format("The data's time has not moved on for {}; check the device's clock, and that it sends nanoseconds",
                      format_duration(patience));
 }
 

@@ -10,7 +10,7 @@ std::string dropped_rows_text(Reason reason, std::uint64_t rows) {
   if (reason == Reason::kLate) return dropped + " from behind the other data; send in time order, or raise lateness";
   if (reason == Reason::kExpired) return dropped + " from over a year before the newest reading";
   if (reason == Reason::kFuture) {
-    return dropped + " from ahead of the other data or the clock; check the source's clock, or raise lateness";
+    return dropped + " from ahead of the other data or the clock; check the device's clock, or raise lateness";
   }
   return dropped + " of tags that are excluded or were not in the baseline";
 }

@@ -30,10 +30,8 @@ inline constexpr Setting kInterval{
     .least = "1m",
     .most = "400d",
     .help = "What a reading of energy or power covers. Over 90m, it makes no valid hour."};
-inline constexpr Setting kZeroIsMissing{.key = "zero_is_missing",
-                                        .type = Setting::kFlag,
-                                        .fallback = "false",
-                                        .help = "The source writes 0 where it has no reading."};
+inline constexpr Setting kZeroIsMissing{
+    .key = "zero_is_missing", .type = Setting::kFlag, .fallback = "false", .help = "A 0 stands for a missing reading."};
 inline constexpr Setting kTemperature{.key = "temperature",
                                       .takes = "a name, or `none`",
                                       .help = "The column or tag that holds the outdoor temperature."};
