@@ -52,16 +52,17 @@ ON_EACH_DEVICE(LiveCampus);
 TEST(Meters, SettingsThatChangeAfterACrashDoNotReachBackIntoTheJournal) {
   const TempDir folder;
   LiveDaemon daemon(campus_yaml("cpu"), LiveDaemon::kFiles);
-  ASSERT_EQ(daemon.send("campus", export_campus(folder)).status, 0);
-  const std::string before = daemon.ask({"meters", "show", "Chemistry"}).out;
-  ASSERT_THAT(before, HasSubstr("4368 valid hours"));
-  ASSERT_GT(daemon.metric("journal_bytes"), 100'000);
+  // Too little work to bring a checkpoint.
+  std::string table = "time,temp_c,Chemistry,Library\n";
+  for (int hour = 0; hour < 24; ++hour) table += fmt::format("2025-01-06 {0:02}:00,5,1{0},2{0}\n", hour);
+  ASSERT_EQ(daemon.send("campus", folder.write("day.csv", table)).status, 0);
+  ASSERT_GT(daemon.metric("journal_bytes"), 24 * 3 * 4);
   daemon.stop(SIGKILL);
   daemon.rewrite(campus_yaml("cpu", "exclude: [Chemistry]"));
   daemon.start();
   daemon.rewrite(campus_yaml("cpu"));
   ASSERT_EQ(daemon.ask({"reload"}).status, 0);
-  EXPECT_THAT(daemon.ask({"meters", "show", "Chemistry"}).out, HasSubstr("4368 valid hours"));
+  EXPECT_THAT(daemon.ask({"meters", "show", "Chemistry"}).out, HasSubstr("24 valid hours"));
 }
 
 TEST(Meters, ADaemonAnswersForOneMeterAndGivesPrometheusOnlyTotals) {
