@@ -32,6 +32,7 @@ class FullDisk : public testing::Test {
     Sender sender(daemon.ingest(), "mill");
     send_rows(sender, days(history, 0, day));
     sender.drain();
+    ASSERT_TRUE(eventually([&] { return console.err().find("watching") != std::string::npos; }));
     fill();
     auto feeding = std::async(std::launch::async, [&] {
       send_rows(sender, days(history, day, 99));
@@ -78,7 +79,12 @@ TEST_F(FullDisk, StopsAcknowledgementsRaisesAnAlarmAndRecovers) {
     const auto ballast = disk.path() / "ballast";
     expect_recovery(
         daemon, day, left == 0,
-        [&] { disk.write("ballast", std::string(std::filesystem::space(disk.path()).available - left, 'x')); },
+        [&] {
+          // Or a checkpoint that is under way could give back the baseline's room, and the disk would never be full.
+          daemon.stop(SIGTERM);
+          daemon.start();
+          disk.write("ballast", std::string(std::filesystem::space(disk.path()).available - left, 'x'));
+        },
         [&] { std::filesystem::remove(ballast); });
     daemon.stop(SIGKILL);
     std::filesystem::remove_all(daemon.state_dir());
