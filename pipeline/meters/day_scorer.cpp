@@ -103,17 +103,18 @@ DayScores DayScorer::score(int place, std::span<const float> hours, const std::s
   // While it is stuck, an alarm on its use ends as after any lasting change.
   if (stuck.empty() || stuck.contains(day_))
     return {day_, score(history.day_fit, hours, kAllHours), score(history.night_fit, hours, night)};
-  return {day_, score(fit_without(history.days, stuck), hours, kAllHours),
-          score(fit_without(history.nights, stuck), hours, night)};
+  return {day_, score(fit_without(history.days, history.day_fit, stuck), hours, kAllHours),
+          score(fit_without(history.nights, history.night_fit, stuck), hours, night)};
 }
 
-std::optional<DayScorer::Fit> DayScorer::fit_without(Ring history, std::set<Day> stuck) const {
+std::optional<DayScorer::Fit> DayScorer::fit_without(Ring history, const std::optional<Fit>& whole,
+                                                     std::set<Day> stuck) const {
   // Whether STUCK has stood over a gap depends on when the readings came, which must not change a score.
   std::erase_if(stuck, [&](Day day) {
     return day < day_ - kOldest || day > day_ - kNewest || std::isnan(history[ring_place(day, kDayRing)]);
   });
   const auto recent = std::distance(stuck.lower_bound(day_ - kOldestRecent), stuck.end());
-  if (std::ssize(stuck) < kLeastStuck && recent < kLeastRecentStuck) return fit(history);
+  if (std::ssize(stuck) < kLeastStuck && recent < kLeastRecentStuck) return whole;
   for (const Day day : stuck) history[ring_place(day, kDayRing)] = NAN;
   return fit(history, stuck);
 }

@@ -108,7 +108,8 @@ class DayScorer {
   void catch_up(int place, History& history);
   const History& fitted(int place);
   std::optional<Fit> fit(const Ring& history, const std::set<Day>& skipped = {}) const;
-  std::optional<Fit> fit_without(Ring history, std::set<Day> stuck) const;
+  /// `whole` is the fit of all days, which stands if too few are stuck.
+  std::optional<Fit> fit_without(Ring history, const std::optional<Fit>& whole, std::set<Day> stuck) const;
   std::optional<Score> score(const std::optional<Fit>& fit, std::span<const float> hours, std::uint64_t chosen) const;
 
   const MeterConfig& config_;
