@@ -185,12 +185,18 @@ def test_alarms_are_taken_out_of_service_and_returned(millwatch, start_daemon):
     assert [alarm.state for alarm in console.alarms()] == [states.UNACKNOWLEDGED] * 2
 
 
-def test_a_mark_is_for_the_alarm_that_was_seen(millwatch, start_daemon):
-    daemon, console = silent_plant(millwatch, start_daemon)
+def raise_anew(millwatch, daemon, console):
+    """Ends the mill's silence for a moment, and returns the alarm that stood before."""
     (old,) = console.alarms("mill")
     with millwatch.Feed("mill", daemon.ingest) as feed:
         feed.send_rows({"a": 1}, START)
     wait_until(lambda: console.alarms("mill")[0].number > old.number)
+    return old
+
+
+def test_a_mark_is_for_the_alarm_that_was_seen(millwatch, start_daemon):
+    daemon, console = silent_plant(millwatch, start_daemon)
+    old = raise_anew(millwatch, daemon, console)
     console.mark(old, "nuisance", why="a test")
     console.mark(console.alarms("mill")[0], "true")
     marks = [event["action"] for event in daemon.json_lines("alarms", "history") if "action" in event]
@@ -222,10 +228,7 @@ def test_a_refused_command_does_not_hold_up_the_rest(millwatch, start_daemon):
 
 def test_an_alarm_that_was_raised_anew_is_not_acknowledged_unseen(millwatch, start_daemon):
     daemon, console = silent_plant(millwatch, start_daemon)
-    (old,) = console.alarms("mill")
-    with millwatch.Feed("mill", daemon.ingest) as feed:
-        feed.send_rows({"a": 1}, START)
-    wait_until(lambda: console.alarms("mill")[0].number > old.number)
+    old = raise_anew(millwatch, daemon, console)
     with pytest.raises(millwatch.InputError, match="raised anew"):
         console.ack(old)
 
