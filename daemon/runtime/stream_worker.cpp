@@ -19,7 +19,7 @@ constexpr auto kLongestGroupWithNews = 5ms;
 /// A pipeline is shown so many of the messages that wait.
 constexpr std::size_t kLookAhead = 64;
 /// While a group waits for its turn, it takes up new messages so often: waking costs more than a row does. Messages
-/// that bring results are more work, and are taken as they come.
+/// that bring results, or are about to, are more work, and are taken as they come.
 constexpr Duration kNap = 9ms;
 /// A longer one does not wait, or its sender would run out of room.
 constexpr std::size_t kLongestWaitingGroup = 128;
@@ -247,7 +247,9 @@ void StreamWorker::await_turn(Group& group) {
     const std::size_t before = group.outcomes.size();
     const Duration start = uptime();
     const bool brought_results = std::exchange(events, stream_.event_count()) < stream_.event_count();
-    if (!brought_results) std::this_thread::sleep_for(std::min(kNap, turn - start));
+    const Progress progress = stream_.engine().stream().pipeline().progress();
+    const bool is_due = progress.due && progress.time && *progress.due - *progress.time < kNap;
+    if (!brought_results && !is_due) std::this_thread::sleep_for(std::min(kNap, turn - start));
     const Duration due = start + std::max(kNap, *patience);
     std::unique_lock lock(mutex_);
     const bool woken = arrived_.wait_for(lock, std::min(turn, due) - uptime(),

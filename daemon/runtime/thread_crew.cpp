@@ -6,6 +6,8 @@
 #include <boost/asio/thread_pool.hpp>
 #include <future>
 #include <latch>
+#include <map>
+#include <mutex>
 #include <thread>
 
 #include "daemon/runtime/thread_name.hpp"
@@ -18,15 +20,16 @@ constexpr unsigned kMostHelpers = 12;
 
 /// A helper may come to it after it has ended, and then finds no part left.
 struct Job {
-  Job(std::size_t parts, const std::function<void(std::size_t)>& work)
-      : parts(parts), work(work), unfinished(static_cast<std::ptrdiff_t>(parts)) {}
+  Job(std::size_t parts, std::function<void(std::size_t)> work)
+      : parts(parts), work(std::move(work)), unfinished(static_cast<std::ptrdiff_t>(parts)) {}
 
   void join_in() {
     for (std::size_t part = next++; part < parts; part = next++) {
       try {
         work(part);
       } catch (...) {
-        if (!failed.test_and_set()) failure = std::current_exception();
+        const std::lock_guard lock(mutex);
+        failures[part] = std::current_exception();
       }
       unfinished.count_down();
     }
@@ -35,25 +38,28 @@ struct Job {
   void finish() {
     join_in();
     unfinished.wait();
-    if (failure) std::rethrow_exception(failure);
+    if (!failures.empty()) std::rethrow_exception(failures.begin()->second);
   }
 
   std::size_t parts;
-  const std::function<void(std::size_t)>& work;
+  std::function<void(std::size_t)> work;
   std::atomic<std::size_t> next = 0;
   std::latch unfinished;
-  std::atomic_flag failed;
-  std::exception_ptr failure;
+  std::mutex mutex;
+  std::map<std::size_t, std::exception_ptr> failures;
 };
 
 class ThreadCrew final : public Crew {
  public:
   explicit ThreadCrew(std::size_t helpers) : helpers_(helpers), pool_(helpers) {}
 
+  std::function<void()> hand_off(std::function<void()> work) const override {
+    return [job = start(1, [work = std::move(work)](std::size_t) { work(); }, 1)] { job->finish(); };
+  }
+
  private:
-  std::shared_ptr<Job> start(std::size_t parts, const std::function<void(std::size_t)>& work,
-                             std::size_t wanted) const {
-    auto job = std::make_shared<Job>(parts, work);
+  std::shared_ptr<Job> start(std::size_t parts, std::function<void(std::size_t)> work, std::size_t wanted) const {
+    auto job = std::make_shared<Job>(parts, std::move(work));
     for (std::size_t i = 0; i < std::min(helpers_, wanted); ++i) boost::asio::post(pool_, [job] { job->join_in(); });
     return job;
   }
@@ -63,15 +69,14 @@ class ThreadCrew final : public Crew {
   }
 
   void fork(const std::function<void()>& own, const std::function<void()>& other) const override {
-    const std::function<void(std::size_t)> work = [&](std::size_t) { other(); };
-    const auto job = start(1, work, 1);
+    const auto finish = hand_off(std::cref(other));
     try {
       own();
     } catch (...) {
-      job->finish();
+      finish();
       throw;
     }
-    job->finish();
+    finish();
   }
 
   std::size_t helpers_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 
@@ -11,11 +12,19 @@ class Crew {
   virtual ~Crew() = default;
 
   /// Calls `work(part)` for each part, perhaps at the same time, and returns when all are done.
-  /// `values` is how many numbers the whole job goes through.
+  /// `values` is how many numbers the whole job goes through. It throws what the first part that failed threw.
   template <class Work>
   void share(std::size_t parts, std::size_t values, const Work& work) const {
     if (parts > 1 && values >= kLeastValues) return spread(parts, std::cref(work));
     for (std::size_t part = 0; part < parts; ++part) work(part);
+  }
+
+  /// The same for items that are each too small to be a part.
+  template <class Work>
+  void share_items(std::size_t items, std::size_t values_each, const Work& work) const {
+    share((items + kPartItems - 1) / kPartItems, items * values_each, [&](std::size_t part) {
+      for (std::size_t item = part * kPartItems; item < std::min((part + 1) * kPartItems, items); ++item) work(item);
+    });
   }
 
   /// Does `own` on the calling thread, and `other` perhaps at the same time. Both end before either throws.
@@ -23,9 +32,14 @@ class Crew {
     values >= kLeastValues ? fork(own, other) : Crew::fork(own, other);
   }
 
+  /// Leaves `work`, which must own all that it uses, to a free processor. Call the result once, or never: it waits for
+  /// the work, or does it if nobody has begun.
+  virtual std::function<void()> hand_off(std::function<void()> work) const { return work; }
+
  private:
   /// Fewer are done before another processor has woken.
   static constexpr std::size_t kLeastValues = 1 << 17;
+  static constexpr std::size_t kPartItems = 256;
 
   virtual void spread(std::size_t parts, const std::function<void(std::size_t)>& work) const {
     for (std::size_t part = 0; part < parts; ++part) work(part);

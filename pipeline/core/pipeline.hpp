@@ -87,6 +87,8 @@ struct Progress {
   std::optional<TimePoint> time;
   /// No event will come for this time or an earlier one.
   std::optional<TimePoint> judged;
+  /// Results that take some work are due when the data has reached this time.
+  std::optional<TimePoint> due;
   /// Grows whenever the data moves on in time.
   std::uint64_t steps = 0;
   /// From 0 to 1, which it reaches when monitoring starts.

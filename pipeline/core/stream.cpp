@@ -28,7 +28,8 @@ void check_action(const v1::Action& action) {
 }  // namespace
 
 Stream::Stream(std::string name, const StreamKind& kind, const Settings& settings, const Services& services)
-    : kind_(kind.name),
+    : crew_(services.crew),
+      kind_(kind.name),
       trends_(kind.trends()),
       results_(name),
       pipeline_(kind.make(settings, services, results_)),
@@ -163,7 +164,7 @@ std::vector<v1::Event> Stream::take_events() {
 }
 
 std::string Stream::save(bool briefly) {
-  draw_excerpt();
+  keep_excerpt();
   Packer packer(2 * saved_bytes_);
   packer.add(kFormat, results_.alarms, results_.rows, board_, limits_, silence_, links_, desk_.state(), desk_.latest(),
              digest_, excerpts_,

@@ -64,8 +64,9 @@ class Stream {
   std::vector<std::string> unmatched_in(const v1::Baseline& baseline) const;
   void await_excerpt(const v1::Event& event);
   void take_excerpt();
-  void draw_excerpt();
+  void keep_excerpt();
 
+  const Crew& crew_;
   std::string_view kind_;
   std::vector<std::string> trends_;
   Results results_;
@@ -79,8 +80,14 @@ class Stream {
   Digest digest_;
   bool takes_excerpts_;
   Excerpts excerpts_;
-  /// The last excerpt is drawn only when it is needed, so that it holds up no event.
-  std::optional<std::pair<v1::Event, Sketch>> undrawn_;
+  /// The crew draws the last excerpt, so that it holds up no event.
+  struct Undrawn {
+    v1::Event alarm;
+    /// Empty if the drawing has failed.
+    std::shared_ptr<std::string> excerpt;
+    std::function<void()> finish;
+  };
+  std::optional<Undrawn> undrawn_;
   std::uint64_t clock_steps_ = 0;
   std::size_t saved_bytes_ = 0;
 };

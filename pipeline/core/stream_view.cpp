@@ -55,6 +55,18 @@ std::optional<std::vector<std::string>> trends_behind(const Alarm& alarm) {
   }
 }
 
+std::string excerpt_of(const Sketch& sketch) try {
+  v1::View whole = sketch();
+  v1::View excerpt;
+  excerpt.set_as_it_was(true);
+  excerpt.mutable_tags()->Swap(whole.mutable_tags());
+  excerpt.mutable_in_alarm()->Swap(whole.mutable_in_alarm());
+  *excerpt.mutable_model()->mutable_baseline()->mutable_tags() = whole.model().baseline().tags();
+  return excerpt.SerializeAsString();
+} catch (const std::exception&) {
+  return "";  // a plot must not stop the monitoring, and whoever asks for this one is told what fails
+}
+
 }  // namespace
 
 /// An alarm gets twice as much time before its change as that took to be found, and as much after it.
@@ -74,7 +86,7 @@ Period Stream::period_of(const v1::ViewRequest& request) const {
 }
 
 Sketch Stream::sketch(const v1::ViewRequest& request) {
-  draw_excerpt();
+  keep_excerpt();
   if (request.has_tag() && kind_ != "sensors") throw InputError(results_.events.stream() + " has no tags");
   if ((request.has_meter() || request.has_ranking()) && kind_ != "meters")
     throw InputError(results_.events.stream() + " has no meters");
@@ -110,7 +122,7 @@ Sketch Stream::sketch(const v1::ViewRequest& request) {
 v1::View Stream::view(const v1::ViewRequest& request) { return sketch(request)(); }
 
 bool Stream::work_ahead() {
-  draw_excerpt();
+  keep_excerpt();
   return pipeline_->work_ahead();
 }
 
@@ -128,24 +140,16 @@ void Stream::take_excerpt() {
   if (!alarm) return;
   v1::ViewRequest request;
   *request.mutable_alarm() = *std::move(alarm);
-  undrawn_ = {request.alarm(), sketch(request)};
+  const auto excerpt = std::make_shared<std::string>();
+  auto finish = crew_.hand_off([excerpt, whole = sketch(request)] { *excerpt = excerpt_of(whole); });
+  undrawn_ = {request.alarm(), excerpt, std::move(finish)};
 }
 
-void Stream::draw_excerpt() {
+void Stream::keep_excerpt() {
   if (!undrawn_) return;
-  const auto [alarm, sketch] = *std::exchange(undrawn_, std::nullopt);
-  v1::View whole;
-  try {
-    whole = sketch();
-  } catch (const std::exception&) {
-    return;  // a plot must not stop the monitoring, and whoever asks for this one is told what fails
-  }
-  v1::View excerpt;
-  excerpt.set_as_it_was(true);
-  excerpt.mutable_tags()->Swap(whole.mutable_tags());
-  excerpt.mutable_in_alarm()->Swap(whole.mutable_in_alarm());
-  *excerpt.mutable_model()->mutable_baseline()->mutable_tags() = whole.model().baseline().tags();
-  excerpts_.keep(alarm, excerpt.SerializeAsString());
+  const auto [alarm, excerpt, finish] = *std::exchange(undrawn_, std::nullopt);
+  finish();
+  if (!excerpt->empty()) excerpts_.keep(alarm, std::move(*excerpt));
 }
 
 bool is_news_of_alarm(const v1::Event& event) {

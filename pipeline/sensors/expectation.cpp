@@ -9,23 +9,30 @@ namespace {
 constexpr Index kMostMissing = 256;
 /// A row is taken for a mixture once it has gone this far toward the other state, as a squared distance.
 constexpr double kLeastWay = 25;
+/// To stay in the cache.
+constexpr Index kRowsAtOnce = 32;
 
 /// Rows as one state sees them. Its precision is I + A diag(1 / variance - 1) A', for the axes A.
 struct Sight {
   /// The first `shown` of the unknown tags are those that were asked for.
   Sight(const Normal& state, const Table& rows, const Indices& unknown, Index shown) {
     const Row weights = 1 / state.variance - 1;
-    Table z = (rows.rowwise() - state.centre).rowwise() * state.unit;
-    z(Eigen::all, unknown) = 0;
-    const Table along = product(z, state.axes);
+    Table along(rows.rows(), state.axes.cols());
+    Column squares(rows.rows());
+    for (Index first = 0; first < rows.rows(); first += kRowsAtOnce) {
+      const Index count = std::min(kRowsAtOnce, rows.rows() - first);
+      Table z = (rows.middleRows(first, count).rowwise() - state.centre).rowwise() * state.unit;
+      z(Eigen::all, unknown) = 0;
+      along.middleRows(first, count) = product(z, state.axes);
+      squares.segment(first, count) = z.square().rowwise().sum();
+    }
     const Matrix own_axes = state.axes(unknown, Eigen::all);
     const Matrix weighted = own_axes.array().rowwise() * weights;
     const Matrix identity = Matrix::Identity(own_axes.rows(), own_axes.rows());
     const Matrix covariance = solve(identity + product_transposed(weighted, own_axes), identity);
     const Table pull = product_transposed(along, weighted);
     const Table guess = -product(pull, covariance);
-    distance = z.square().rowwise().sum() + (along.square().rowwise() * weights).rowwise().sum() +
-               (pull * guess).rowwise().sum();
+    distance = squares + (along.square().rowwise() * weights).rowwise().sum() + (pull * guess).rowwise().sum();
 
     const Indices asked(unknown.begin(), unknown.begin() + shown);
     const Row unit = state.unit(asked);

@@ -50,6 +50,7 @@ class Monitor final : private PaneListener {
 
   v1::Baseline& report() { return report_; }
   void describe(v1::ModelStatus& status) const;
+  std::optional<std::int64_t> end_of_hop() const { return panes_.end(); }
   const Scaling& scaling() const { return scaling_; }
   const std::vector<const ScaledTag*>& with_sentinels() const { return with_sentinels_; }
   /// Of this stage, or else of the first that has any.

@@ -29,6 +29,11 @@ class PaneBuilder {
   /// Forgets that a flat tag was off its value, and returns the one that it has now.
   double rezero_flat(Index tag);
 
+  /// The slot after the open pane.
+  std::optional<std::int64_t> end() const {
+    return pane_start_ ? std::optional(*pane_start_ + config_.hop) : std::nullopt;
+  }
+
   /// Drain first.
   std::string save();
   void restore(const std::string& state);

@@ -154,6 +154,7 @@ class SensorPipeline final : public Pipeline {
     Progress progress{.steps = grid.slots_opened(), .learned = monitor_ ? 1 : lesson_.progress()};
     if (grid.newest()) progress.time = config_.time_of(*grid.newest());
     if (grid.last_filled()) progress.judged = config_.time_of(*grid.last_filled());
+    if (const auto end = monitor_ ? monitor_->end_of_hop() : std::nullopt) progress.due = config_.time_of(*end);
     return progress;
   }
 

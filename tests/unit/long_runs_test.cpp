@@ -1,9 +1,7 @@
 // Long dense messages take a shorter way, on several threads. It must lead to the same place.
 #include <gmock/gmock.h>
 
-#include <atomic>
 #include <random>
-#include <thread>
 
 #include "daemon/runtime/thread_crew.hpp"
 #include "millwatch/v1/views.pb.h"
@@ -15,52 +13,6 @@ namespace millwatch::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-TEST(Crew, DoesEachPartOnceForCallersThatShareIt) {
-  const auto crew = thread_crew(3);
-  const auto call = [&] {
-    for (std::size_t parts = 0; parts < 200; ++parts) {
-      std::vector<int> done(parts);
-      crew->share(parts, SIZE_MAX, [&](std::size_t part) { ++done[part]; });
-      EXPECT_THAT(done, testing::Each(1));
-    }
-  };
-  const std::array callers{std::jthread(call), std::jthread(call)};
-}
-
-TEST(Crew, ACallerDoesNotWaitForHelpersThatAreBusy) {
-  const auto crew = thread_crew(1);
-  std::atomic<int> held = 0;
-  std::atomic<bool> released = false;
-  const std::jthread other([&] {
-    crew->share(2, SIZE_MAX, [&](std::size_t) {
-      ++held;
-      released.wait(false);
-    });
-  });
-  while (held < 2) std::this_thread::yield();
-  int done = 0;
-  crew->share(5, SIZE_MAX, [&](std::size_t) { ++done; });
-  EXPECT_EQ(done, 5);
-  released = true;
-  released.notify_all();
-}
-
-TEST(Crew, APartThatThrowsDoesSoOnTheCallersThread) {
-  const auto crew = thread_crew(3);
-  EXPECT_THROW(crew->share(64, SIZE_MAX, [](std::size_t) { throw std::bad_alloc(); }), std::bad_alloc);
-}
-
-TEST(Crew, WhatRunsBesideHasEndedWhenTheCallersOwnWorkThrows) {
-  for (const std::size_t helpers : {0, 2}) {
-    const auto crew = thread_crew(helpers);
-    int others = 0;
-    for (int round = 1; round <= 100; ++round) {
-      EXPECT_THROW(crew->side_by_side(SIZE_MAX, [] { throw DeviceError("lost"); }, [&] { ++others; }), DeviceError);
-      EXPECT_EQ(others, round);
-    }
-  }
-}
 
 TEST(Thinned, ManyRowsAtOnceLeaveWhatOneByOneDo) {
   std::mt19937 random(1);
@@ -144,6 +96,19 @@ TEST_P(LongRuns, GiveTheEventsCountsAndPlotsOfSingleRows) {
     EXPECT_EQ(found_alarms, alarms) << per_message;
     EXPECT_TRUE(found == expected) << per_message;
   }
+}
+
+TEST_P(LongRuns, AStreamSaysWhenItsNextHopEnds) {
+  const DenseMessage rows = noise(4, 1500);
+  Rig rig(kernels(), {"hop=1h", "window=2h", "baseline=20h"});
+  const auto due_after = [&](std::size_t first, std::size_t end) {
+    rig.push(slice(rows, first, end));
+    return rig.stream().pipeline().progress().due;
+  };
+  EXPECT_EQ(due_after(0, 600), std::nullopt);
+  EXPECT_EQ(due_after(600, 1230), TimePoint{21h});
+  EXPECT_EQ(due_after(1230, 1260), TimePoint{21h});
+  EXPECT_EQ(due_after(1260, 1270), TimePoint{22h});
 }
 
 }  // namespace

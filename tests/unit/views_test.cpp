@@ -7,6 +7,7 @@
 #include "daemon/demo/crystalliser.hpp"
 #include "daemon/runtime/looks.hpp"
 #include "daemon/runtime/rate_meter.hpp"
+#include "daemon/runtime/thread_crew.hpp"
 #include "pipeline/core/series.hpp"
 #include "pipeline/sensors/expectation.hpp"
 #include "tests/support/environment.hpp"
@@ -212,7 +213,7 @@ TEST_P(Views, ABriefFaultKeepsItsRowsAfterTheyAreThinnedAndTheModelIsReplaced) {
   History history({.tags = 12}, 34);
   const std::string tag = history.plant.names()[0];
   history.alter(tag, [](double day, double value) { return day >= 15 && day < 15.004 ? value + 30 : value; });
-  Rig first(kernels());
+  Rig first(sensor_config({}), kernels(), shared_crew());
   const std::size_t rows = history.rows.header.dense().rows();
   for (std::size_t row = 0; row < rows; row += 360) {
     if (row == 17 * 1440) first.operate(command(v1::Action::RELEARN));
