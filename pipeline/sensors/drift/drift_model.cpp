@@ -47,16 +47,9 @@ std::vector<Indices> members_without(const std::vector<Cell>& cells, int fold, s
 
 /// A state's work goes through a pane's values about so many times.
 constexpr std::size_t kPasses = 8;
-
-std::vector<Evidence> evidence_by_state(const FactorModel& model, const Clusters& clusters, const Positions& positions,
-                                        const std::vector<Indices>& members, const Mask& stale, std::int64_t hop,
-                                        const Crew& crew) {
-  std::vector<Evidence> states(members.size());
-  crew.share(states.size(), kPasses * clusters.mean.size(), [&](std::size_t s) {
-    states[s] = Evidence(model, clusters, members[s], positions.from(static_cast<Index>(s), members[s]), stale, hop);
-  });
-  return states;
-}
+/// A pane is located in parts that stay in a processor's cache while they are held against each state.
+constexpr Index kPartValues = 1 << 14;
+constexpr Index kLeastPartRows = 16;
 
 struct Placing {
   Index nearest = 0;
@@ -64,15 +57,11 @@ struct Placing {
   double load = 0;
 };
 
-std::vector<Placing> place(const FactorModel& model, const Positions& positions, const Column& gates,
-                           const Crew& crew) {
-  std::vector<Distance> distances(gates.size());
-  crew.share(distances.size(), kPasses * positions.clusters.level.size(),
-             [&](std::size_t s) { distances[s] = model.distance(positions, static_cast<Index>(s)); });
+std::vector<Placing> place(const FactorModel& model, const Positions& positions, const Column& gates) {
   std::vector<Placing> placings(positions.clusters.level.rows());
   Column least = Column::Constant(std::ssize(placings), HUGE_VAL);
   for (Index s = 0; s < gates.size(); ++s) {
-    const Distance& distance = distances[s];
+    const Distance distance = model.distance(positions, s);
     for (Index i = 0; i < least.size(); ++i) {
       if (distance.cost[i] < least[i]) {
         placings[i] = {s, distance.rest[i] <= stretch(distance.load[i]) * gates[s], distance.load[i]};
@@ -81,6 +70,33 @@ std::vector<Placing> place(const FactorModel& model, const Positions& positions,
     least = least.min(distance.cost);
   }
   return placings;
+}
+
+/// Of a pane's micro-clusters. They are placed among the states that there are gates for.
+struct Survey {
+  Survey(const FactorModel& model, const Table& means, const Column& gates, const Crew& crew) : placings(means.rows()) {
+    const Index each = std::max(kLeastPartRows, kPartValues / means.cols());
+    parts.resize(std::max<Index>((means.rows() + each - 1) / each, 1));
+    crew.share(parts.size(), kPasses * means.size(), [&](std::size_t part) {
+      const Index first = static_cast<Index>(part) * each;
+      parts[part] = model.locate(means.middleRows(first, std::min(each, means.rows() - first)));
+      std::ranges::copy(place(model, parts[part], gates), placings.begin() + first);
+    });
+  }
+
+  std::vector<Positions> parts;
+  std::vector<Placing> placings;
+};
+
+std::vector<Evidence> evidence_by_state(const FactorModel& model, const Clusters& clusters, const Survey& survey,
+                                        const std::vector<Indices>& members, const Mask& stale, std::int64_t hop,
+                                        const Crew& crew) {
+  std::vector<Evidence> states(members.size());
+  crew.share(states.size(), kPasses * clusters.mean.size(), [&](std::size_t s) {
+    states[s] =
+        Evidence(model, clusters, members[s], gather(survey.parts, members[s], static_cast<Index>(s)), stale, hop);
+  });
+  return states;
 }
 
 }  // namespace
@@ -132,13 +148,14 @@ DriftModel::DriftModel(const Training& training, const SensorConfig& config, con
 ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int64_t hop, const Crew& crew) const {
   const Clusters& clusters = pane.clusters;
   const Index tags = pane.stale.size();
-  const FactorModel model = factors.without(pane.stale);
-  const Positions positions = model.locate(clusters.mean);
-  std::vector<Placing> placings = place(model, positions, gates, crew);
+  const auto partial = pane.stale.any() ? std::optional(factors.without(pane.stale)) : std::nullopt;
+  const FactorModel& model = partial ? *partial : factors;
+  Survey survey(model, clusters.mean, gates, crew);
+  std::vector<Placing>& placings = survey.placings;
   if (excused.any() && !std::ranges::all_of(placings, &Placing::inside)) {
-    const FactorModel lenient = factors.without(pane.stale || excused);
-    const std::vector<Placing> again = place(lenient, lenient.locate(clusters.mean), gates, crew);
-    std::ranges::transform(placings, again, placings.begin(), [](Placing a, Placing b) { return a.inside ? a : b; });
+    const Survey again(factors.without(pane.stale || excused), clusters.mean, gates, crew);
+    std::ranges::transform(placings, again.placings, placings.begin(),
+                           [](Placing a, Placing b) { return a.inside ? a : b; });
   }
 
   PaneEvidence evidence{.state_rows = Column::Zero(states()),
@@ -161,7 +178,7 @@ ExaminedPane DriftModel::examine(const Pane& pane, const Mask& excused, std::int
     evidence.away += clusters.count[i] * (offset.abs() / factors.sd()).min(kFarthest);
     evidence.offset += clusters.count[i] * offset;
   }
-  evidence.states = evidence_by_state(model, clusters, positions, inside, pane.stale, hop, crew);
+  evidence.states = evidence_by_state(model, clusters, survey, inside, pane.stale, hop, crew);
   return {clusters, pane.stale, std::move(inside), std::move(evidence)};
 }
 
@@ -169,7 +186,8 @@ std::vector<Evidence> DriftModel::without(const Mask& tags, const ExaminedPane& 
                                           const Crew& crew) const {
   const Mask unused = pane.stale || tags;
   const FactorModel model = factors.without(unused);
-  return evidence_by_state(model, pane.clusters, model.locate(pane.clusters.mean), pane.members, unused, hop, crew);
+  return evidence_by_state(model, pane.clusters, Survey(model, pane.clusters.mean, {}, crew), pane.members, unused, hop,
+                           crew);
 }
 
 double DriftModel::coverage(const PaneEvidence& window) const {

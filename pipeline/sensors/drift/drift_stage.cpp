@@ -80,25 +80,14 @@ class DriftStage final : public Stage {
     const std::optional<Pane> corrected = zero_points_.correct(given);
     const Pane& pane = corrected ? *corrected : given;
     std::optional<LastingJump> jump;
-    const auto slide_the_rest = [&] {
-      dissimilarity_.slide(pane.clusters, context_.config.panes);
-      jump = jumps_.slide(pane);
-    };
-    const std::size_t values = pane.clusters.mean.size() + pane.samples.size();
-    context_.crew.side_by_side(values, [&] { window_.slide(pane); }, slide_the_rest);
-    zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
-    settling_.add(window_.newest());
-    if (context_.operated) sightings_.add(pane.end, window_.newest(), alarms_.any());
+    std::optional<Judged> window;
+    context_.crew.side_by_side(
+        values_of(pane), [&] { window = slide_and_judge(given, pane); }, [&] { jump = jumps_.slide(pane); });
     if (!window_.full()) return;
 
-    // What is left of a window before a gap was judged when it had more around it.
-    if (pane.rows() > 0) {
-      Judged window;
-      context_.crew.side_by_side(
-          values, [&] { window = window_.judge(pane.end); },
-          [&] { dissimilarity_.publish(pane.end, context_.states, context_.results.events); });
-      publish_scores(pane.end, window);
-      alarms_.judge(pane.end, window);
+    if (window) {
+      publish_scores(pane.end, *window);
+      alarms_.judge(pane.end, *window);
     }
     if (jump) alarms_.report(pane.end, *jump);
     if (const PaneEvidence total = window_.total(); total.rows > 0) coverage_.judge(pane, total, alarms_.outgrown());
@@ -119,6 +108,27 @@ class DriftStage final : public Stage {
   }
 
  private:
+  static std::size_t values_of(const Pane& pane) { return pane.clusters.mean.size() + pane.samples.size(); }
+
+  std::optional<Judged> slide_and_judge(const Pane& given, const Pane& pane) {
+    context_.crew.side_by_side(
+        values_of(pane), [&] { window_.slide(pane); },
+        [&] { dissimilarity_.slide(pane.clusters, context_.config.panes); });
+    zero_points_.measure(given, window_.newest(), window_.excused(), model_.factors);
+    // What is left of a window before a gap was judged when it had more around it.
+    const bool judges = window_.full() && pane.rows() > 0;
+    std::optional<Judged> window;
+    const auto judge = [&] {
+      if (judges) window = window_.judge(pane.end);
+    };
+    context_.crew.side_by_side(values_of(pane), judge, [&] {
+      settling_.add(window_.newest());
+      if (context_.operated) sightings_.add(pane.end, window_.newest(), alarms_.any());
+      if (judges) dissimilarity_.publish(pane.end, context_.states, context_.results.events);
+    });
+    return window;
+  }
+
   void publish_scores(TimePoint time, const Judged& window) {
     EventLog& events = context_.results.events;
     for (Index s = 0; s < model_.states(); ++s) {

@@ -9,6 +9,8 @@ namespace {
 
 /// Bounds the work when a whole plant is upset.
 constexpr int kMostRounds = 16;
+/// What scoring a tag in a state goes through.
+constexpr std::size_t kValuesPerTag = 64;
 
 /// The first suspect, and those after it that are too large to be its doing.
 std::span<const Suspect> leaders(std::span<const Suspect> found) {
@@ -113,18 +115,20 @@ Judged DriftWindow::judge(TimePoint end) {
 void DriftWindow::score(Judged& window, TimePoint end) const {
   window.total = window.panes[0];
   for (const PaneEvidence& pane : std::span(window.panes).subspan(1)) window.total += pane;
-  window.tracks = tracks_;
+  window.tracks.resize(tracks_.size());
   const TimePoint start = end - config_.window() * config_.interval;
-  for (Index s = 0; s < model_.states(); ++s) {
+  crew_.share(tracks_.size(), tracks_.size() * kValuesPerTag * model_.factors.sd().size(), [&](std::size_t state) {
+    const auto s = static_cast<Index>(state);
     const double load = window.total.loads[s] / std::max(window.total.state_rows[s], 1.0);
+    window.tracks[s] = tracks_[s];
     window.tracks[s].update(window.total.states[s], load, model_.limits[s], drift_, config_.panes, start);
-  }
+  });
 }
 
 /// The tags that are set aside keep the evidence on which they were.
 void DriftWindow::reexamine(Judged& window, const Mask& aside, std::deque<Reexamined>& earlier) {
   const Indices key = indices_of(aside);
-  for (std::size_t i = 0; i < panes_.size(); ++i) {
+  crew_.share(panes_.size(), panes_.size() * newest().clusters.mean.size(), [&](std::size_t i) {
     auto known = earlier[i].extract(key);
     auto& states = cache_[i][key] =
         known ? std::move(known.mapped()) : model_.without(aside, panes_[i], config_.hop, crew_);
@@ -132,7 +136,7 @@ void DriftWindow::reexamine(Judged& window, const Mask& aside, std::deque<Reexam
       Table& sums = window.panes[i].states[s].sums;
       sums = aside.replicate(kMeasures, 1).select(sums, states[s].sums);
     }
-  }
+  });
 }
 
 }  // namespace millwatch::sensors::drift

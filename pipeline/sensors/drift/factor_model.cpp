@@ -64,10 +64,13 @@ Deviation Positions::from(Index state) const {
   return {offsets(&Deviation::level), offsets(&Deviation::residual), offsets(&Deviation::load)};
 }
 
-Deviation Positions::from(Index state, const Indices& which) const {
-  const auto offsets = [&](Table Deviation::* part) {
-    Table rows(which.size(), (clusters.*part).cols());
-    for (Index i = 0; i < rows.rows(); ++i) rows.row(i) = (clusters.*part).row(which[i]) - (centres.*part).row(state);
+Deviation gather(std::span<const Positions> parts, const Indices& which, Index state) {
+  const Index each = parts[0].clusters.level.rows();
+  const auto offsets = [&](Table Deviation::* table) {
+    const auto centre = (parts[0].centres.*table).row(state);
+    Table rows(which.size(), centre.size());
+    for (Index i = 0; i < rows.rows(); ++i)
+      rows.row(i) = (parts[which[i] / each].clusters.*table).row(which[i] % each) - centre;
     return rows;
   };
   return {offsets(&Deviation::level), offsets(&Deviation::residual), offsets(&Deviation::load)};
@@ -127,9 +130,11 @@ std::vector<Normal> FactorModel::normals() const {
   return states;
 }
 
-Positions FactorModel::locate(const Table& means) const { return {deviation(means), deviation(centres_)}; }
+Positions FactorModel::locate(const Eigen::Ref<const Table>& means) const {
+  return {deviation(means), deviation(centres_)};
+}
 
-Deviation FactorModel::deviation(const Table& means) const {
+Deviation FactorModel::deviation(const Eigen::Ref<const Table>& means) const {
   Table level = (means.rowwise() - centres_.row(0)).rowwise() * Row(1 / sd_);
   Table load = product(level, gains_);
   const Matrix shared = product_transposed(load, weights_);

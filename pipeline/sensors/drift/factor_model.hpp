@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "pipeline/sensors/baseline/training.hpp"
 #include "pipeline/sensors/expectation.hpp"
@@ -28,9 +29,10 @@ struct Positions {
   Deviation centres;
 
   Deviation from(Index state) const;
-  /// Of some of the micro-clusters.
-  Deviation from(Index state, const Indices& which) const;
 };
+
+/// Of some micro-clusters from a state. The parts hold those of a pane in order, as many in each but the last.
+Deviation gather(std::span<const Positions> parts, const Indices& which, Index state);
 
 /// Of each micro-cluster from a state. One bad tag must not change the state, so the worst few are peeled.
 struct Distance {
@@ -58,7 +60,7 @@ class FactorModel {
 
   /// The model of the other tags. These get a residual of 0 and sway nothing; the others keep their scale.
   FactorModel without(const Mask& tags) const;
-  Positions locate(const Table& means) const;
+  Positions locate(const Eigen::Ref<const Table>& means) const;
   Distance distance(const Positions& positions, Index state) const;
   /// How far one tag is, in scaled units, from what the others make of it.
   Column unexplained(const Deviation& deviation, Index tag) const {
@@ -81,7 +83,7 @@ class FactorModel {
 
  private:
   void invert();
-  Deviation deviation(const Table& means) const;
+  Deviation deviation(const Eigen::Ref<const Table>& means) const;
 
   Table centres_;
   Row sd_;

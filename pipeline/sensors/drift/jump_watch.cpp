@@ -151,8 +151,13 @@ JumpWatch::Edges JumpWatch::lowest(Index first_hop, Index hops) const {
 /// None if over half of the samples are missing.
 std::optional<double> JumpWatch::median(Index tag, Index first, Index last) const {
   std::vector<double> values;
-  for (Index i = first; i < last; ++i) {
-    if (const float value = sample(i)[tag]; std::isfinite(value)) values.push_back(value);
+  values.reserve(last - first);
+  const Index count = hops_[0].samples.rows();
+  for (Index start = first - first % count; start < last; start += count) {
+    const auto column = hops_[start / count].samples.col(tag);
+    for (Index i = std::max<Index>(first - start, 0); i < std::min(last - start, count); ++i) {
+      if (std::isfinite(column[i])) values.push_back(column[i]);
+    }
   }
   return 2 * std::ssize(values) > last - first ? std::optional(quantile(values)) : std::nullopt;
 }

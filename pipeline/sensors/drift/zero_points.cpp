@@ -46,7 +46,7 @@ void ZeroPoints::measure(const Pane& pane, const ExaminedPane& examined, const M
     Column rows = offsets;
     for (Index s = 0; s < std::ssize(examined.members); ++s) {
       const Indices& members = examined.members[s];
-      offsets(members) = others.unexplained(positions.from(s, members), tag) + point.offset;
+      offsets(members) = others.unexplained(gather({&positions, 1}, members, s), tag) + point.offset;
       rows(members) = examined.clusters.count(members);
     }
     if (rows.sum() == 0) continue;
