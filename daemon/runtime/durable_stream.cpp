@@ -36,6 +36,9 @@ double own_ready_share(const std::string& stream) {
 constexpr double kLeastJournalShare = 0.5;
 constexpr double kMostJournalShare = 0.95;
 
+/// Journalling a column's name takes as long as so many values.
+constexpr std::size_t kValuesPerName = 16;
+
 store::HistoryLimits history_limits(const Settings& settings) {
   return {static_cast<std::uint64_t>(settings.integer(kHistoryLimit)), settings.duration(kHistoryAge)};
 }
@@ -206,7 +209,8 @@ void DurableStream::push(const Input& message, std::span<const std::byte> frame,
     }
   };
   const auto keep = [&] { whole ? store_.append(message, frame) : store_.append(without_data(message)); };
-  shared_crew().side_by_side(whole ? frame.size() / sizeof(float) : 0, judge, keep);
+  const std::size_t values = frame.size() / sizeof(float) + kValuesPerName * message.message().dense().tags().size();
+  shared_crew().side_by_side(whole ? values : 0, judge, keep);
   collect();
   if (refusal) std::rethrow_exception(refusal);
 }

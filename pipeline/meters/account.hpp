@@ -14,6 +14,9 @@ inline constexpr double kMostKwh = 1e11;
 /// A register's step is held against so many reads before it.
 inline constexpr int kReadsRecalled = 8;
 
+/// To a Crew, a meter's reading or hour costs as much as so many values of a row, as little of it is in the cache.
+inline constexpr std::size_t kValuesPerReading = 16;
+
 /// From one read of a register to the next.
 struct RegisterStep {
   enum Kind { kSound, kRollover, kFall, kTooFast, kReturn };

@@ -28,7 +28,7 @@ Second checked_length(Duration interval) {
 
 }  // namespace
 
-Batch::Batch(const Message& message, const MeterConfig& config)
+Batch::Batch(const Message& message, const MeterConfig& config, const Crew& crew)
     : readings_(message),
       metering_(message.header.metering()),
       end_stamps_(metering_.stamps() == Metering::STAMPS_UNSPECIFIED ? config.end_stamps
@@ -42,8 +42,8 @@ Batch::Batch(const Message& message, const MeterConfig& config)
   require(Metering::Stamps_IsValid(metering_.stamps()) &&
               std::ranges::all_of(metering_.measures(), Metering::Measure_IsValid),
           Reason::kMalformed, "metering has an unknown measure or stamps");
-  tags_.reserve(names);
-  for (int i = 0; i < names; ++i) tags_.push_back(describe(i, config));
+  tags_.resize(names);
+  crew.share_items(names, kValuesPerReading, [&](std::size_t i) { tags_[i] = describe(static_cast<int>(i), config); });
   check_intervals(message, config);
 }
 

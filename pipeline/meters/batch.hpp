@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/crew.hpp"
 #include "pipeline/core/readings.hpp"
 #include "pipeline/meters/account.hpp"
 
@@ -31,7 +32,7 @@ class Batch {
   };
 
   /// Throws Refused.
-  Batch(const Message& message, const MeterConfig& config);
+  Batch(const Message& message, const MeterConfig& config, const Crew& crew);
 
   const Readings& readings() const { return readings_; }
   /// One for each of the message's names.

@@ -21,7 +21,7 @@ class Intake::Taking {
   Taking(Intake& intake, const Message& message)
       : intake_(intake),
         ledger_(intake.ledger_),
-        batch_(message, intake.config_),
+        batch_(message, intake.config_, intake.crew_),
         places_(intake.places_of(batch_)),
         latest_(floor_div(to_ns(message.latest_credible()), 1'000'000'000)),
         trusted_from_(message.arrival ? seconds_of(message.arrival->time_since_epoch()) - kWeek : INT64_MAX),
@@ -95,14 +95,29 @@ class Intake::Taking {
   }
 
   void write() {
-    for (std::size_t column = 0; column < batch_.readings().width() && !taken_.empty(); ++column) {
-      if (batch_.readings().dense() && batch_.tags()[column].is_interval()) {
-        write_intervals(column);
-        continue;
-      }
+    if (taken_.empty()) return;
+    const auto write_column = [this](std::size_t column) {
+      if (batch_.readings().dense() && batch_.tags()[column].is_interval()) return write_intervals(column);
       for (const Batch::Row& row : taken_) put(row, column, first_tag(row) + column);
-    }
+    };
+    const auto is_timely = [this](const Batch::Row& row) {
+      return !ledger_.may_be_late(std::min(row.start, row.stamp));
+    };
+    const bool shared = columns_are_apart_ && std::ranges::all_of(taken_, is_timely);
+    (shared ? intake_.crew_ : kAlone)
+        .share_items(batch_.readings().width(), kValuesPerReading * taken_.size(), write_column);
     taken_.clear();
+  }
+
+  /// Whether no two are for one meter, or for the temperature.
+  bool columns_are_apart() const {
+    std::vector<bool> taken(ledger_.places() + 1);
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+      if (batch_.tags()[i].role == Tag::kUnwanted) continue;
+      if (taken[places_[i] + 1]) return false;
+      taken[places_[i] + 1] = true;
+    }
+    return true;
   }
 
   /// In runs, which is most of the speed of a back-fill.
@@ -145,6 +160,7 @@ class Intake::Taking {
   Second oldest_;
   /// A bit for each.
   unsigned all_roles_ = 0;
+  bool columns_are_apart_ = batch_.readings().dense() && columns_are_apart();
   std::vector<Batch::Row> taken_;
 };
 
@@ -154,12 +170,17 @@ std::vector<int> Intake::places_of(const Batch& batch) {
   const Names& names = batch.readings().names();
   std::vector<int> places(names.size(), -1);
   std::unordered_set<std::string_view> unknown;
-  // Meters mostly come in the order in which they first did, which spares a search through cold memory.
-  for (int i = 0, next = 0; i < names.size(); ++i) {
-    if (!batch.tags()[i].is_meter()) continue;
-    places[i] = next < ledger_.places() && ledger_[next].name == names[i] ? next : ledger_.find(names[i]);
-    next = places[i] + 1;
-    if (places[i] < 0) unknown.insert(names[i]);
+  crew_.share(parts_of(places.size()), kValuesPerReading * places.size(), [&](std::size_t part) {
+    const int first = static_cast<int>(part * kPartColumns);
+    // Meters mostly come in the order in which they first did, which spares a search through cold memory.
+    for (int i = first, next = 0; i < std::min<int>(first + kPartColumns, names.size()); ++i) {
+      if (!batch.tags()[i].is_meter()) continue;
+      places[i] = next < ledger_.places() && ledger_[next].name == names[i] ? next : ledger_.find(names[i]);
+      next = places[i] + 1;
+    }
+  });
+  for (int i = 0; i < names.size(); ++i) {
+    if (places[i] < 0 && batch.tags()[i].is_meter()) unknown.insert(names[i]);
   }
   require(unknown.empty() || ledger_.meters() + unknown.size() <= config_.max_meters, Reason::kTooManyTags,
           "that would make {} meters; raise max_meters from {}, or split the fleet over several streams",

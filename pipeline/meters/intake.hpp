@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/crew.hpp"
 #include "pipeline/meters/batch.hpp"
 #include "pipeline/meters/jumps.hpp"
 #include "pipeline/meters/ledger.hpp"
@@ -12,8 +13,8 @@ namespace millwatch::meters {
 /// waits, until they catch up or enough readings have made the jump with it (docs/meters.md).
 class Intake {
  public:
-  Intake(const MeterConfig& config, Ledger& ledger, RowCounts& counts)
-      : config_(config), ledger_(ledger), counts_(counts) {}
+  Intake(const MeterConfig& config, Ledger& ledger, const Crew& crew, RowCounts& counts)
+      : config_(config), ledger_(ledger), crew_(crew), counts_(counts) {}
 
   /// Throws Refused, having changed nothing.
   void push(const Message& message);
@@ -49,6 +50,7 @@ class Intake {
 
   const MeterConfig& config_;
   Ledger& ledger_;
+  const Crew& crew_;
   RowCounts& counts_;
   /// By start.
   std::multimap<Second, Waiting> waiting_;

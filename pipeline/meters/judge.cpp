@@ -14,8 +14,6 @@ const std::string kWeatherKey = "temperature";
 constexpr int kMostDaysWithoutWeather = 2;
 /// Fixed, so that sums do not depend on the number of processors.
 constexpr int kPartMeters = 512;
-/// A meter's hour costs as much as so many values of a row, as little of it is in the cache.
-constexpr std::size_t kValuesPerHour = 16;
 
 std::string word_for(Alarm::Kind kind) {
   std::string word = lower_case(Alarm::Kind_Name(kind));
@@ -100,7 +98,7 @@ bool Judge::take_hours(Day day, Hour end) {
   };
   // A day that was held takes the scorer back for a moment, which all meters share.
   const bool alone = ends_day && std::ranges::any_of(watches_, &MeterWatch::has_held);
-  (alone ? kAlone : crew_).share(parts.size(), kValuesPerHour * watches_.size() * (end - first), take_part);
+  (alone ? kAlone : crew_).share(parts.size(), kValuesPerReading * watches_.size() * (end - first), take_part);
 
   Findings all(results_);
   for (Findings& part : parts) all.add(part);

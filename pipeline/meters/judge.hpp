@@ -16,7 +16,7 @@ class Judge {
         crew_(services.crew),
         results_(results),
         scorer_(config, ledger),
-        peers_(ledger, year, results.events) {}
+        peers_(ledger, year, services.crew, results.events) {}
 
   static std::vector<std::string> trend_names();
 

@@ -26,7 +26,7 @@ class MeterPipeline final : public Pipeline {
         observer_(services.observer),
         rows_(results.rows),
         store_(ledger_, services.spools),
-        intake_(config_, ledger_, results.rows),
+        intake_(config_, ledger_, services.crew, results.rows),
         year_(config_, ledger_, services.kernels.meter_window(kWindowHours)),
         judge_(config_, ledger_, year_, services, results) {}
 

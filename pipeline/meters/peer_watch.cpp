@@ -23,22 +23,28 @@ void PeerWatch::end_week(Hour end) {
 void PeerWatch::publish(Hour end) {
   const std::size_t places = last_.size();
   std::vector<float> weeks(places * kStride, NAN);
-  for (std::size_t place = 0; place < places; ++place)
+  crew_.share_items(places, kWeekHours, [&](std::size_t place) {
     ledger_[static_cast<int>(place)].hours(end - kWeekHours, std::span(weeks).subspan(place * kStride, kWeekHours));
+  });
 
   const Loops loops = best_loops();
-  std::vector<double> distances;
-  for (std::size_t place = 0; place < places; ++place) {
-    distances.clear();
+  std::vector<float> medians(places, NAN);
+  crew_.share_items(places, kWeekHours, [&](std::size_t place) {
+    std::vector<double> distances;
+    distances.reserve(kPeers);
     for (const int peer : std::span(usual_).subspan(place * kPeers, kPeers)) {
       if (peer < 0) break;
       const float cosine =
           loops.pair(&weeks[place * kStride], &weeks[peer * std::size_t{kStride}], kStride).cosine(kWeekHours / 2);
       if (cosine != kNoCosine) distances.push_back(1.0 - cosine);
     }
-    if (distances.empty()) continue;
     // The median, so that one peer's own trouble does not show.
-    last_[place] = static_cast<float>(loops.median(distances));
+    if (!distances.empty()) medians[place] = static_cast<float>(loops.median(distances));
+  });
+
+  for (std::size_t place = 0; place < places; ++place) {
+    if (std::isnan(medians[place])) continue;
+    last_[place] = medians[place];
     events_.trend(time_of_hour(end), {.name = "dissimilarity",
                                       .subject = ledger_[static_cast<int>(place)].name,
                                       .value = last_[place],

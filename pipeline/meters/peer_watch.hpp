@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/core/crew.hpp"
 #include "pipeline/core/event_log.hpp"
 #include "pipeline/meters/year.hpp"
 
@@ -9,7 +10,8 @@ namespace millwatch::meters {
 /// They are the nearest over the year before, and are chosen anew every quarter, or sooner while there is less of it.
 class PeerWatch {
  public:
-  PeerWatch(const Ledger& ledger, Year& year, EventLog& events) : ledger_(ledger), year_(year), events_(events) {}
+  PeerWatch(const Ledger& ledger, Year& year, const Crew& crew, EventLog& events)
+      : ledger_(ledger), year_(year), crew_(crew), events_(events) {}
 
   void end_week(Hour end);
   std::optional<double> dissimilarity(int place) const;
@@ -25,6 +27,7 @@ class PeerWatch {
 
   const Ledger& ledger_;
   Year& year_;
+  const Crew& crew_;
   EventLog& events_;
   /// kPeers places for each place, or -1.
   std::vector<int> usual_;

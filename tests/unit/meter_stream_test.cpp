@@ -74,6 +74,29 @@ TEST_P(MeterStream, ALargeFleetHasTheSameEventsOnManyProcessors) {
   EXPECT_TRUE(events_with(*crew) == events_with(kAlone));
 }
 
+TEST_P(MeterStream, ALargeFleetsHoursAreTakenAlikeOnManyProcessorsEvenIfLateOrNamedTwice) {
+  const auto crew = thread_crew(3);
+  const Campus campus({.buildings = 9000});
+  const auto state_with = [&](const Crew& with) {
+    Rig rig(meter_config({"temperature=temp_c", "lateness=3h"}), kernels(), with);
+    const auto push = [&](int hour, float factor, const std::map<int, std::string>& names = {}) {
+      std::vector<float> values;
+      v1::Header header = campus.message(hour, 1, values);
+      for (float& value : values) value *= factor;
+      for (const auto& [column, name] : names) header.mutable_dense()->set_tags(column, name);
+      rig.push(Message{header, std::as_bytes(std::span(values))});
+    };
+    for (int hour = 0; hour < 10; ++hour) push(hour, 1);
+    push(2, 2);
+    push(10, 1, {{256, Campus::name_of(254)}, {8000, Campus::name_of(3)}});
+    EXPECT_THAT([&] { push(11, 1, {{255, "first\n"}, {256, "second\n"}}); },
+                testing::ThrowsMessage<Refused>(HasSubstr("first")));
+    EXPECT_EQ(rig.stream().rows().processed, 12);
+    return rig.stream().save();
+  };
+  EXPECT_TRUE(state_with(*crew) == state_with(kAlone));
+}
+
 TEST_P(MeterStream, FitsThatAreMadeAheadFollowCorrectionsAndTheDaysOwnWeather) {
   const Campus campus({.buildings = 5});
   const auto events_with = [&](bool ahead) {
