@@ -122,18 +122,20 @@ TEST_P(FaultAlarms, AFaultThatHasEndedHidesNoSlowOneWhileItWaitsToClear) {
   EXPECT_LT(time_of(faults_in(events)[1].time()), time_of(faults_in(events, Alarm::CLEARED).at(0).time()));
 }
 
+/// Between these times since 1970.
+void add_error(DenseMessage& rows, const std::string& tag, Duration from, Duration to, double error) {
+  alter(rows, tag, [&](TimePoint time, double value) {
+    return time >= TimePoint{from} && time < TimePoint{to} ? value + error : value;
+  });
+}
+
 /// T0 fails, the feed has a gap, and for the 10 rows after that, these tags are off.
 DenseMessage faults_around_gap(const std::vector<std::string>& after) {
-  constexpr TimePoint kGap{20 * 24h};
+  constexpr Duration kGap = 20 * 24h;
   DenseMessage rows = noise(8, 21 * 1440);
-  const auto add = [&](const std::string& tag, Duration from, Duration to, double error) {
-    alter(rows, tag, [&](TimePoint time, double value) {
-      return time >= kGap + from && time < kGap + to ? value + error : value;
-    });
-  };
-  add("T0", -1h, 0h, 50);
-  for (int tag = 0; tag < 8; ++tag) add("T" + std::to_string(tag), 0h, 2h, NAN);
-  for (const std::string& tag : after) add(tag, 2h, 2h + 10min, 50);
+  add_error(rows, "T0", kGap - 1h, kGap, 50);
+  for (int tag = 0; tag < 8; ++tag) add_error(rows, "T" + std::to_string(tag), kGap, kGap + 2h, NAN);
+  for (const std::string& tag : after) add_error(rows, tag, kGap + 2h, kGap + 2h + 10min, 50);
   return rows;
 }
 
@@ -159,11 +161,8 @@ TEST_P(FaultAlarms, HidesNoOtherThatComesAsItsTagReturns) {
 /// Of brief faults in T1 to T6, which have outgrown the baseline by day 30.
 DenseMessage restless_plant(int days) {
   DenseMessage rows = noise(8, days * 1440);
-  for (int i = 0; i < 6; ++i) {
-    alter(rows, fmt::format("T{}", 1 + i), [from = TimePoint{(16 + 2 * i) * 24h}](TimePoint time, double value) {
-      return time >= from && time < from + 30min ? value + 12 : value;
-    });
-  }
+  for (int i = 0; i < 6; ++i)
+    add_error(rows, fmt::format("T{}", 1 + i), (16 + 2 * i) * 24h, (16 + 2 * i) * 24h + 30min, 12);
   return rows;
 }
 
@@ -182,7 +181,7 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineFindsALeapThatComesWithAGapOnce) {
         return time >= TimePoint{30 * 24h - 15min} && time.time_since_epoch() % 24min >= 9min ? NAN : value;
       });
     }
-    alter(rows, "T0", [](TimePoint time, double value) { return time >= TimePoint{30 * 24h} ? value + 200 : value; });
+    add_error(rows, "T0", 30 * 24h, 50 * 24h, 200);
     EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), Contains("T0").Times(1)) << missing_tags;
   }
 }
@@ -211,15 +210,10 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineLastingFaultsDoNotRaiseEachOtherOverG
 TEST_P(FaultAlarms, UnderAnOutgrownBaselineAFaultThatWasTakenInHidesNoOther) {
   for (const bool mended : {false, true}) {
     DenseMessage rows = restless_plant(38);
-    const auto add = [&](const char* tag, Duration from, Duration to, double error) {
-      alter(rows, tag, [&](TimePoint time, double value) {
-        return time >= TimePoint{from} && time < TimePoint{to} ? value + error : value;
-      });
-    };
-    add("T0", 30 * 24h, (mended ? 35 : 38) * 24h, 200);
-    add("T7", 36 * 24h, 38 * 24h, 50);
-    add("T3", 37 * 24h - 10min, 37 * 24h, NAN);
-    add("T3", 37 * 24h, 38 * 24h, 50);
+    add_error(rows, "T0", 30 * 24h, (mended ? 35 : 38) * 24h, 200);
+    add_error(rows, "T7", 36 * 24h, 38 * 24h, 50);
+    add_error(rows, "T3", 37 * 24h - 10min, 37 * 24h, NAN);
+    add_error(rows, "T3", 37 * 24h, 38 * 24h, 50);
     EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), testing::IsSupersetOf({"T0", "T7", "T3"}))
         << mended;
   }
@@ -228,19 +222,37 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineAFaultThatWasTakenInHidesNoOther) {
 TEST_P(FaultAlarms, UnderAnOutgrownBaselineATagThatWasTakenInCanFailAgain) {
   for (const double meanwhile : {0, 30}) {
     DenseMessage rows = restless_plant(38);
-    const auto from = [&](const char* tag, Duration start, auto change) {
-      alter(rows, tag,
-            [&](TimePoint time, double value) { return time >= TimePoint{start} ? change(time, value) : value; });
-    };
-    from("T1", 27 * 24h, [](TimePoint time, double value) {
-      return value + std::min(to_seconds(time - TimePoint{27 * 24h}) / 20000, 8.0);
+    alter(rows, "T1", [](TimePoint time, double value) {
+      return value + std::clamp(to_seconds(time - TimePoint{27 * 24h}) / 20000, 0.0, 8.0);
     });
-    from("T7", 36 * 24h, [](TimePoint, double value) { return value + 80; });
-    from("T0", 30 * 24h, [&](TimePoint time, double value) {
-      if (time < TimePoint{37 * 24h - 10min}) return value + (time < TimePoint{35 * 24h} ? 30 : meanwhile);
-      return time < TimePoint{37 * 24h} ? NAN : value + 200;
-    });
+    add_error(rows, "T7", 36 * 24h, 38 * 24h, 80);
+    add_error(rows, "T0", 30 * 24h, 35 * 24h, 30);
+    add_error(rows, "T0", 35 * 24h, 37 * 24h, meanwhile);
+    add_error(rows, "T0", 37 * 24h - 10min, 37 * 24h, NAN);
+    add_error(rows, "T0", 37 * 24h, 38 * 24h, 200);
     EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), Contains("T0").Times(2)) << meanwhile;
+  }
+}
+
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineOneOfTwoTagsThatWereTakenInCanBeMendedAndFailAgain) {
+  DenseMessage rows = restless_plant(38);
+  add_error(rows, "T0", 30 * 24h, 35 * 24h, 40);
+  add_error(rows, "T2", 30 * 24h, 38 * 24h, 60);
+  add_error(rows, "T7", 36 * 24h, 38 * 24h, 80);
+  add_error(rows, "T0", 37 * 24h - 10min, 37 * 24h, NAN);
+  add_error(rows, "T0", 37 * 24h, 38 * 24h, 60);
+  EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), ElementsAre("T6", "T2", "T7", "T0"));
+}
+
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineOddRowsOfATagThatWasTakenInPutNoLaterBlameOnIt) {
+  for (const double odd : {-30, 120}) {
+    DenseMessage rows = restless_plant(38);
+    add_error(rows, "T0", 30 * 24h, 38 * 24h, 30);
+    for (int i = 0; i < 10; ++i) add_error(rows, "T0", 35 * 24h + i * 31min, 35 * 24h + i * 31min + 1min, odd);
+    add_error(rows, "T7", 36 * 24h, 38 * 24h, 80);
+    const Events events = run(rows, {"stages=faults"});
+    EXPECT_THAT(blamed_once_outgrown(events), ElementsAre("T6", "T0", "T7")) << odd;
+    EXPECT_THAT(faults_in(events, Alarm::CHANGED), IsEmpty()) << odd;
   }
 }
 

@@ -39,8 +39,7 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool look = ++row_ % kLookEvery == 0;
   high_since_ =
       std::max(scored.own, scored.score) > limits.limit ? high_since_.value_or(time) : std::optional<TimePoint>();
-  if (look || jumps_.is_blind_to_any())
-    standing_.review_lasting([&](const Indices& tags) { return weight_of(now, tags); });
+  review_lasting(now, look);
   if (outgrowth_.active() || standing_.on()) {
     follow(now);
     if (look && standing_.on()) follow_spread(now);
@@ -132,21 +131,25 @@ void FaultAlarms::follow_spread(const Now& now) {
   standing_.extend(now.time, causes_of(now, blame_rest(now)));
 }
 
-std::optional<double> FaultAlarms::weight_of(const Now& now, const Indices& tags) const {
-  if (std::ranges::find_first_of(tags, now.gauge.missing()) != tags.end()) return std::nullopt;
-  const Indices ignored = ignored_tags(now);
-  Indices others;
-  std::ranges::set_difference(ignored, tags, std::back_inserter(others));
+void FaultAlarms::review_lasting(const Now& now, bool look) {
+  LastingTags& lasting = standing_.lasting();
+  if (!(look || jumps_.is_blind_to_any() || lasting.any_in_doubt()) || lasting.all().empty()) return;
   const auto score = [&, row = now.gauge.row()](const Indices& without) {
     return without.size() == row.size() ? 0 : score_without(without, row, model_.models.back());
   };
-  return score(others) - score(ignored);
+  const Indices ignored = union_of(ignored_tags(now), lasting.all());
+  const double rest = score(ignored);
+  const auto weigh = [&](Index tag) -> std::optional<double> {
+    if (std::ranges::binary_search(now.gauge.missing(), tag)) return std::nullopt;
+    Indices others = ignored;
+    std::erase(others, tag);
+    return score(others) - rest;
+  };
+  lasting.review(weigh, look);
 }
 
 Indices FaultAlarms::ignored_tags(const Now& now) const {
-  Indices ignored;
-  std::ranges::set_union(standing_.known_tags(), now.gauge.missing(), std::back_inserter(ignored));
-  return ignored;
+  return union_of(standing_.known_tags(), now.gauge.missing());
 }
 
 bool FaultAlarms::rest_is_within(const Now& now, double level) const {

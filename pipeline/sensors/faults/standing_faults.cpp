@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "pipeline/alarms/incidents.hpp"
 #include "pipeline/core/text.hpp"
@@ -14,7 +15,6 @@ namespace {
 constexpr std::int64_t kLeastHop = 20;
 /// The score goes with the square of the error.
 constexpr double kWorseScore = kWorse * kWorse;
-constexpr double kMendedScore = 0.25;
 /// A fault that returns within kReturn times its alarm's wait takes kBackOff times as long to clear.
 constexpr std::int64_t kReturn = 8;
 constexpr std::int64_t kBackOff = 4;
@@ -41,22 +41,20 @@ bool StandingFaults::spread_is_on() const {
   return std::ranges::any_of(alarms_, [](const Alarm& alarm) { return alarm.on && alarm.spread(); });
 }
 
-Indices StandingFaults::named_tags() const { return tags_of(&Alarm::on); }
-Indices StandingFaults::known_tags() const {
-  return tags_of([](const Alarm& alarm) { return alarm.on || alarm.lasts; });
+Index StandingFaults::index_of(const std::string& tag) const {
+  return std::ranges::lower_bound(context_.scaling.tags, tag, {}, &Tag::name) - context_.scaling.tags.begin();
 }
 
-Indices StandingFaults::tags_of(const std::function<bool(const Alarm&)>& chosen) const {
-  const std::vector<ScaledTag>& tags = context_.scaling.tags;
-  Mask named = Mask::Constant(std::ssize(tags), false);
-  for (const std::vector<Alarm>* alarms : {&alarms_, &cleared_}) {
-    for (const Alarm& alarm : *alarms) {
-      if (!chosen(alarm)) continue;
-      for (const std::string& name : alarm.tags) named[std::ranges::find(tags, name, &Tag::name) - tags.begin()] = true;
-    }
+Indices StandingFaults::named_tags() const {
+  std::set<Index> named;
+  for (const Alarm& alarm : alarms_) {
+    if (!alarm.on) continue;
+    for (const std::string& tag : alarm.tags) named.insert(index_of(tag));
   }
-  return indices_of(named);
+  return {named.begin(), named.end()};
 }
+
+Indices StandingFaults::known_tags() const { return union_of(named_tags(), lasting_.excused()); }
 
 bool StandingFaults::is_worse(double score) const {
   return std::ranges::all_of(alarms_,
@@ -149,22 +147,13 @@ double StandingFaults::clear_old(TimePoint time) {
     return row_ - alarm.told_at > kLongestWaitWindows * context_.config.window();
   };
   double highest = 0;
-  for (Alarm& alarm : alarms_) {
-    alarm.lasts = is_old(alarm);
-    if (alarm.lasts) highest = std::max(highest, alarm.told);
+  for (const Alarm& alarm : alarms_) {
+    if (!is_old(alarm)) continue;
+    highest = std::max(highest, alarm.told);
+    for (const std::string& tag : alarm.tags) lasting_.add(index_of(tag));
   }
   clear_if(time, is_old, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
   return highest;
-}
-
-void StandingFaults::review_lasting(const std::function<std::optional<double>(const Indices&)>& weigh) {
-  for (Alarm& past : cleared_) {
-    if (!past.lasts) continue;
-    const std::optional<double> weight = weigh(tags_of([&](const Alarm& alarm) { return &alarm == &past; }));
-    if (!weight) continue;
-    if (!past.weight) past.weight = weight;
-    past.lasts = *weight > kMendedScore * *past.weight && *weight < kWorseScore * *past.weight;
-  }
 }
 
 void StandingFaults::clear_since(TimePoint time, const std::string& message, TimePoint start) {
@@ -188,6 +177,7 @@ bool StandingFaults::set_aside(TimePoint time, const std::string& tag, std::stri
   const bool any = std::ranges::any_of(alarms_, is_first);
   clear_if(time, is_first, fmt::format("{} is {}", tag, why));
   std::erase_if(cleared_, is_first);
+  if (std::ranges::binary_search(context_.scaling.tags, tag, {}, &Tag::name)) lasting_.forget(index_of(tag));
   for (Alarm& alarm : alarms_) {
     if (std::erase(alarm.tags, tag) > 0) context_.results.alarms.recover(time, alarm.key, {tag}, why);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "pipeline/sensors/faults/lasting_tags.hpp"
 #include "pipeline/sensors/stage.hpp"
 
 namespace millwatch::sensors::faults {
@@ -34,16 +35,14 @@ class StandingFaults {
 
   /// Leaves those that have long said nothing new to BASELINE_OUTGROWN. Returns the highest score that they told of.
   double clear_old(TimePoint time);
-  /// Forgets those of them that have been mended, or are far worse. `weigh` gives what tags add to the score, or
-  /// nothing if it cannot tell.
-  void review_lasting(const std::function<std::optional<double>(const Indices& tags)>& weigh);
+  LastingTags& lasting() { return lasting_; }
   void clear_since(TimePoint time, const std::string& message, TimePoint start);
   /// Whether that has ended an alarm.
   bool set_aside(TimePoint time, const std::string& tag, std::string_view why);
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(row_, alarms_, cleared_);
+    archive(row_, alarms_, cleared_, lasting_);
   }
 
  private:
@@ -58,9 +57,6 @@ class StandingFaults {
     std::int64_t high_at = 0;
     std::int64_t wait = 0;
     bool on = true;
-    /// It has cleared only for its age, and its tags still add about so much to the score, once that is known.
-    bool lasts = false;
-    std::optional<double> weight;
 
     bool spread() const;
     bool names(const std::string& tag) const { return std::ranges::count(tags, tag) > 0; }
@@ -69,11 +65,11 @@ class StandingFaults {
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(key, since, tags, told, told_at, high_at, wait, on, lasts, weight);
+      archive(key, since, tags, told, told_at, high_at, wait, on);
     }
   };
 
-  Indices tags_of(const std::function<bool(const Alarm&)>& chosen) const;
+  Index index_of(const std::string& tag) const;
   Alarm& newest_on();
   void raise(TimePoint time, Finding finding, double score);
   void worsen(TimePoint time, Alarm& alarm, Finding finding, double score);
@@ -84,6 +80,7 @@ class StandingFaults {
   /// Both have the oldest first.
   std::vector<Alarm> alarms_;
   std::vector<Alarm> cleared_;
+  LastingTags lasting_;
 };
 
 }  // namespace millwatch::sensors::faults
