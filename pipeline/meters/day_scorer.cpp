@@ -12,9 +12,6 @@ constexpr int kOldestRecent = 35;
 constexpr int kNewest = 8;
 constexpr int kRecent = kOldestRecent - kNewest + 1;
 constexpr int kLeastRecent = 14;
-/// Fewer stuck days hardly move the year's fit, or the median of the recent ones.
-constexpr int kLeastStuck = 28;
-constexpr int kLeastRecentStuck = 4;
 constexpr double kMildDay = 15;
 constexpr double kSigmaPerDeviation = 1.4826;
 constexpr std::uint64_t kAllHours = ~std::uint64_t{0};
@@ -113,8 +110,7 @@ std::optional<DayScorer::Fit> DayScorer::fit_without(Ring history, const std::op
   std::erase_if(stuck, [&](Day day) {
     return day < day_ - kOldest || day > day_ - kNewest || std::isnan(history[ring_place(day, kDayRing)]);
   });
-  const auto recent = std::distance(stuck.lower_bound(day_ - kOldestRecent), stuck.end());
-  if (std::ssize(stuck) < kLeastStuck && recent < kLeastRecentStuck) return whole;
+  if (stuck.empty()) return whole;
   for (const Day day : stuck) history[ring_place(day, kDayRing)] = NAN;
   return fit(history, stuck);
 }

@@ -108,7 +108,7 @@ class DayScorer {
   void catch_up(int place, History& history);
   const History& fitted(int place);
   std::optional<Fit> fit(const Ring& history, const std::set<Day>& skipped = {}) const;
-  /// `whole` is the fit of all days, which stands if too few are stuck.
+  /// `whole` is the fit of all days, which stands if none of them is stuck.
   std::optional<Fit> fit_without(Ring history, const std::optional<Fit>& whole, std::set<Day> stuck) const;
   std::optional<Score> score(const std::optional<Fit>& fit, std::span<const float> hours, std::uint64_t chosen) const;
 

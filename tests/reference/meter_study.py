@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Prints the alarm rates of docs/meter-method.md. Usage: meter_study.py MILLWATCH DATA_FOLDER"""
 
 import csv

@@ -299,6 +299,22 @@ TEST_F(MeterAlarms, AMeterThatIsRepairedHasWastedNothing) {
   }
 }
 
+TEST_F(MeterAlarms, AFortnightStuckInWinterBendsNoLaterFit) {
+  open({"temperature=outdoor"});
+  const auto outdoor = [](int hour) {
+    const int day = hour / 24;
+    return 10 - 9 * std::cos(day / 58.0) + 4 * std::sin(day * day / 90.0);
+  };
+  const auto use = [&](int hour) {
+    return hour / 24 >= 30 && hour / 24 < 44 ? 0 : steady(hour) - 7 + 1.5 * std::max(15 - outdoor(hour), 0.0);
+  };
+  MeterSamples().add_hours("outdoor", 0, 24 * 200, outdoor).add_hours("m", 0, 24 * 200, use).push_to(*rig);
+  rig->flush();
+  // It is repaired on 19 February.
+  for (const std::string& alarm : alarms()) EXPECT_LT(alarm.substr(alarm.rfind(',') + 1), "2025-02-19") << alarm;
+  EXPECT_THAT(alarms(), Contains(HasSubstr("stuck")));
+}
+
 TEST_F(MeterAlarms, NorDoStuckNightsOfBrokenDaysOrStuckWeekendsLongAgoRaiseAnything) {
   for (const bool broken : {false, true}) {
     open({});
