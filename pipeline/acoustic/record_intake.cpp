@@ -46,7 +46,7 @@ class RecordIntake final : public Intake {
     if (pulse_ && time - last > std::max(kShortestOutage, 3 * *pulse_)) {
       bench_.timeline.note_gap({last, time});
       // The feed that comes back may send fewer, or none.
-      pulse_ = heartbeat ? std::optional(std::min(2 * *pulse_, kLongestPulse)) : std::nullopt;
+      pulse_ = std::min(2 * *pulse_, kLongestPulse);
     } else if (heartbeat) {
       pulse_ = std::clamp<Duration>(time - last, pulse_.value_or(Duration{}) / 10 * 9, kLongestPulse);
     }

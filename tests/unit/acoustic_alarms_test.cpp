@@ -281,16 +281,18 @@ TEST(EventRate, ASurgeWithinALongHopIsNotLost) {
 TEST(EventRate, SignsOfLifeTellAnOutageFromAQuietTime) {
   const auto kernels = cpu_backend()->open();
   const Sound sound = knock(kSquare, kCrack);
-  for (const auto& [outage, flickers] : {std::pair(false, false), {true, false}, {true, true}}) {
+  enum Lull { kQuiet, kOutage, kOutageButForASignOfLife, kOutageButForARecord };
+  for (const Lull lull : {kQuiet, kOutage, kOutageButForASignOfLife, kOutageButForARecord}) {
     Rig rig(acoustic_config({}, {"records=true"}), *kernels);
     for (Duration time{}; time < 45min; time += 2s) {
       const bool busy = time < 10min || time >= 40min;
-      if (busy) play(rig, sound, TimePoint{time});
+      if (busy || (lull == kOutageButForARecord && time == 14min)) play(rig, sound, TimePoint{time});
       v1::Header header;
       header.mutable_waveforms()->add_times_ns((time + 1s).count());
-      if (time % 30s == 0s && (busy || !outage || (flickers && time == 14min))) rig.push(Message{header, {}});
+      if (time % 30s == 0s && (busy || lull == kQuiet || (lull == kOutageButForASignOfLife && time == 14min)))
+        rig.push(Message{header, {}});
     }
-    EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(outage ? 0 : 1));
+    EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(lull == kQuiet ? 1 : 0)) << lull;
   }
 }
 
