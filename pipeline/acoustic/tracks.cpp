@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 namespace millwatch::acoustic {
 namespace {
@@ -45,17 +44,22 @@ std::vector<std::uint64_t> Tracks::match(const EventWindow& window, const std::v
     std::uint64_t track;
   };
   const double reach = window.radii().cluster;
+  std::vector<std::pair<std::uint64_t, Point>> centres;
+  centres.reserve(tracks_.size());
+  for (const auto& [id, track] : tracks_) centres.emplace_back(id, track.centre);
+  const Surface surface = config_.layout.search.surface;
   std::vector<Claim> claims;
   for (std::size_t cluster = 0; cluster < clusters.size(); ++cluster) {
     std::map<std::uint64_t, std::size_t> shared;
     for (const int member : clusters[cluster]) ++shared[window.members()[member].track];
     const Point centre = window.centre(clusters[cluster]);
-    for (const auto& [id, track] : tracks_) {
+    for (const auto& [id, place] : centres) {
       // On a busy stream, a hop may replace all members.
-      const bool near = config_.layout.search.surface.squared_distance(centre, track.centre) <= reach * reach;
-      if (near || shared.contains(id))
-        claims.push_back({track.alarmed(), shared[id], clusters[cluster].size(), cluster, id});
+      if (surface.squared_distance(centre, place) <= reach * reach) shared.try_emplace(id);
     }
+    shared.erase(0);
+    for (const auto& [id, count] : shared)
+      claims.push_back({tracks_.at(id).alarmed(), count, clusters[cluster].size(), cluster, id});
   }
   std::ranges::stable_sort(claims, std::greater{},
                            [](const Claim& c) { return std::tuple(c.alarmed, c.shared, c.size); });
@@ -97,20 +101,18 @@ void Tracks::weigh(const EventWindow& window) {
   std::vector<Member> sorted(window.members().begin(), window.members().end());
   const auto y_of = [](const Member& member) { return member.position.y; };
   std::ranges::sort(sorted, {}, y_of);
-  std::unordered_set<std::uint64_t> distinct;
   for (const std::uint64_t id : order) {
     Track& track = tracks_.at(id);
-    double near = 0;
-    double around = 0;
-    for (auto member = std::ranges::lower_bound(sorted, track.centre.y - 1.001 * outer, {}, y_of);
-         member != sorted.end() && member->position.y <= track.centre.y + 1.001 * outer; ++member) {
-      const double squared = search.surface.squared_distance(track.centre, member->position);
-      if (squared > outer * outer || distinct.contains(member->track)) continue;
-      near += squared <= inner * inner ? 1 : 0;
-      ++around;
+    int near = 0;
+    int around = 0;
+    for (const Member& member : std::span(std::ranges::lower_bound(sorted, track.centre.y - 1.001 * outer, {}, y_of),
+                                          std::ranges::upper_bound(sorted, track.centre.y + 1.001 * outer, {}, y_of))) {
+      const double squared = search.surface.squared_distance(track.centre, member.position);
+      near += static_cast<int>(squared <= inner * inner);
+      around += static_cast<int>(squared <= outer * outer);
     }
     track.evidence = evidence_of(near, around, chance);
-    if (track.distinct()) distinct.insert(id);
+    if (track.distinct()) std::erase_if(sorted, [&](const Member& member) { return member.track == id; });
   }
 }
 
