@@ -248,7 +248,7 @@ void StreamWorker::await_turn(Group& group) {
     const Duration start = uptime();
     const bool brought_results = std::exchange(events, stream_.event_count()) < stream_.event_count();
     const Progress progress = stream_.engine().stream().pipeline().progress();
-    const bool is_due = progress.due && progress.time && *progress.due - *progress.time < kNap;
+    const bool is_due = progress.due && progress.judged && *progress.due - *progress.judged < 2 * kNap;
     if (!brought_results && !is_due) std::this_thread::sleep_for(std::min(kNap, turn - start));
     const Duration due = start + std::max(kNap, *patience);
     std::unique_lock lock(mutex_);

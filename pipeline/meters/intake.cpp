@@ -28,6 +28,7 @@ class Intake::Taking {
         oldest_(
             std::max(ledger_.reach.kept_from, (ledger_.reach.window_end() - kWindowHours) * kHour - kWindowMargin)) {
     for (const Batch::Tag& tag : batch_.tags()) all_roles_ |= 1U << tag.role;
+    columns_are_apart_ = batch_.readings().dense() && columns_are_apart();
   }
 
   void run() {
@@ -109,7 +110,7 @@ class Intake::Taking {
     taken_.clear();
   }
 
-  /// Whether no two are for one meter, or for the temperature.
+  /// Whether no two are for one meter, or for the temperature, whose place is -1.
   bool columns_are_apart() const {
     std::vector<bool> taken(ledger_.places() + 1);
     for (std::size_t i = 0; i < places_.size(); ++i) {
@@ -160,7 +161,7 @@ class Intake::Taking {
   Second oldest_;
   /// A bit for each.
   unsigned all_roles_ = 0;
-  bool columns_are_apart_ = batch_.readings().dense() && columns_are_apart();
+  bool columns_are_apart_ = false;
   std::vector<Batch::Row> taken_;
 };
 
@@ -170,17 +171,12 @@ std::vector<int> Intake::places_of(const Batch& batch) {
   const Names& names = batch.readings().names();
   std::vector<int> places(names.size(), -1);
   std::unordered_set<std::string_view> unknown;
-  crew_.share(parts_of(places.size()), kValuesPerReading * places.size(), [&](std::size_t part) {
-    const int first = static_cast<int>(part * kPartColumns);
-    // Meters mostly come in the order in which they first did, which spares a search through cold memory.
-    for (int i = first, next = 0; i < std::min<int>(first + kPartColumns, names.size()); ++i) {
-      if (!batch.tags()[i].is_meter()) continue;
-      places[i] = next < ledger_.places() && ledger_[next].name == names[i] ? next : ledger_.find(names[i]);
-      next = places[i] + 1;
-    }
-  });
-  for (int i = 0; i < names.size(); ++i) {
-    if (places[i] < 0 && batch.tags()[i].is_meter()) unknown.insert(names[i]);
+  // Meters mostly come in the order in which they first did, which spares a search through cold memory.
+  for (int i = 0, next = 0; i < names.size(); ++i) {
+    if (!batch.tags()[i].is_meter()) continue;
+    places[i] = next < ledger_.places() && ledger_[next].name == names[i] ? next : ledger_.find(names[i]);
+    next = places[i] + 1;
+    if (places[i] < 0) unknown.insert(names[i]);
   }
   require(unknown.empty() || ledger_.meters() + unknown.size() <= config_.max_meters, Reason::kTooManyTags,
           "that would make {} meters; raise max_meters from {}, or split the fleet over several streams",

@@ -79,7 +79,7 @@ class Ledger {
   void put(int place, const Reading& reading);
   /// The same for valid intervals that follow on from each other.
   void put(int place, const Run& run, const float* values);
-  /// If not, several threads may put such readings, each for meters of its own.
+  /// Readings that cannot be late may be put by several threads at once, each for meters of its own.
   bool may_be_late(Second start) const { return start - kLongestForHours < reach.judged * kHour; }
   /// Keeps the meter's place for a reading that may come to be put.
   void expect(int place, Second end) { accounts_[place].heard = std::max(accounts_[place].heard, end); }

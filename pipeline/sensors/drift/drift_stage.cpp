@@ -76,6 +76,7 @@ class DriftStage final : public Stage {
     return rows;
   }
 
+  /// What goes side by side shares nothing that it changes. Only the dissimilarity adds events meanwhile.
   void on_pane(const Pane& given) override {
     const std::optional<Pane> corrected = zero_points_.correct(given);
     const Pane& pane = corrected ? *corrected : given;
