@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times NumPy and SciPy, on one thread, on the work of `cpu/acoustic/events` and `events_aic`."""
 
 import statistics

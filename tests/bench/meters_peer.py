@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times NumPy, on one thread, on the work of `cpu/meters/*`. Run it with OPENBLAS_NUM_THREADS=1."""
 
 import timeit

@@ -59,6 +59,8 @@ def main() -> None:
         del os.environ[name]
     os.environ["MILLWATCH_PROGRAM"] = str(parser.parse_args().program)
     target = FOLDER / run(program(), "--version").split()[-1]
+    if target.exists():
+        parser.error(f"{target.relative_to(CHECKOUT)} is recorded already; set a new version, and build again")
 
     with tempfile.TemporaryDirectory() as name:
         work = Path(name).resolve()
@@ -69,7 +71,6 @@ def main() -> None:
             (work / part.__name__).mkdir()
             part(release, work / part.__name__)
         expect_no_paths(release, [work, CHECKOUT, Path(program())])
-        shutil.rmtree(target, ignore_errors=True)
         shutil.copytree(release.folder, target)
     size = sum(file.stat().st_size for file in target.rglob("*") if file.is_file())
     print(f"Recorded {target.relative_to(CHECKOUT)}, {size // 1000} kB")
