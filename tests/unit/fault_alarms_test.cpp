@@ -244,6 +244,19 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineOneOfTwoTagsThatWereTakenInCanBeMende
   EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), ElementsAre("T6", "T2", "T7", "T0"));
 }
 
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineOneOfTwinTagsThatWasTakenInGetsNoLaterBlame) {
+  for (const double error : {5, 30}) {
+    DenseMessage rows = restless_plant(38);
+    for (std::size_t row = 0; row < rows.values.size(); row += 8)
+      rows.values[row + 1] = rows.values[row] + rows.values[row + 1] / 20;
+    add_error(rows, "T0", 30 * 24h, 38 * 24h, error);
+    add_error(rows, "T7", 36 * 24h, 38 * 24h, 80);
+    const Events events = run(rows, {"stages=faults"});
+    EXPECT_THAT(blamed_once_outgrown(events), ElementsAre("T6", testing::AnyOf("T0", "T1"), "T7")) << error;
+    EXPECT_THAT(faults_in(events, Alarm::CHANGED), IsEmpty()) << error;
+  }
+}
+
 TEST_P(FaultAlarms, UnderAnOutgrownBaselineOddRowsOfATagThatWasTakenInPutNoLaterBlameOnIt) {
   for (const double odd : {-30, 120}) {
     DenseMessage rows = restless_plant(38);

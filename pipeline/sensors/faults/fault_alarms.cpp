@@ -133,7 +133,7 @@ void FaultAlarms::follow_spread(const Now& now) {
 
 void FaultAlarms::review_lasting(const Now& now, bool look) {
   LastingTags& lasting = standing_.lasting();
-  if (!(look || jumps_.is_blind_to_any() || lasting.any_in_doubt()) || lasting.all().empty()) return;
+  if (!(look || jumps_.is_blind_to_any() || lasting.any_worse()) || lasting.all().empty()) return;
   const auto score = [&, row = now.gauge.row()](const Indices& without) {
     return without.size() == row.size() ? 0 : score_without(without, row, model_.models.back());
   };
@@ -145,7 +145,7 @@ void FaultAlarms::review_lasting(const Now& now, bool look) {
     std::erase(others, tag);
     return score(others) - rest;
   };
-  lasting.review(weigh, look);
+  if (lasting.review(weigh, look)) review_lasting(now, true);
 }
 
 Indices FaultAlarms::ignored_tags(const Now& now) const {

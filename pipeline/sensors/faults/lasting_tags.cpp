@@ -41,25 +41,31 @@ Indices LastingTags::all() const {
 
 Indices LastingTags::excused() const {
   Indices tags = all();
-  std::erase_if(tags, [&](Index tag) { return !std::ranges::find(tags_, tag, &Lasting::tag)->excused; });
+  std::erase_if(tags, [&](Index tag) { return std::ranges::find(tags_, tag, &Lasting::tag)->worse; });
   return tags;
 }
 
-bool LastingTags::any_in_doubt() const { return !std::ranges::all_of(tags_, &Lasting::excused); }
+bool LastingTags::any_worse() const { return std::ranges::any_of(tags_, &Lasting::worse); }
 
-void LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, bool look) {
+bool LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, bool look) {
   for (Lasting& lasting : tags_) {
     const std::optional<double> weight = weigh(lasting.tag);
-    if (!weight) continue;
-    if (!lasting.weights.empty()) {
-      const double usual = quantile(lasting.weights);
-      lasting.excused = *weight > kMendedWeight * usual && *weight < kWorseWeight * usual;
-    }
-    if (!look) continue;
+    const bool is_known = weight && !lasting.weights.empty();
+    const double usual = is_known ? quantile(lasting.weights) : 0;
+    lasting.worse = is_known && *weight > kWorseWeight * usual;
+    if (!weight || !look) continue;
+    const bool unlike = lasting.worse || (is_known && *weight < kMendedWeight * usual);
+    lasting.unlike_looks = unlike ? lasting.unlike_looks + 1 : 0;
     if (lasting.weights.size() < kLooks) lasting.weights.push_back(*weight);
-    lasting.unlike_looks = lasting.excused ? 0 : lasting.unlike_looks + 1;
   }
-  std::erase_if(tags_, [](const Lasting& lasting) { return lasting.unlike_looks == kLooks; });
+  const auto gone = std::ranges::find_if(tags_, [](const Lasting& lasting) { return lasting.unlike_looks >= kLooks; });
+  if (gone == tags_.end()) return false;
+  tags_.erase(gone);
+  // A healthy tag that is no longer left out shows the error of its twin far more clearly.
+  for (Lasting& lasting : tags_) {
+    if (!lasting.worse) lasting = {lasting.tag};
+  }
+  return true;
 }
 
 }  // namespace millwatch::sensors::faults

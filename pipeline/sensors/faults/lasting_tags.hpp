@@ -11,7 +11,7 @@ namespace millwatch::sensors::faults {
 Indices union_of(const Indices& some, const Indices& others);
 
 /// The tags of FAULT alarms that have cleared only for their age. Each is left out of the blame for other faults while
-/// it is about as far off as it was.
+/// it is not far worse than it was.
 class LastingTags {
  public:
   void add(Index tag);
@@ -20,11 +20,12 @@ class LastingTags {
   /// Both are ascending.
   Indices all() const;
   Indices excused() const;
-  bool any_in_doubt() const;
+  bool any_worse() const;
 
   /// `weigh` gives what a tag adds to the row's score, or nothing if it is missing. One row in every few is a
-  /// `look`. It takes several of those to forget a tag.
-  void review(const std::function<std::optional<double>(Index tag)>& weigh, bool look);
+  /// `look`. It takes several of those to forget a tag. Returns whether it has, as the others must then be weighed
+  /// anew.
+  bool review(const std::function<std::optional<double>(Index tag)>& weigh, bool look);
 
   template <class Archive>
   void serialize(Archive& archive) {
@@ -36,13 +37,13 @@ class LastingTags {
     Index tag = 0;
     /// Those of its first looks.
     std::vector<double> weights;
-    bool excused = true;
-    /// In a row.
+    bool worse = false;
+    /// In a row, at which it was worse or mended.
     int unlike_looks = 0;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(tag, weights, excused, unlike_looks);
+      archive(tag, weights, worse, unlike_looks);
     }
   };
 
