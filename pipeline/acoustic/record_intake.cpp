@@ -34,8 +34,10 @@ class RecordIntake final : public Intake {
   }
   bool is_waiting() const override { return !hits_.empty(); }
 
-  std::string save() override { return pack(kFormat, newest_, noted_, heard_, pulse_, hits_); }
-  void restore(const std::string& state) override { unpack(kFormat, state, newest_, noted_, heard_, pulse_, hits_); }
+  std::string save() override { return pack(kFormat, newest_, noted_, heard_, pulse_, has_beaten_, hits_); }
+  void restore(const std::string& state) override {
+    unpack(kFormat, state, newest_, noted_, heard_, pulse_, has_beaten_, hits_);
+  }
 
  private:
   /// Only a feed that sends signs of life shows the difference between an outage and a quiet time.
@@ -46,8 +48,10 @@ class RecordIntake final : public Intake {
     if (pulse_ && time - last > std::max(kShortestOutage, 3 * *pulse_)) {
       bench_.timeline.note_gap({last, time});
       // The feed that comes back may send fewer, or none.
-      pulse_ = std::min(2 * *pulse_, kLongestPulse);
+      const bool goes_on = std::exchange(has_beaten_, heartbeat) || heartbeat;
+      pulse_ = goes_on ? std::optional(std::min(2 * *pulse_, kLongestPulse)) : std::nullopt;
     } else if (heartbeat) {
+      has_beaten_ = true;
       pulse_ = std::clamp<Duration>(time - last, pulse_.value_or(Duration{}) / 10 * 9, kLongestPulse);
     }
   }
@@ -154,6 +158,8 @@ class RecordIntake final : public Intake {
   TimePoint heard_ = kEarliestTime;
   /// About the longest silence that a sign of life has ended of late.
   std::optional<Duration> pulse_;
+  /// A sign of life has come since the last outage began.
+  bool has_beaten_ = false;
   /// Records of one channel that wait for the rest of their event, by time and channel.
   std::multimap<std::pair<TimePoint, int>, Burst> hits_;
 };

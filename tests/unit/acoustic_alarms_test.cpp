@@ -310,6 +310,21 @@ TEST(EventRate, SignsOfLifeThatHaveStoppedHideNoSurge) {
   EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(1));
 }
 
+TEST(EventRate, SignsOfLifeThatHaveStoppedAreNotMissedForEver) {
+  const auto kernels = cpu_backend()->open();
+  const Sound sound = knock(kSquare, kCrack);
+  Rig rig(acoustic_config({}, {"records=true"}), *kernels);
+  for (Duration time{}; time < 5min; time += 30s) {
+    v1::Header header;
+    header.mutable_waveforms()->add_times_ns(time.count());
+    rig.push(Message{header, {}});
+  }
+  for (int surge = 1; surge <= 5; ++surge) {
+    for (Duration time{}; time < 2min; time += 1s) play(rig, sound, TimePoint{surge * 96h + time});
+  }
+  EXPECT_THAT(raised(rig.events(), Alarm::EVENT_RATE), SizeIs(3));
+}
+
 TEST(BValue, FallsWhenLargeEventsTakeOver) {
   for (const char* floor : {"b_floor=50", "b_events=100"}) {
     Story story({floor, "max_events=10"});
