@@ -176,17 +176,6 @@ TEST_P(ModelCommands, AnAcceptedStateIsQuietAndIsWatched) {
   }
 }
 
-TEST_P(ModelCommands, AStateThatIsAcceptedLateStillEndsTheAlarmsOfItsStart) {
-  for (const unsigned seed : {1U, 2U, 3U}) {
-    rig.reset();
-    const History history({.seed = seed, .fault = Fault::kNewState}, 28);
-    EXPECT_THAT(run(days(history, 0, 28)), Contains("NEW_STATE"));
-    EXPECT_THAT(active(), Contains(HasSubstr("/fault/"))) << seed;
-    order(Action::ACCEPT, "winter");
-    EXPECT_THAT(active(), testing::Each("mill/coverage")) << seed;
-  }
-}
-
 TEST_P(ModelCommands, AStateThatIsAcceptedEarlyCanBeToppedUp) {
   const History history({.tags = 24, .fault = Fault::kNewState}, 32);
   run(days(history, 0, 19));

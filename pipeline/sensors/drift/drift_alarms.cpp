@@ -82,8 +82,7 @@ std::string DriftAlarms::effect_of_accepting(TimePoint start) const {
   for (const auto& [tag, standing] : tags_)
     (standing.since > start ? newer : older).push_back(context_.scaling.tags[tag].name);
   std::string text;
-  if (!newer.empty())
-    text += "\nThe drift alarms that have come since this state began would clear: " + list_some(newer, 12) + ".";
+  if (!newer.empty()) text += "\nThe drift alarms that have come since then would clear: " + list_some(newer, 12) + ".";
   if (!older.empty())
     text +=
         "\nOlder ones would stay, but in this state their faults would count as healthy: " + list_some(older, 12) + ".";

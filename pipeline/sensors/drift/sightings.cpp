@@ -46,15 +46,7 @@ void Sightings::add(TimePoint end, const ExaminedPane& pane, bool under_alarm) {
   });
   if (unjudged.empty() && (!under_alarm || pane.evidence.rows == 0)) return;
   seen_.push_back({end, pane.clusters, pane.stale, std::move(unjudged)});
-  if (std::ssize(seen_) > kKeptWindows * context_.config.panes) drop_oldest();
-}
-
-void Sightings::drop_oldest() {
-  const SensorConfig& config = context_.config;
-  const TimePoint before = std::exchange(dropped_at_, seen_.front().end);
-  if (!first_.empty() && dropped_at_ - before > config.window() * config.interval) first_.clear();
-  if (std::ssize(first_) < config.panes) first_.push_back(std::move(seen_.front()));
-  seen_.pop_front();
+  if (std::ssize(seen_) > kKeptWindows * context_.config.panes) seen_.pop_front();
 }
 
 std::optional<Proposal> Sightings::propose(std::optional<Index> state) const {
@@ -65,25 +57,22 @@ std::optional<Proposal> Sightings::propose(std::optional<Index> state) const {
   }
   // The plant may have been in several unknown states. The last one is meant.
   if (!state && !panes.empty()) panes = {panes.back()};
-  for (int round = 0; round < kRounds && !state && !panes.empty(); ++round)
-    panes = gather_around(mean_of(panes), seen_);
+  for (int round = 0; round < kRounds && !state && !panes.empty(); ++round) panes = gather_around(mean_of(panes));
   if (panes.empty()) return std::nullopt;
 
-  const Duration hop = context_.config.hop * context_.config.interval;
-  const TimePoint start = panes.front().end - hop;
-  const std::vector<Pane> earlier = state ? std::vector<Pane>() : gather_around(mean_of(panes), first_);
+  const TimePoint start = panes.front().end - context_.config.hop * context_.config.interval;
   double rows = 0;
   for (const Pane& pane : panes) rows += pane.rows();
   std::string text = fmt::format("This would add {} to the baseline as healthy, from {} to {}.\n{}",
                                  count_of(static_cast<std::uint64_t>(rows), "row"), format_time(start),
                                  format_time(panes.back().end), differences(panes));
-  return Proposal{std::move(panes), earlier.empty() ? start : earlier.front().end - hop, std::move(text)};
+  return Proposal{std::move(panes), start, std::move(text)};
 }
 
 /// The micro-clusters that would be in a state with this centre.
-std::vector<Pane> Sightings::gather_around(const Row& centre, const std::deque<Sighting>& among) const {
+std::vector<Pane> Sightings::gather_around(const Row& centre) const {
   std::vector<Pane> panes;
-  for (const Sighting& seen : among) {
+  for (const Sighting& seen : seen_) {
     const FactorModel model = model_.factors.without(seen.stale || centre.isNaN());
     const Positions known = model.locate(seen.clusters.mean);
     const Distance distance =

@@ -10,7 +10,7 @@ namespace millwatch::sensors::drift {
 
 /// Keeps the latest panes that an engineer may want to accept: those with rows in no known state or in one that the
 /// baseline saw too rarely, and those under an alarm, as a new state that lies near an old one passes for faults in
-/// it. Memory: the panes of nine windows at most.
+/// it. Memory: the panes of eight windows at most.
 class Sightings {
  public:
   Sightings(const StageContext& context, const DriftModel& model) : context_(context), model_(model) {}
@@ -18,11 +18,11 @@ class Sightings {
   void add(TimePoint end, const ExaminedPane& pane, bool under_alarm);
   std::optional<Proposal> propose(std::optional<Index> state) const;
   /// They are in the baseline now, or were placed by a model that is gone.
-  void clear() { first_ = seen_ = {}; }
+  void clear() { seen_.clear(); }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(seen_, first_, dropped_at_);
+    archive(seen_);
   }
 
  private:
@@ -39,17 +39,13 @@ class Sightings {
     }
   };
 
-  void drop_oldest();
-  std::vector<Pane> gather_around(const Row& centre, const std::deque<Sighting>& among) const;
+  std::vector<Pane> gather_around(const Row& centre) const;
   std::string differences(const std::vector<Pane>& panes) const;
 
   const StageContext& context_;
   const DriftModel& model_;
   /// Oldest first.
   std::deque<Sighting> seen_;
-  /// The first window of the last run of those that were dropped. It tells when a state that has lasted began.
-  std::deque<Sighting> first_;
-  TimePoint dropped_at_;
 };
 
 }  // namespace millwatch::sensors::drift
