@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 #include <nats/nats.h>
+#include <openssl/evp.h>
 
+#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "daemon/access/access.hpp"
@@ -13,6 +15,7 @@ namespace millwatch::cluster {
 namespace {
 
 using namespace std::chrono_literals;
+using Json = nlohmann::json;
 
 constexpr Duration kConnectPatience = 10s;
 /// A request that was on its way to a leader that has died gets no answer.
@@ -39,25 +42,39 @@ void expect_connected(natsConnection* connection) {
     throw NatsError("there is no connection to NATS");
 }
 
-/// Of a call that gives a message, or says that there is none.
-std::optional<NatsMessage> taken(natsStatus status, natsStatus none, natsMsg* const& raw) {
-  if (status == none) return std::nullopt;
-  const Owned<natsMsg, natsMsg_Destroy> message(raw);
-  check(status);
-  const char* reply = natsMsg_GetReply(raw);
-  return NatsMessage{natsMsg_GetSubject(raw), reply != nullptr ? reply : "",
-                     std::string(std::string_view(natsMsg_GetData(raw), natsMsg_GetDataLength(raw))),
-                     natsMsg_GetSequence(raw)};
+std::string_view data_of(const natsMsg* message) {
+  return {natsMsg_GetData(message), static_cast<std::size_t>(natsMsg_GetDataLength(message))};
 }
 
+std::string from_base64(const std::string& text) {
+  std::string bytes(text.size(), '\0');
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                   reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  if (size < 0) throw NatsError("a message is not in base64");
+  bytes.resize(size - std::ranges::count(text, '='));
+  return bytes;
+}
+
+/// From the stream's leader. The library would ask any replica for the next message of a subject, and that of a 2.9
+/// server which was killed as the leader can hold other messages under the same numbers, for good.
 /// A stream that is gone has no messages.
-template <class Place>
-std::optional<NatsMessage> stored(natsStatus (*get)(natsMsg**, jsCtx*, const char*, Place, jsOptions*, jsErrCode*),
-                                  jsCtx* jetstream, const std::string& stream, Place place) {
+std::optional<NatsMessage> stored(natsConnection* connection, const std::string& stream, const Json& wanted) try {
   natsMsg* raw = nullptr;
-  jsErrCode code = JSNoMessageFoundErr;
-  const natsStatus status = get(&raw, jetstream, stream.c_str(), place, nullptr, &code);
-  return code == JSStreamNotFoundErr ? std::nullopt : taken(status, NATS_NOT_FOUND, raw);
+  const natsStatus status = natsConnection_RequestString(&raw, connection, ("$JS.API.STREAM.MSG.GET." + stream).c_str(),
+                                                         wanted.dump().c_str(), kWaitMilliseconds);
+  const Owned<natsMsg, natsMsg_Destroy> reply(raw);
+  check(status);
+  const Json answer = Json::parse(data_of(raw));
+  if (const auto error = answer.find("error"); error != answer.end()) {
+    const int code = error->value("err_code", 0);
+    if (code == JSNoMessageFoundErr || code == JSStreamNotFoundErr) return std::nullopt;
+    throw NatsError(error->at("description").get<std::string>());
+  }
+  const Json& message = answer.at("message");
+  return NatsMessage{
+      .subject = message.at("subject"), .data = from_base64(message.value("data", "")), .sequence = message.at("seq")};
+} catch (const Json::exception& error) {
+  throw NatsError(error.what());
 }
 
 class Subscription final : public Nats::Inbox {
@@ -73,7 +90,12 @@ class Subscription final : public Nats::Inbox {
 
   std::optional<NatsMessage> next(Duration wait) override {
     natsMsg* raw = nullptr;
-    return taken(natsSubscription_NextMsg(&raw, subscription_.get(), wait / 1ms), NATS_TIMEOUT, raw);
+    const natsStatus status = natsSubscription_NextMsg(&raw, subscription_.get(), wait / 1ms);
+    if (status == NATS_TIMEOUT) return std::nullopt;
+    const Owned<natsMsg, natsMsg_Destroy> message(raw);
+    check(status);
+    const char* reply = natsMsg_GetReply(raw);
+    return NatsMessage{natsMsg_GetSubject(raw), reply != nullptr ? reply : "", std::string(data_of(raw))};
   }
 
  private:
@@ -161,7 +183,6 @@ void Nats::make_stream(const std::string& stream, const std::string& subjects, i
   config.Replicas = replicas;
   config.Discard = js_DiscardNew;  // should someone give it a limit, nothing that is needed may go
   config.Duplicates = kDuplicateWindow.count();
-  config.AllowDirect = true;
   config.DenyPurge = true;
   check(js_AddStream(nullptr, handles_->jetstream.get(), &config, nullptr, nullptr));
 }
@@ -179,17 +200,15 @@ std::uint64_t Nats::append(const std::string& subject, const std::string& id, st
 }
 
 std::optional<NatsMessage> Nats::last(const std::string& stream, const std::string& subject) {
-  return stored(js_GetLastMsg, handles_->jetstream.get(), stream, subject.c_str());
+  return stored(handles_->connection.get(), stream, {{"last_by_subj", subject}});
 }
 
 std::optional<NatsMessage> Nats::at(const std::string& stream, std::uint64_t sequence) {
-  return stored(js_GetMsg, handles_->jetstream.get(), stream, sequence);
+  return stored(handles_->connection.get(), stream, {{"seq", sequence}});
 }
 
 std::optional<NatsMessage> Nats::next(const std::string& stream, const std::string& filter, std::uint64_t from) {
-  jsDirectGetMsgOptions wanted{.Sequence = from, .NextBySubject = filter.c_str()};
-  natsMsg* raw = nullptr;
-  return taken(js_DirectGetMsg(&raw, handles_->jetstream.get(), stream.c_str(), nullptr, &wanted), NATS_NOT_FOUND, raw);
+  return stored(handles_->connection.get(), stream, {{"seq", from}, {"next_by_subj", filter}});
 }
 
 void Nats::erase(const std::string& stream, std::uint64_t sequence) {

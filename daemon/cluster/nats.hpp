@@ -44,10 +44,10 @@ class Nats {
   void make_stream(const std::string& stream, const std::string& subjects, int replicas);
   /// Returns its sequence number once most replicas have it. A second try with the same id adds nothing.
   std::uint64_t append(const std::string& subject, const std::string& id, std::string_view data);
-  /// These two are as the stream's leader has it.
+  /// These three are as the stream's leader has it.
   std::optional<NatsMessage> last(const std::string& stream, const std::string& subject);
   std::optional<NatsMessage> at(const std::string& stream, std::uint64_t sequence);
-  /// The first from this sequence number on, as any replica has it. That may be behind.
+  /// The first from this sequence number on.
   std::optional<NatsMessage> next(const std::string& stream, const std::string& filter, std::uint64_t from);
   /// There is no purge: a 2.9 server that restarts repeats the purge of one subject for all of them.
   void erase(const std::string& stream, std::uint64_t sequence);

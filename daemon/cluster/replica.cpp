@@ -40,7 +40,7 @@ std::optional<std::uint64_t> Replica::fetch(const fs::path& folder) {
   return position_;
 }
 
-/// Of a message that is known to be there, though perhaps not yet at the replica that answers.
+/// Of a message that is known to be there, though a new leader may not have caught up with it yet.
 NatsMessage Replica::await(const std::string& filter, std::uint64_t from) {
   std::optional<NatsMessage> message;
   vault_.persist([&] {

@@ -58,9 +58,12 @@ def test_300_streams_get_over_each_mishap_with_the_history_of_a_single_daemon(mi
             plant.drain()
         assert sum(worker.metric("millwatch_rows_processed_total") for worker in cluster.workers) == 300 * ROWS
         assert history_of(cluster.workers[3]) == expected
+        # The server that was killed may now hold other messages, so none but the leader may answer a read.
+        assert not any(servers.ask(f"STREAM.INFO.millwatch-{i}", {})["config"]["allow_direct"] for i in range(8))
 
 
-def test_each_server_has_all_streams_whole_after_a_restart(millwatch, tmp_path):
+@pytest.mark.parametrize("emptied", [False, True])
+def test_each_server_has_all_streams_whole_after_a_restart(millwatch, tmp_path, emptied):
     streams = {name: {**stream, "journal_limit": "4KiB"} for name, stream in streams_of(24).items()}
     with Servers(tmp_path) as servers, Cluster(tmp_path, servers, streams) as cluster:
         worker = cluster.make(0, 1).start()
@@ -69,6 +72,8 @@ def test_each_server_has_all_streams_whole_after_a_restart(millwatch, tmp_path):
             plant.drain()
             worker.kill()
             servers.kill(0)
+            if emptied:
+                shutil.rmtree(tmp_path / "nats-0")
             servers.start(0)
             wipe(worker)
             worker.start()
