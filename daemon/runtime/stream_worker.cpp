@@ -241,7 +241,8 @@ bool StreamWorker::extend(Group& group) {
 
 void StreamWorker::await_turn(Group& group) {
   const std::optional<Duration> patience = pace_.patience();
-  if (!patience || !stream_.needs_disk()) return;
+  // A stream that has failed stores no message, and may not even be open.
+  if (!patience || !status_.failure.empty() || !stream_.needs_disk()) return;
   std::size_t events = 0;
   for (const Duration turn = store::DiskTurns::shared().for_commit(uptime()); uptime() < turn;) {
     const std::size_t before = group.outcomes.size();

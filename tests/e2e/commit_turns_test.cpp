@@ -7,6 +7,7 @@
 #include "daemon/store/disk_turns.hpp"
 #include "tests/support/feeding.hpp"
 #include "tests/support/free_ports.hpp"
+#include "tests/support/pretend_gpu.hpp"
 #include "tests/support/program.hpp"
 
 namespace millwatch::test {
@@ -50,6 +51,18 @@ class Mill {
     // Only one that was booked by the real uptime can put this turn off.
     return store::DiskTurns::shared().for_commit(1s) > 1s;
   }
+  /// After a fault that comes again when the stream is opened.
+  bool asks_for_turn_once_broken() {
+    broken_ = true;
+    offer(next(1)).get();
+    store::DiskTurns::shared().for_commit({});
+    const DenseMessage row = next(1);
+    for (int burst = 0; burst < 20; ++burst) {
+      for (int i = 0; i < 50; ++i) offer(row);
+      offer(row).get();
+    }
+    return store::DiskTurns::shared().for_commit(1s) > 1s;
+  }
   std::size_t alarms() const { return publisher_.alarms().size(); }
   std::uint64_t results() const { return publisher_.latest().at("trend/mill"); }
 
@@ -74,7 +87,11 @@ class Mill {
   const Gate gate_{context_, Access(config_)};
   Publisher publisher_{context_, config_.settings, gate_, 1};
   store::StreamStore store_{folder_.path() / "mill"};
-  StreamWorker worker_{config_.streams.at(0), {*backend("cpu"), *backend("cpu")}, store_, publisher_};
+  std::atomic<bool> broken_ = false;
+  const PretendGpu device_{{.on_range = [this](const char* stage) {
+    if (broken_ && stage != nullptr) throw std::logic_error("a bug");
+  }}};
+  StreamWorker worker_{config_.streams.at(0), {device_, *backend("cpu")}, store_, publisher_};
 };
 
 /// A group that a busy machine has made last long is committed at once.
@@ -108,6 +125,8 @@ TEST(CommitTurns, AHundredResultsDoNotWait) {
 TEST(CommitTurns, ACommitThatSyncsNothingTakesNoTurnFromOthers) {
   EXPECT_FALSE(Mill("journal: false").asks_for_turn(20));
 }
+
+TEST(CommitTurns, NorDoesAStreamThatHasFailed) { EXPECT_FALSE(Mill("").asks_for_turn_once_broken()); }
 
 }  // namespace
 }  // namespace millwatch::test
