@@ -27,7 +27,9 @@ def program():
 
 def run(*command, **options):
     """Returns its standard output, and fails with all that it printed."""
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=PATIENCE, **options)
+    words = [str(word) for word in command]
+    # Under the sanitizers, sizing a few hundred frames takes minutes.
+    done = subprocess.run(words, capture_output=True, text=True, timeout=10 * PATIENCE, **options)
     assert done.returncode == 0, f"{command} ended with {done.returncode}:\n{done.stdout}{done.stderr}"
     return done.stdout
 
