@@ -244,6 +244,17 @@ TEST_P(FaultAlarms, UnderAnOutgrownBaselineOneOfTwoTagsThatWereTakenInCanBeMende
   EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), ElementsAre("T6", "T2", "T7", "T0"));
 }
 
+TEST_P(FaultAlarms, UnderAnOutgrownBaselineATagThatIsHalfMendedWithAnotherIsBlamedAgain) {
+  DenseMessage rows = restless_plant(38);
+  add_error(rows, "T0", 30 * 24h, 35 * 24h, 60);
+  add_error(rows, "T2", 30 * 24h + 1h, 35 * 24h, 90);
+  add_error(rows, "T2", 35 * 24h, 38 * 24h, 30);
+  add_error(rows, "T7", 36 * 24h, 38 * 24h, 80);
+  const Events changed = faults_in(run(rows, {"stages=faults"}), Alarm::CHANGED);
+  ASSERT_THAT(changed, testing::Not(IsEmpty()));
+  EXPECT_THAT(changed.back().alarm().message(), HasSubstr("from T7 to T2"));
+}
+
 TEST_P(FaultAlarms, UnderAnOutgrownBaselineOneOfTwinTagsThatWasTakenInGetsNoLaterBlame) {
   for (const double error : {5, 30}) {
     DenseMessage rows = restless_plant(38);

@@ -63,7 +63,7 @@ bool LastingTags::review(const std::function<std::optional<double>(Index)>& weig
   tags_.erase(gone);
   // A healthy tag that is no longer left out shows the error of its twin far more clearly.
   for (Lasting& lasting : tags_) {
-    if (!lasting.worse) lasting = {lasting.tag};
+    if (!lasting.worse && lasting.unlike_looks == 0) lasting = {lasting.tag};
   }
   return true;
 }
