@@ -4,6 +4,7 @@
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/sensors/baseline/find_tag.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -39,8 +40,9 @@ class FlatWatch final : public Stage {
   }
 
   void set_aside(TimePoint time, const std::string& tag, std::string_view why) override {
-    const Index j = std::ranges::find(context_.scaling.flat, tag, &Tag::name) - context_.scaling.flat.begin();
-    if (j == std::ssize(tags_)) return;
+    const auto place = find_tag(context_.scaling.flat, tag);
+    if (!place) return;
+    const Index j = *place;
     if (!tags_[j].alarm.empty()) context_.results.alarms.recover(time, tags_[j].alarm, {tag}, why);
     tags_[j] = {};
     for (Moves& hop : recent_) hop.moved[j] = 0;

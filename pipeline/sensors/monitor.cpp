@@ -8,6 +8,7 @@
 #include "pipeline/core/series.hpp"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/sensors/baseline/find_tag.hpp"
 #include "pipeline/sensors/baseline/report.hpp"
 #include "pipeline/sensors/intake/spelling.hpp"
 
@@ -149,20 +150,21 @@ std::string Monitor::accept(TimePoint time, const std::string& state) {
 }
 
 std::string Monitor::rezero(TimePoint time, const std::string& tag) {
-  const auto measurement = std::ranges::find(scaling_.tags, tag, &Tag::name);
-  const auto flat = std::ranges::find(scaling_.flat, tag, &Tag::name);
-  if (!config_.watches(tag) || (measurement == scaling_.tags.end() && flat == scaling_.flat.end())) {
+  const auto measurement = find_tag(scaling_.tags, tag);
+  const auto flat = find_tag(scaling_.flat, tag);
+  if (!config_.watches(tag) || (!measurement && !flat)) {
     std::vector<std::string> names(scaling_.tags.size());
     std::ranges::transform(scaling_.tags, names.begin(), &Tag::name);
     throw InputError(fmt::format("the model watches no measurement or flat tag '{}'; the nearest measurement is '{}'",
                                  printable(tag), nearest(tag, names)));
   }
   for (const auto& [name, stage] : stages_) stage->set_aside(time, tag, "being given a new zero point");
-  if (flat != scaling_.flat.end()) {
-    flat->median = panes_.rezero_flat(flat - scaling_.flat.begin());
-    return fmt::format("{} is now expected to stay at {}", tag, exact_amount(flat->median, flat->unit));
+  if (flat) {
+    ScaledTag& level = scaling_.flat[*flat];
+    level.median = panes_.rezero_flat(*flat);
+    return fmt::format("{} is now expected to stay at {}", tag, exact_amount(level.median, level.unit));
   }
-  for (const auto& [name, stage] : stages_) stage->rezero(measurement - scaling_.tags.begin());
+  for (const auto& [name, stage] : stages_) stage->rezero(*measurement);
   return fmt::format("{} is not judged for the next {}, while its new zero point is measured against the other tags",
                      tag, config_.span_of(config_.window() + config_.hop));
 }
@@ -175,9 +177,7 @@ void Monitor::drop_unwatched_tags(TimePoint time) {
 }
 
 void Monitor::expect_same_plant(const Scaling& other) const {
-  const auto is_known = [&](const Tag& tag) {
-    return std::ranges::binary_search(scaling_.tags, tag.name, {}, &Tag::name);
-  };
+  const auto is_known = [&](const Tag& tag) { return find_tag(scaling_.tags, tag.name).has_value(); };
   if (std::ranges::any_of(other.tags, is_known)) return;
   throw InputError(
       fmt::format("the file has none of the stream's measurements: it has {}, and the stream {}. Check "

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pipeline/core/series.hpp"
+#include "pipeline/sensors/baseline/find_tag.hpp"
 
 namespace millwatch::sensors {
 namespace {
@@ -12,8 +13,8 @@ constexpr double kDeviations = 3;
 enum Part : std::size_t { kValue, kExpected, kMargin, kUsualLow, kUsualHigh, kOff, kParts };
 
 const ScaledTag* find_in(const std::vector<ScaledTag>& tags, const std::string& name) {
-  const auto found = std::ranges::lower_bound(tags, name, {}, &Tag::name);
-  return found != tags.end() && found->name == name ? &*found : nullptr;
+  const auto place = find_tag(tags, name);
+  return place ? &tags[*place] : nullptr;
 }
 
 /// A tag's zero through time.
@@ -39,13 +40,13 @@ void blank_spells(Table& rows, const Thinned::Buckets& buckets, const Scaling& s
                   const v1::View& view) {
   const auto lead = std::chrono::round<Duration>(std::chrono::duration<double>(view.window_seconds()));
   for (const v1::Spell& spell : view.in_alarm()) {
-    const ScaledTag* tag = find_in(scaling.tags, spell.tag());
-    if (tag == nullptr || std::ranges::count(hidden, tag - scaling.tags.data()) > 0) continue;
+    const auto tag = find_tag(scaling.tags, spell.tag());
+    if (!tag || std::ranges::count(hidden, *tag) > 0) continue;
     const auto first = std::ranges::lower_bound(buckets, time_of(spell.start()) - lead, {}, &Bucket::last);
     const auto end = spell.has_end()
                          ? std::ranges::upper_bound(first, buckets.end(), time_of(spell.end()), {}, &Bucket::first)
                          : buckets.end();
-    rows.col(tag - scaling.tags.data()).segment(first - buckets.begin(), end - first) = NAN;
+    rows.col(*tag).segment(first - buckets.begin(), end - first) = NAN;
   }
 }
 
@@ -125,7 +126,7 @@ Table scaled(const TagPlots& plots, const Thinned::Buckets& buckets, const v1::M
     }
   }
   for (const std::string& name : model.dropped_tags()) {
-    if (const ScaledTag* tag = find_in(tags, name)) rows.col(tag - tags.data()) = NAN;
+    if (const auto tag = find_tag(tags, name)) rows.col(*tag) = NAN;
   }
   return rows;
 }
@@ -144,7 +145,7 @@ void TagPlots::operator()(v1::View& view) const {
   const Thinned::Buckets buckets = rows.within(period);
   Indices hidden;
   for (const Shown& one : shown) {
-    if (const ScaledTag* tag = find_in(scaling.tags, one.tag.name)) hidden.push_back(tag - scaling.tags.data());
+    if (const auto tag = find_tag(scaling.tags, one.tag.name)) hidden.push_back(*tag);
   }
   Expectation fit;
   if (!states.empty() && !hidden.empty()) {

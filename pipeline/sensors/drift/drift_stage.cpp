@@ -1,8 +1,7 @@
 #include "pipeline/sensors/drift/drift_stage.hpp"
 
-#include <algorithm>
-
 #include "pipeline/core/state.hpp"
+#include "pipeline/sensors/baseline/find_tag.hpp"
 #include "pipeline/sensors/drift/coverage_watch.hpp"
 #include "pipeline/sensors/drift/dissimilarity.hpp"
 #include "pipeline/sensors/drift/drift_alarms.hpp"
@@ -55,11 +54,11 @@ class DriftStage final : public Stage {
   }
 
   void set_aside(TimePoint time, const std::string& name, std::string_view why) override {
-    const Index tag = std::ranges::find(context_.scaling.tags, name, &Tag::name) - context_.scaling.tags.begin();
-    if (tag == std::ssize(context_.scaling.tags)) return;
-    window_.forget(tag);
-    jumps_.forget(tag);
-    alarms_.set_aside(time, tag, why);
+    const auto tag = find_tag(context_.scaling.tags, name);
+    if (!tag) return;
+    window_.forget(*tag);
+    jumps_.forget(*tag);
+    alarms_.set_aside(time, *tag, why);
   }
 
   void rezero(Index tag) override {

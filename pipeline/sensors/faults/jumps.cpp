@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "pipeline/sensors/faults/index_sets.hpp"
+
 namespace millwatch::sensors::faults {
 namespace {
 
@@ -76,8 +78,7 @@ Blame Jumps::blame(const Ellipsoid& model) const {
 }
 
 bool Jumps::mended(Index tag, const Indices& off, const Ellipsoid& model) const {
-  Indices ignored;
-  std::ranges::set_union(missing_, off, std::back_inserter(ignored));
+  const Indices ignored = union_of(missing_, off);
   const Completion completion(model, ignored);
   const auto error = [&](const std::vector<float>& row) {
     return std::abs(Blame(model, row, ignored, completion).error[tag]);

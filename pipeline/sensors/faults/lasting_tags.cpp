@@ -2,25 +2,15 @@
 
 #include <algorithm>
 
-#include "pipeline/alarms/alarm_board.hpp"
-
 namespace millwatch::sensors::faults {
 namespace {
 
 /// Each costs a score at every look.
 constexpr std::size_t kMostTags = 32;
 constexpr int kLooks = 3;
-/// A weight goes with the square of the error.
-constexpr double kWorseWeight = kWorse * kWorse;
 constexpr double kMendedWeight = 0.25;
 
 }  // namespace
-
-Indices union_of(const Indices& some, const Indices& others) {
-  Indices all;
-  std::ranges::set_union(some, others, std::back_inserter(all));
-  return all;
-}
 
 void LastingTags::add(Index tag) {
   forget(tag);
@@ -52,7 +42,7 @@ bool LastingTags::review(const std::function<std::optional<double>(Index)>& weig
     const std::optional<double> weight = weigh(lasting.tag);
     const bool is_known = weight && !lasting.weights.empty();
     const double usual = is_known ? quantile(lasting.weights) : 0;
-    lasting.worse = is_known && *weight > kWorseWeight * usual;
+    lasting.worse = is_known && *weight > kWorseScore * usual;
     if (!weight || !look) continue;
     const bool unlike = lasting.worse || (is_known && *weight < kMendedWeight * usual);
     lasting.unlike_looks = unlike ? lasting.unlike_looks + 1 : 0;

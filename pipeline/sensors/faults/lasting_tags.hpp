@@ -3,12 +3,13 @@
 #include <functional>
 #include <optional>
 
+#include "pipeline/alarms/alarm_board.hpp"
 #include "pipeline/core/algebra.hpp"
 
 namespace millwatch::sensors::faults {
 
-/// Of ascending lists.
-Indices union_of(const Indices& some, const Indices& others);
+/// A score, and a tag's weight in it, go with the square of the error.
+inline constexpr double kWorseScore = kWorse * kWorse;
 
 /// The tags of FAULT alarms that have cleared only for their age. Each is left out of the blame for other faults while
 /// it is not far worse than it was.

@@ -7,14 +7,14 @@
 
 #include "pipeline/alarms/incidents.hpp"
 #include "pipeline/core/text.hpp"
+#include "pipeline/sensors/baseline/find_tag.hpp"
+#include "pipeline/sensors/faults/index_sets.hpp"
 
 namespace millwatch::sensors::faults {
 namespace {
 
 /// Alarms go by hops of at least so many rows, and are no longer on after so many quiet ones.
 constexpr std::int64_t kLeastHop = 20;
-/// The score goes with the square of the error.
-constexpr double kWorseScore = kWorse * kWorse;
 /// A fault that returns within kReturn times its alarm's wait takes kBackOff times as long to clear.
 constexpr std::int64_t kReturn = 8;
 constexpr std::int64_t kBackOff = 4;
@@ -41,15 +41,19 @@ bool StandingFaults::spread_is_on() const {
   return std::ranges::any_of(alarms_, [](const Alarm& alarm) { return alarm.on && alarm.spread(); });
 }
 
-Index StandingFaults::index_of(const std::string& tag) const {
-  return std::ranges::lower_bound(context_.scaling.tags, tag, {}, &Tag::name) - context_.scaling.tags.begin();
+Indices StandingFaults::tags_of(const Alarm& alarm) const {
+  Indices tags;
+  for (const std::string& name : alarm.tags) {
+    if (const auto tag = find_tag(context_.scaling.tags, name)) tags.push_back(*tag);
+  }
+  return tags;
 }
 
 Indices StandingFaults::named_tags() const {
   std::set<Index> named;
   for (const Alarm& alarm : alarms_) {
     if (!alarm.on) continue;
-    for (const std::string& tag : alarm.tags) named.insert(index_of(tag));
+    for (const Index tag : tags_of(alarm)) named.insert(tag);
   }
   return {named.begin(), named.end()};
 }
@@ -150,7 +154,7 @@ double StandingFaults::clear_old(TimePoint time) {
   for (const Alarm& alarm : alarms_) {
     if (!is_old(alarm)) continue;
     highest = std::max(highest, alarm.told);
-    for (const std::string& tag : alarm.tags) lasting_.add(index_of(tag));
+    for (const Index tag : tags_of(alarm)) lasting_.add(tag);
   }
   clear_if(time, is_old, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
   return highest;
@@ -177,7 +181,7 @@ bool StandingFaults::set_aside(TimePoint time, const std::string& tag, std::stri
   const bool any = std::ranges::any_of(alarms_, is_first);
   clear_if(time, is_first, fmt::format("{} is {}", tag, why));
   std::erase_if(cleared_, is_first);
-  if (std::ranges::binary_search(context_.scaling.tags, tag, {}, &Tag::name)) lasting_.forget(index_of(tag));
+  if (const auto place = find_tag(context_.scaling.tags, tag)) lasting_.forget(*place);
   for (Alarm& alarm : alarms_) {
     if (std::erase(alarm.tags, tag) > 0) context_.results.alarms.recover(time, alarm.key, {tag}, why);
   }

@@ -69,7 +69,7 @@ class StandingFaults {
     }
   };
 
-  Index index_of(const std::string& tag) const;
+  Indices tags_of(const Alarm& alarm) const;
   Alarm& newest_on();
   void raise(TimePoint time, Finding finding, double score);
   void worsen(TimePoint time, Alarm& alarm, Finding finding, double score);

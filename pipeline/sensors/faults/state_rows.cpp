@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/sensors/faults/index_sets.hpp"
 #include "pipeline/sensors/faults/state_groups.hpp"
 
 namespace millwatch::sensors::faults {
@@ -132,9 +133,7 @@ std::vector<Members> sort_rows(const RowSample& sample, const Table& centres, co
   const std::vector<Members> wider = sort_by_centres(sample, centres(common, Eigen::all), pca, gauge);
   for (std::size_t i = 0; i < common.size(); ++i) {
     Members& state = members[common[i]];
-    Indices rows;
-    std::ranges::set_union(state.rows, wider[i].rows, std::back_inserter(rows));
-    Members widened = equally(rows, pca, centres.cols());
+    Members widened = equally(union_of(state.rows, wider[i].rows), pca, centres.cols());
     widened.own = state.own;
     state = widened;
   }
