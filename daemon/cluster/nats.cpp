@@ -187,9 +187,9 @@ void Nats::make_stream(const std::string& stream, const std::string& subjects, i
   check(js_AddStream(nullptr, handles_->jetstream.get(), &config, nullptr, nullptr));
 }
 
-std::uint64_t Nats::append(const std::string& subject, const std::string& id, std::string_view data) {
+std::uint64_t Nats::append(const std::string& subject, std::string_view data, const std::string& id) {
   expect_connected(handles_->connection.get());
-  jsPubOptions options{.MaxWait = kWaitMilliseconds, .MsgId = id.c_str()};
+  jsPubOptions options{.MaxWait = kWaitMilliseconds, .MsgId = id.empty() ? nullptr : id.c_str()};
   jsPubAck* raw = nullptr;
   check(js_Publish(&raw, handles_->jetstream.get(), subject.c_str(), data.data(), static_cast<int>(data.size()),
                    &options, nullptr));

@@ -176,11 +176,11 @@ void Replica::copy(const store::StreamStore::Commit& commit, std::uint64_t posit
   vault_.dismiss(error.what());
 }
 
-std::uint64_t Replica::append(const std::string& subject, const std::string& id, std::string_view bytes,
+std::uint64_t Replica::append(const std::string& subject, std::string_view bytes,
                               const store::StallListener& listener) {
   const auto once = [&] {
     if (uptime() >= std::exchange(sure_until_, {})) expect_kept();
-    last_sequence_ = vault_.nats().append(subject, id, bytes);
+    last_sequence_ = vault_.nats().append(subject, bytes);
   };
   vault_.persist(once, listener);
   last_sum_ = store::checksum(bytes);
@@ -213,8 +213,7 @@ void Replica::write_anew(const fs::path& folder, const store::StallListener& lis
 void Replica::write(wire::Entry& entry, const store::StallListener& listener) {
   entry.set_position(position_);
   in_parts(entry, claim_.writer, ++written_, [&](const wire::Part& part) {
-    const std::string id = fmt::format("{:x}-{}-{}", part.writer(), part.number(), part.index());
-    log_.push_back(append(shelf_.entries(), id, part.SerializeAsString(), listener));
+    log_.push_back(append(shelf_.entries(), part.SerializeAsString(), listener));
   });
   vault_.persist([&] { vault_.confirm(shelf_, claim_); }, listener);
 }
@@ -247,7 +246,7 @@ wire::Manifest::File Replica::write_chunks(const fs::path& file, const store::St
     wire::Manifest::Chunk& chunk = *copied.add_chunks();
     chunk.set_key(store::chunk_key(bytes));
     std::uint64_t& sequence = chunks_[chunk.key()];
-    if (sequence == 0) sequence = append(shelf_.chunks(), fmt::format("{:x}", new_run_id()), bytes, listener);
+    if (sequence == 0) sequence = append(shelf_.chunks(), bytes, listener);
     chunk.set_sequence(sequence);
   }
   if (!in.eof()) throw std::runtime_error(fmt::format("cannot read {}: {}", file.string(), std::strerror(errno)));

@@ -34,8 +34,7 @@ class Replica final : public store::Mirror {
   std::optional<wire::Manifest> read_log();
   void read_chunks(const wire::Manifest& manifest, const std::filesystem::path& folder);
   /// Both throw Missing if JetStream has lost an earlier message.
-  std::uint64_t append(const std::string& subject, const std::string& id, std::string_view bytes,
-                       const store::StallListener& listener);
+  std::uint64_t append(const std::string& subject, std::string_view bytes, const store::StallListener& listener);
   void expect_kept();
   void write_anew(const std::filesystem::path& folder, const store::StallListener& listener);
   /// Returns once it is known to count.

@@ -96,8 +96,9 @@ Vault::Claim Vault::claim(const Shelf& shelf) {
   claim.set_writer(new_run_id());
   claim.set_worker(worker_);
   std::uint64_t sequence = 0;
-  persist(
-      [&] { sequence = nats_.append(shelf.claims(), fmt::format("{:x}", claim.writer()), claim.SerializeAsString()); });
+  // A late copy of a claim could take the stream back from a later worker.
+  const std::string id = fmt::format("{:x}", claim.writer());
+  persist([&] { sequence = nats_.append(shelf.claims(), claim.SerializeAsString(), id); });
   const std::lock_guard lock(mutex_);
   return claims_[shelf.stream] = {claim.writer(), sequence};
 }

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 import yaml
-from cluster_rig import ROWS, Cluster, Plant, Servers, go_through_mishaps, history_of, streams_of, wipe
+from cluster_rig import ROWS, Cluster, Plant, Repeater, Servers, go_through_mishaps, history_of, streams_of, wipe
 from feed_rig import make_certificate, write_points
 from plant import STREAM, call, get, order, raise_fault, readings
 from rig import CHECKOUT, PATIENCE, program, run, wait_until
@@ -182,6 +182,33 @@ def test_a_single_daemons_store_is_taken_in_and_jetstream_does_not_grow_with_che
     wipe(daemon)
     assert history_of(daemon.start())[: len(before)] == before
     assert daemon.metric("millwatch_rows_processed_total") == 4500
+
+
+def test_copies_from_tries_that_timed_out_change_nothing_and_are_deleted(millwatch, server, start_daemon, tmp_path):
+    streams = {name: {**stream, "journal_limit": "4KiB"} for name, stream in streams_of(3).items()}
+    single = start_daemon({"streams": streams})
+    with Plant(millwatch, single.ingest, 3) as plant:
+        plant.send(ROWS)
+
+    with Repeater(server) as repeater, Cluster(tmp_path, repeater, streams) as cluster:
+        worker = cluster.make(0, 1).start()
+        with Plant(millwatch, worker.ingest, 3) as plant:
+            while plant.sent < ROWS:
+                plant.send()
+                plant.drain()
+                if plant.sent % 120 == 0:
+                    worker.kill()
+                    wipe(worker)
+                    worker.start()
+        assert repeater.copies > 100 and repeater.with_id == 0
+        worker.stop()
+        wipe(worker)
+        worker.settings["cluster"]["nats"] = server.urls
+        assert history_of(worker.start()) == history_of(single) != []
+        assert worker.metric("millwatch_rows_processed_total") == 3 * ROWS
+        worker.stop()
+    size = sum(file.stat().st_size for file in (worker.folder / "state/cluster-millwatch").glob("*/*"))
+    assert server.state(0)["bytes"] < 1.2 * size
 
 
 def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(millwatch, server, start_daemon):
