@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/env python3
 """Times the classic method in plain OpenCV and NumPy, on one thread. Usage: particles_peer.py FRAME.png"""
 
 import os
