@@ -40,7 +40,7 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool look = ++row_ % kLookEvery == 0;
   high_since_ =
       std::max(scored.own, scored.score) > limits.limit ? high_since_.value_or(time) : std::optional<TimePoint>();
-  review_lasting(now, look);
+  review_lasting(now, look ? LastingTags::Occasion::kLook : LastingTags::Occasion::kRow);
   if (outgrowth_.active() || standing_.on()) {
     follow(now);
     if (look && standing_.on()) follow_spread(now);
@@ -132,8 +132,9 @@ void FaultAlarms::follow_spread(const Now& now) {
   standing_.extend(now.time, causes_of(now, blame_rest(now)));
 }
 
-void FaultAlarms::review_lasting(const Now& now, bool look) {
+void FaultAlarms::review_lasting(const Now& now, LastingTags::Occasion occasion) {
   LastingTags& lasting = standing_.lasting();
+  const bool look = occasion != LastingTags::Occasion::kRow;
   if (!(look || jumps_.is_blind_to_any() || lasting.any_worse()) || lasting.all().empty()) return;
   const auto score = [&, row = now.gauge.row()](const Indices& without) {
     return without.size() == row.size() ? 0 : score_without(without, row, model_.models.back());
@@ -146,7 +147,7 @@ void FaultAlarms::review_lasting(const Now& now, bool look) {
     std::erase(others, tag);
     return score(others) - rest;
   };
-  if (lasting.review(weigh, look)) review_lasting(now, true);
+  if (lasting.review(weigh, occasion)) review_lasting(now, LastingTags::Occasion::kAfterForgetting);
 }
 
 Indices FaultAlarms::ignored_tags(const Now& now) const {

@@ -51,7 +51,7 @@ class FaultAlarms {
   bool is_of_whole_process() const { return standing_.spread_is_on() && !explained_; }
   /// Adds the tags that are off too, once those that are named no longer explain the score.
   void follow_spread(const Now& now);
-  void review_lasting(const Now& now, bool look);
+  void review_lasting(const Now& now, LastingTags::Occasion occasion);
   /// These three leave out the tags that are known to be off, or missing.
   Indices ignored_tags(const Now& now) const;
   bool rest_is_within(const Now& now, double level) const;

@@ -37,24 +37,26 @@ Indices LastingTags::excused() const {
 
 bool LastingTags::any_worse() const { return std::ranges::any_of(tags_, &Lasting::worse); }
 
-bool LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, bool look) {
+bool LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, Occasion occasion) {
   for (Lasting& lasting : tags_) {
     const std::optional<double> weight = weigh(lasting.tag);
     const bool is_known = weight && !lasting.weights.empty();
     const double usual = is_known ? quantile(lasting.weights) : 0;
+    const bool mended = is_known && *weight < kMendedWeight * usual;
+    // A healthy tag that is no longer left out shows the error of its twin far more clearly.
+    if (occasion == Occasion::kAfterForgetting && !lasting.worse && !(mended && lasting.unlike_looks > 0)) {
+      lasting = {lasting.tag};
+      if (weight) lasting.weights.push_back(*weight);
+      continue;
+    }
     lasting.worse = is_known && *weight > kWorseScore * usual;
-    if (!weight || !look) continue;
-    const bool unlike = lasting.worse || (is_known && *weight < kMendedWeight * usual);
-    lasting.unlike_looks = unlike ? lasting.unlike_looks + 1 : 0;
+    if (!weight || occasion == Occasion::kRow) continue;
+    lasting.unlike_looks = lasting.worse || mended ? lasting.unlike_looks + 1 : 0;
     if (lasting.weights.size() < kLooks) lasting.weights.push_back(*weight);
   }
   const auto gone = std::ranges::find_if(tags_, [](const Lasting& lasting) { return lasting.unlike_looks >= kLooks; });
   if (gone == tags_.end()) return false;
   tags_.erase(gone);
-  // A healthy tag that is no longer left out shows the error of its twin far more clearly.
-  for (Lasting& lasting : tags_) {
-    if (!lasting.worse && lasting.unlike_looks == 0) lasting = {lasting.tag};
-  }
   return true;
 }
 

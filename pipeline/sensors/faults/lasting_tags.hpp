@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 
@@ -23,10 +24,12 @@ class LastingTags {
   Indices excused() const;
   bool any_worse() const;
 
-  /// `weigh` gives what a tag adds to the row's score, or nothing if it is missing. One row in every few is a
-  /// `look`. It takes several of those to forget a tag. Returns whether it has, as the others must then be weighed
-  /// anew.
-  bool review(const std::function<std::optional<double>(Index tag)>& weigh, bool look);
+  /// One row in every few is a look, and it takes several of those to forget a tag.
+  enum class Occasion : std::uint8_t { kRow, kLook, kAfterForgetting };
+
+  /// `weigh` gives what a tag adds to the row's score, or nothing if it is missing. Returns whether it has forgotten
+  /// one, as the others must then be weighed anew.
+  bool review(const std::function<std::optional<double>(Index tag)>& weigh, Occasion occasion);
 
   template <class Archive>
   void serialize(Archive& archive) {
