@@ -42,9 +42,9 @@ class Nats {
 
   /// Unless it is there.
   void make_stream(const std::string& stream, const std::string& subjects, int replicas);
-  /// Returns its sequence number once most replicas have it. A second try may add a copy, unless it has the same id.
-  /// Ids are for rare messages: a 2.9 server that alone takes one for a copy numbers all later ones wrongly.
-  std::uint64_t append(const std::string& subject, std::string_view data, const std::string& id = "");
+  /// Returns its sequence number once most replicas have it. A try with the id of an earlier one adds nothing.
+  /// Most must have none: a 2.9 server that alone takes one for a copy numbers all later ones wrongly.
+  std::uint64_t append(const std::string& subject, std::string_view data, const std::string& id);
   /// These three are as the stream's leader has it.
   std::optional<NatsMessage> last(const std::string& stream, const std::string& subject);
   std::optional<NatsMessage> at(const std::string& stream, std::uint64_t sequence);

@@ -63,7 +63,9 @@ std::optional<wire::Manifest> Replica::read_log() {
   for (NatsMessage message; (message = await(shelf_.log(), message.sequence + 1)).sequence < claim_.sequence;) {
     log_.push_back(message.sequence);
     if (message.subject == shelf_.claims()) {
+      const std::uint64_t earlier = holder.writer();
       holder.ParseFromString(message.data);
+      if (holder.writer() == earlier) continue;  // a late copy
       writers.insert(holder.writer());
       joiner = Joiner();
       number = 0;
@@ -178,9 +180,12 @@ void Replica::copy(const store::StreamStore::Commit& commit, std::uint64_t posit
 
 std::uint64_t Replica::append(const std::string& subject, std::string_view bytes,
                               const store::StallListener& listener) {
+  std::string id;
   const auto once = [&] {
     if (uptime() >= std::exchange(sure_until_, {})) expect_kept();
-    last_sequence_ = vault_.nats().append(subject, bytes);
+    // All tries but the first have an id, or a slow server would get a copy with each.
+    const std::string next_id = id.empty() ? fmt::format("{:x}", new_run_id()) : id;
+    last_sequence_ = vault_.nats().append(subject, bytes, std::exchange(id, next_id));
   };
   vault_.persist(once, listener);
   last_sum_ = store::checksum(bytes);

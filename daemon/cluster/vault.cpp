@@ -63,12 +63,13 @@ void Vault::persist(const std::function<void()>& work, const store::StallListene
     } catch (const NatsError& error) {
       last_in_doubt = uptime();
       const std::string why = fmt::format(
-          "cannot use JetStream ({}); it must be on, with most of its servers running and room on their disks",
+          "cannot use JetStream ({}); it must be on, with servers enough for cluster.replicas, most of them running, "
+          "and room on their disks",
           error.what());
       if (!listener && uptime() - start > kRemarkAfter && !remarked_.exchange(true))
         spdlog::warn("millwatch {}; trying on", why);
-      if (uptime() > give_up_at_.load()) dismiss("millwatch " + why);
-      if (!listener && uptime() - start > kStartPatience) throw store::Dismissed("millwatch " + why);
+      if (uptime() > give_up_at_.load()) dismiss(why);
+      if (!listener && uptime() - start > kStartPatience) throw store::Dismissed(why);
       if (listener && uptime() - start > kStallAfter && !std::exchange(stalled, true)) listener(why);
     }
   }

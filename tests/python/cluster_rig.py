@@ -5,9 +5,7 @@ import contextlib
 import json
 import shutil
 import socket
-import socketserver
 import subprocess
-import threading
 import time
 from pathlib import Path
 
@@ -109,45 +107,6 @@ class Servers:
             self.kill(i)
         for holder in self._holders:
             holder.close()
-
-
-class Repeater(socketserver.ThreadingTCPServer):
-    """Stands before a single server, and stores each entry and chunk thrice, as tries that timed out would.
-
-    One copy comes just before the message, and one after the next. It counts them, and the messages with an id.
-    """
-
-    daemon_threads = True
-
-    def __init__(self, server):
-        super().__init__(("127.0.0.1", 0), None)
-        self.urls, self._port = [f"nats://127.0.0.1:{self.server_address[1]}"], server.ports[0]
-        self.copies = self.with_id = 0
-        threading.Thread(target=self.serve_forever, daemon=True).start()
-
-    def finish_request(self, worker, _):
-        def pass_answers():
-            with contextlib.suppress(OSError):
-                while data := server.recv(1 << 16):
-                    worker.sendall(data)
-
-        with socket.create_connection(("127.0.0.1", self._port)) as server, contextlib.suppress(OSError):
-            threading.Thread(target=pass_answers, daemon=True).start()
-            late, requests = b"", worker.makefile("rb")
-            while line := requests.readline():
-                verb, *words = line.split()
-                body = requests.read(int(words[-1]) + 2) if verb in (b"PUB", b"HPUB") else b""
-                message = line + body
-                if body and words[0].endswith((b".log.entry", b".chunk")):
-                    copy = b" ".join([verb, words[0], *words[2:]]) + b"\r\n" + body
-                    message, late = copy + message + late, copy
-                    self.copies += 2
-                    self.with_id += verb == b"HPUB"
-                server.sendall(message)
-
-    def server_close(self):
-        self.shutdown()
-        super().server_close()
 
 
 class Cluster(contextlib.ExitStack):

@@ -8,8 +8,9 @@ import subprocess
 import numpy as np
 import pytest
 import yaml
-from cluster_rig import ROWS, Cluster, Plant, Repeater, Servers, go_through_mishaps, history_of, streams_of, wipe
+from cluster_rig import ROWS, Cluster, Plant, Servers, go_through_mishaps, history_of, streams_of, wipe
 from feed_rig import make_certificate, write_points
+from nats_relay import Relay
 from plant import STREAM, call, get, order, raise_fault, readings
 from rig import CHECKOUT, PATIENCE, program, run, wait_until
 
@@ -190,7 +191,7 @@ def test_copies_from_tries_that_timed_out_change_nothing_and_are_deleted(millwat
     with Plant(millwatch, single.ingest, 3) as plant:
         plant.send(ROWS)
 
-    with Repeater(server) as repeater, Cluster(tmp_path, repeater, streams) as cluster:
+    with Relay(server, repeats=True) as relay, Cluster(tmp_path, relay, streams) as cluster:
         worker = cluster.make(0, 1).start()
         with Plant(millwatch, worker.ingest, 3) as plant:
             while plant.sent < ROWS:
@@ -200,7 +201,7 @@ def test_copies_from_tries_that_timed_out_change_nothing_and_are_deleted(millwat
                     worker.kill()
                     wipe(worker)
                     worker.start()
-        assert repeater.copies > 100 and repeater.with_id == 0
+        assert relay.writes > 50 and relay.with_id < relay.writes / 10
         worker.stop()
         wipe(worker)
         worker.settings["cluster"]["nats"] = server.urls
@@ -209,6 +210,21 @@ def test_copies_from_tries_that_timed_out_change_nothing_and_are_deleted(millwat
         worker.stop()
     size = sum(file.stat().st_size for file in (worker.folder / "state/cluster-millwatch").glob("*/*"))
     assert server.state(0)["bytes"] < 1.2 * size
+
+
+def test_a_server_that_is_slow_to_answer_gets_no_copy_with_each_try(millwatch, server, tmp_path):
+    with Relay(server) as relay, Cluster(tmp_path, relay, streams_of(1)) as cluster:
+        worker = cluster.make(0, 1).start()
+        with Plant(millwatch, worker.ingest, 1) as plant:
+            plant.send(1)
+            plant.drain()
+            relay.unanswered = 3
+            writes, stored = relay.writes, server.state(0)["messages"]
+            plant.send(1)
+            plant.drain()
+        assert relay.unanswered == 0
+        # Of the four tries, the first and the second are stored.
+        assert server.state(0)["messages"] - stored <= relay.writes - writes - 2
 
 
 def test_no_move_between_a_single_daemon_and_a_cluster_loses_the_newer_store(millwatch, server, start_daemon):
