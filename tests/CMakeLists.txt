@@ -21,8 +21,14 @@ add_executable(millwatch-e2e-tests EXCLUDE_FROM_ALL ${e2e})
 target_link_libraries(millwatch-e2e-tests PRIVATE millwatch_test_support GTest::gmock_main)
 add_dependencies(millwatch-e2e-tests millwatch)
 
+# Against hangs. Under a sanitizer, the console's tests alone take a quarter of an hour.
+set(patience 900)
+if(MILLWATCH_SANITIZE)
+  set(patience 3600)
+endif()
+
 include(GoogleTest)
-gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+gtest_discover_tests(millwatch-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT ${patience})
 
 # Debian's own Python, which has its packages, with what peers/install adds.
 file(GLOB scripts CONFIGURE_DEPENDS python/test_*.py)
@@ -32,7 +38,7 @@ foreach(script ${scripts})
     -o empty_parameter_set_mark=fail_at_collect ${script})
   # The cost has them start first, so that no long one runs alone at the end.
   set_tests_properties(python/${name} PROPERTIES
-    ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT 900 COST 100)
+    ENVIRONMENT MILLWATCH_PROGRAM=$<TARGET_FILE:millwatch> TIMEOUT ${patience} COST 100)
 endforeach()
 
 sources_below(benchmarks bench)
