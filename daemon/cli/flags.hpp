@@ -64,7 +64,7 @@ inline void add_keys(CLI::App& command, Remote& remote) {
 
 inline void add_control(CLI::App& command, Remote& remote) {
   remote.endpoint = kListenControl.fallback;
-  add_with_variable(command, "--from,--to", "MILLWATCH_CONTROL", remote.endpoint, "The daemon's control endpoint");
+  add_with_variable(command, "--from", "MILLWATCH_CONTROL", remote.endpoint, "The daemon's control endpoint");
   add_keys(command, remote);
 }
 

@@ -140,9 +140,9 @@ std::string render_metrics(const Snapshot& snapshot) {
       out, "", snapshot.strays,
       {Reason::kMalformed, Reason::kOversized, Reason::kUnknownStream, Reason::kForbidden, Reason::kOtherWorker});
   for (const auto& [key, count] : snapshot.feed_problems) {
-    const auto& [stream, feed, reason] = key;
+    const auto& [stream, protocol, reason] = key;
     out.add("feed_problems_total", "What was wrong with MQTT and line protocol, by reason.",
-            {{"stream", stream}, {"feed", std::string(feed)}, {"reason", std::string(reason)}}, count);
+            {{"stream", stream}, {"protocol", std::string(protocol)}, {"reason", std::string(reason)}}, count);
   }
   out.add("reload_refused", "1 if the last reload was refused.", {}, snapshot.reload_refused);
   for (const auto& [url, trouble] : snapshot.alertmanagers) {

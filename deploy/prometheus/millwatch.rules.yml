@@ -122,7 +122,7 @@ groups:
         for: 30m
         labels: {priority: low, incident: "millwatch/{{ $labels.instance }}"}
         annotations:
-          summary: "The {{ $labels.feed }} feed keeps losing data: {{ $labels.reason }}"
+          summary: "The {{ $labels.protocol }} feed keeps losing data: {{ $labels.reason }}"
           guidance: The daemon's log says what would work.
 
       - alert: MillwatchMessagesMissed
