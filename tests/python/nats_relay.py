@@ -7,8 +7,8 @@ import threading
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """With `repeats`, each entry and chunk is stored thrice: again just before itself, and after the next. The last claim
-    comes again after each entry. The next `unanswered` entries get no receipt.
+    """With `repeats`, each entry and chunk is stored thrice: again just before itself, and after the next.
+    The last claim comes again after each entry. The next `unanswered` entries get no receipt.
     """
 
     daemon_threads = True
