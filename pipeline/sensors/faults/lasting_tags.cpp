@@ -43,8 +43,9 @@ bool LastingTags::review(const std::function<std::optional<double>(Index)>& weig
     const bool is_known = weight && !lasting.weights.empty();
     const double usual = is_known ? quantile(lasting.weights) : 0;
     const bool mended = is_known && *weight < kMendedWeight * usual;
+    const bool still_mended = mended && lasting.unlike_looks > 0;
     // A healthy tag that is no longer left out shows the error of its twin far more clearly.
-    if (occasion == Occasion::kAfterForgetting && !lasting.worse && !(mended && lasting.unlike_looks > 0)) {
+    if (occasion == Occasion::kAfterForgetting && !lasting.worse && !still_mended) {
       lasting = {lasting.tag};
       if (weight) lasting.weights.push_back(*weight);
       continue;
