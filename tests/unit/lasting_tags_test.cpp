@@ -26,12 +26,22 @@ LastingTags two_of_weight(double weight) {
   return tags;
 }
 
-TEST(LastingTags, AFaultyTwinStaysExcusedThoughItSeemedMendedWhenTheHealthyOneWasForgotten) {
-  for (int low_looks = 0; low_looks <= 3; ++low_looks) {
+TEST(LastingTags, AFaultyTwinStaysExcusedThoughItSeemedMendedOrWorseWhenTheHealthyOneWasForgotten) {
+  for (const double odd : {0.1, 70.0}) {
+    for (int odd_looks = 0; odd_looks <= 3; ++odd_looks) {
+      LastingTags tags = two_of_weight(4);
+      for (int left = 3; left > 0; --left) look(tags, 0.1, left <= odd_looks ? odd : 4, 1600);
+      for (int i = 0; i < 10; ++i) look(tags, 0.1, 4, 1600);
+      EXPECT_THAT(tags.excused(), ElementsAre(1)) << odd_looks << " of " << odd;
+    }
+  }
+}
+
+TEST(LastingTags, ATagThatIsWorseIsForgottenThoughAnotherIsForgottenJustBefore) {
+  for (int delay = 0; delay < 3; ++delay) {
     LastingTags tags = two_of_weight(4);
-    for (int left = 3; left > 0; --left) look(tags, 0.1, left <= low_looks ? 0.1 : 4, 1600);
-    for (int i = 0; i < 10; ++i) look(tags, 0.1, 4, 1600);
-    EXPECT_THAT(tags.excused(), ElementsAre(1)) << low_looks;
+    for (int i = 0; i < 10; ++i) look(tags, 0.1, i < delay ? 4 : 400, 400);
+    EXPECT_THAT(tags.all(), IsEmpty()) << delay;
   }
 }
 

@@ -10,6 +10,8 @@ constexpr std::size_t kMostTags = 32;
 constexpr int kLooks = 3;
 constexpr double kMendedWeight = 0.25;
 
+double usual_of(std::vector<double> weights) { return quantile(weights); }
+
 }  // namespace
 
 void LastingTags::add(Index tag) {
@@ -37,22 +39,29 @@ Indices LastingTags::excused() const {
 
 bool LastingTags::any_worse() const { return std::ranges::any_of(tags_, &Lasting::worse); }
 
+bool LastingTags::Lasting::is_worse_at(double weight) const {
+  return !weights.empty() && weight > kWorseScore * usual_of(weights);
+}
+
+bool LastingTags::Lasting::is_mended_at(double weight) const {
+  return !weights.empty() && weight < kMendedWeight * usual_of(weights);
+}
+
+/// A healthy tag that is no longer left out shows the error of its twin far more clearly. So the looks at a tag go on
+/// counting only if it is as unlike its past as it was before the other was forgotten.
+bool LastingTags::Lasting::is_still_unlike_at(double weight) const {
+  return worse ? weight <= kWorseScore * last_weight : unlike_looks > 0 && is_mended_at(weight);
+}
+
 bool LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, Occasion occasion) {
   for (Lasting& lasting : tags_) {
     const std::optional<double> weight = weigh(lasting.tag);
-    const bool is_known = weight && !lasting.weights.empty();
-    const double usual = is_known ? quantile(lasting.weights) : 0;
-    const bool mended = is_known && *weight < kMendedWeight * usual;
-    const bool still_mended = mended && lasting.unlike_looks > 0;
-    // A healthy tag that is no longer left out shows the error of its twin far more clearly.
-    if (occasion == Occasion::kAfterForgetting && !lasting.worse && !still_mended) {
-      lasting = {lasting.tag};
-      if (weight) lasting.weights.push_back(*weight);
-      continue;
-    }
-    lasting.worse = is_known && *weight > kWorseScore * usual;
+    const bool goes_on = occasion != Occasion::kAfterForgetting || (weight && lasting.is_still_unlike_at(*weight));
+    if (!goes_on) lasting = {lasting.tag};
+    lasting.worse = weight && lasting.is_worse_at(*weight);
+    lasting.last_weight = weight.value_or(0);
     if (!weight || occasion == Occasion::kRow) continue;
-    lasting.unlike_looks = lasting.worse || mended ? lasting.unlike_looks + 1 : 0;
+    lasting.unlike_looks = lasting.worse || lasting.is_mended_at(*weight) ? lasting.unlike_looks + 1 : 0;
     if (lasting.weights.size() < kLooks) lasting.weights.push_back(*weight);
   }
   const auto gone = std::ranges::find_if(tags_, [](const Lasting& lasting) { return lasting.unlike_looks >= kLooks; });

@@ -38,12 +38,18 @@ class LastingTags {
 
  private:
   struct Lasting {
+    bool is_worse_at(double weight) const;
+    bool is_mended_at(double weight) const;
+    bool is_still_unlike_at(double weight) const;
+
     Index tag = 0;
     /// Those of its first looks.
     std::vector<double> weights;
     bool worse = false;
     /// In a row, at which it was worse or mended.
     int unlike_looks = 0;
+    /// Not saved, as only a second review of the same row reads it.
+    double last_weight = 0;
 
     template <class Archive>
     void serialize(Archive& archive) {
