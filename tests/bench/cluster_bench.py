@@ -2,7 +2,7 @@
 """Times a cluster: how soon it works again after a mishap, and how its rate grows with its workers.
 
 Usage: MILLWATCH_PROGRAM=build/millwatch tests/bench/cluster_bench.py [--installed] mishaps|scaling|fleet...
-`scaling` and `fleet` need 16 cores: two for each worker, five for NATS and three for the senders.
+`scaling` and `fleet` want 16 cores: two for each worker, five for NATS and three for the senders. Fewer are shared.
 """
 
 import argparse
@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "python"))
 from cluster_rig import Cluster, Plant, Servers, at_once, go_through_mishaps, streams_of  # noqa: E402
 from rig import Daemon, copy_client_source, pip_install  # noqa: E402
 
-CORES = sorted(os.sched_getaffinity(0))
+CORES = (sorted(os.sched_getaffinity(0)) * 16)[:16]
 START = pd.Timestamp("1950-01-02", tz="UTC")
 STREAM = {"kind": "sensors", "interval": "1m", "silent_after": "0s"}
 BASELINE = 15 * 1440
