@@ -181,11 +181,12 @@ void Replica::copy(const store::StreamStore::Commit& commit, std::uint64_t posit
 std::uint64_t Replica::append(const std::string& subject, std::string_view bytes,
                               const store::StallListener& listener) {
   std::string id;
+  int tries = 0;
   const auto once = [&] {
     if (uptime() >= std::exchange(sure_until_, {})) expect_kept();
     // All tries but the first have an id, or a slow server would get a copy with each.
-    const std::string next_id = id.empty() ? fmt::format("{:x}", new_run_id()) : id;
-    last_sequence_ = vault_.nats().append(subject, bytes, std::exchange(id, next_id));
+    if (++tries == 2) id = fmt::format("{:x}", new_run_id());
+    last_sequence_ = vault_.nats().append(subject, bytes, id);
   };
   vault_.persist(once, listener);
   last_sum_ = store::checksum(bytes);
