@@ -80,7 +80,7 @@ void check_exposure(const Config& config) {
   for (const StreamConfig& stream : config.streams) {
     if (stream.settings.has(kBroker)) expect_tls(stream.settings, kBroker, broker_of(stream.settings), "mqtts");
     for (const Setting* source : {&kSubscribe, &kPull}) {
-      expect(stream.settings, *source, stream.settings.has(kSourceKey), "source_key and access.key");
+      expect(stream.settings, *source, stream.settings.has(kServerKey), "server_key and access.key");
     }
   }
 }
@@ -144,9 +144,9 @@ Access::Access(const Config& config) {
   for (const StreamConfig& stream : config.streams) {
     check_login(stream.settings, kMqttPassword, kMqttAuthority);
     ClientKeys& keys = sources[stream.name];
-    if (!stream.settings.has(kSourceKey)) continue;
-    if (secret_key.empty()) throw stream.settings.error(kSourceKey, "source_key needs access.key too");
-    keys = {secret_key, read_for(stream.settings, kSourceKey, stream.settings.text(kSourceKey), read_public_key)};
+    if (!stream.settings.has(kServerKey)) continue;
+    if (secret_key.empty()) throw stream.settings.error(kServerKey, "server_key needs access.key too");
+    keys = {secret_key, read_for(stream.settings, kServerKey, stream.settings.text(kServerKey), read_public_key)};
   }
 }
 

@@ -213,7 +213,7 @@ Schema top_level_schema() {
 }
 
 Schema common_stream_schema() {
-  return {&kKind,    &kBaselineFile, &kQueue,           &kSubscribe,    &kPull,       &kSourceKey,
+  return {&kKind,    &kBaselineFile, &kQueue,           &kSubscribe,    &kPull,       &kServerKey,
           &kJournal, &kJournalLimit, &kCheckpointEvery, &kHistoryLimit, &kHistoryAge, &kOwner};
 }
 

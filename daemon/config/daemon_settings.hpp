@@ -104,8 +104,8 @@ inline constexpr Setting kQueue{.key = "queue",
 inline constexpr Setting kSubscribe{.key = "subscribe",
                                     .help = "The endpoint of a plant's own PUB socket to take messages from."};
 inline constexpr Setting kPull{.key = "pull", .help = "The same for a PUSH socket."};
-inline constexpr Setting kSourceKey{
-    .key = "source_key", .type = Setting::kPath, .help = "The public key of those sockets, if they use CURVE."};
+inline constexpr Setting kServerKey{
+    .key = "server_key", .type = Setting::kPath, .help = "The public key of those sockets, if they use CURVE."};
 inline constexpr Setting kJournal{
     .key = "journal",
     .type = Setting::kFlag,

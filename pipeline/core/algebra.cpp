@@ -86,6 +86,12 @@ Indices indices_of(const Mask& mask) {
   return which;
 }
 
+Indices union_of(const Indices& some, const Indices& others) {
+  Indices all;
+  std::ranges::set_union(some, others, std::back_inserter(all));
+  return all;
+}
+
 Indices ranking(const Row& values) {
   Indices order(values.size());
   std::iota(order.begin(), order.end(), 0);

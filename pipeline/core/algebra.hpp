@@ -47,6 +47,9 @@ double quantile(std::vector<double>& values, double q = 0.5);
 /// Of the elements that are true.
 Indices indices_of(const Mask& mask);
 
+/// Of ascending lists.
+Indices union_of(const Indices& some, const Indices& others);
+
 /// The indices of the values, largest value first; ties keep their order.
 Indices ranking(const Row& values);
 

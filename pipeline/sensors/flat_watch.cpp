@@ -4,7 +4,6 @@
 
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
-#include "pipeline/sensors/baseline/find_tag.hpp"
 
 namespace millwatch::sensors {
 namespace {

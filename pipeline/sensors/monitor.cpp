@@ -8,7 +8,6 @@
 #include "pipeline/core/series.hpp"
 #include "pipeline/core/state.hpp"
 #include "pipeline/core/text.hpp"
-#include "pipeline/sensors/baseline/find_tag.hpp"
 #include "pipeline/sensors/baseline/report.hpp"
 #include "pipeline/sensors/intake/spelling.hpp"
 

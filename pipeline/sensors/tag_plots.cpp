@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "pipeline/core/series.hpp"
-#include "pipeline/sensors/baseline/find_tag.hpp"
 
 namespace millwatch::sensors {
 namespace {

@@ -98,7 +98,7 @@ TEST_F(Keys, APlantsOwnSocketMayUseCurveToo) {
   plant.bind("tcp://127.0.0.1:*");
   const LiveDaemon daemon(
       settings("gateway",
-               fmt::format("pull: '{}', source_key: {}", plant.get(zmq::sockopt::last_endpoint), path("gateway.pub"))));
+               fmt::format("pull: '{}', server_key: {}", plant.get(zmq::sockopt::last_endpoint), path("gateway.pub"))));
   const auto frames = frames_of(row(0), 1);
   plant.send(zmq::buffer(frames[0]), zmq::send_flags::sndmore);
   plant.send(zmq::buffer(frames[1]));

@@ -61,6 +61,12 @@ void set_patience(ScaledTag& tag, const TagSurvey& seen, std::int64_t rows, cons
 
 }  // namespace
 
+std::optional<std::ptrdiff_t> find_tag(const std::vector<ScaledTag>& tags, const std::string& name) {
+  const auto found = std::ranges::lower_bound(tags, name, {}, &Tag::name);
+  if (found == tags.end() || found->name != name) return std::nullopt;
+  return found - tags.begin();
+}
+
 Scaling fit_scaling(const BaselineRows& rows, const TagIndex& index, const SensorConfig& config) {
   const std::vector<Tag>& tags = index.tags();
   std::vector<std::vector<double>> sentinels(tags.size());

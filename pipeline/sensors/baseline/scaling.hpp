@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "pipeline/sensors/baseline/baseline_rows.hpp"
 #include "pipeline/sensors/intake/tag_index.hpp"
 
@@ -46,6 +48,9 @@ struct Scaling {
     archive(tags, flat, unwatched);
   }
 };
+
+/// Its place in one of a Scaling's lists.
+std::optional<std::ptrdiff_t> find_tag(const std::vector<ScaledTag>& tags, const std::string& name);
 
 /// One pass over the rows, or two if they hold sentinels. Throws InputError if there is no measurement.
 Scaling fit_scaling(const BaselineRows& rows, const TagIndex& index, const SensorConfig& config);

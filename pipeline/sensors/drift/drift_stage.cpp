@@ -1,7 +1,6 @@
 #include "pipeline/sensors/drift/drift_stage.hpp"
 
 #include "pipeline/core/state.hpp"
-#include "pipeline/sensors/baseline/find_tag.hpp"
 #include "pipeline/sensors/drift/coverage_watch.hpp"
 #include "pipeline/sensors/drift/dissimilarity.hpp"
 #include "pipeline/sensors/drift/drift_alarms.hpp"

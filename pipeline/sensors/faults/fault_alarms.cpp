@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "pipeline/core/text.hpp"
-#include "pipeline/sensors/faults/index_sets.hpp"
 
 namespace millwatch::sensors::faults {
 namespace {

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "pipeline/sensors/faults/index_sets.hpp"
-
 namespace millwatch::sensors::faults {
 namespace {
 

@@ -7,8 +7,6 @@
 
 #include "pipeline/alarms/incidents.hpp"
 #include "pipeline/core/text.hpp"
-#include "pipeline/sensors/baseline/find_tag.hpp"
-#include "pipeline/sensors/faults/index_sets.hpp"
 
 namespace millwatch::sensors::faults {
 namespace {

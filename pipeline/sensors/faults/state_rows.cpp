@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "pipeline/sensors/faults/index_sets.hpp"
 #include "pipeline/sensors/faults/state_groups.hpp"
 
 namespace millwatch::sensors::faults {

@@ -23,7 +23,7 @@ sensors:
   baseline_file: healthy.csv
   subscribe: tcp://127.0.0.1:6000
   pull: tcp://127.0.0.1:6001
-  source_key: gateway.pub
+  server_key: gateway.pub
   mqtt.broker: mqtts://127.0.0.1:8883
   mqtt.topics: ['spBv1.0/plant/#', plant/+/temperature]
   mqtt.tag: '{2}.{field}'
