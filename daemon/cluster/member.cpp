@@ -171,7 +171,7 @@ wire::Summary Member::summary(const wire::SummaryRequest& request) {
   // In this order, no alarm is newer than the status that the asker has, unless the revision says so.
   *summary.mutable_heartbeat() = publisher_.heartbeat();
   summary.set_revision(publisher_.alarm_revision());
-  if (request.run() != summary.heartbeat().run() || request.revision() != summary.revision()) {
+  if (request.daemon_run() != summary.heartbeat().daemon_run() || request.revision() != summary.revision()) {
     *summary.mutable_status() = own_.status();
     summary.mutable_heartbeat()->Swap(summary.mutable_status()->mutable_heartbeat());
   }

@@ -75,7 +75,7 @@ wire::Reply Peers::ask(int worker, const wire::Request& request) const try {
   if (!answers(worker)) refresh(worker);
   const auto run = [&] {
     const std::lock_guard lock(mutex_);
-    return peers_[worker].summary.heartbeat().run();
+    return peers_[worker].summary.heartbeat().daemon_run();
   };
   if (!answers(worker))
     throw std::runtime_error(fmt::format("worker {}, which has that stream, is out of reach", worker));
@@ -92,7 +92,7 @@ void Peers::refresh(int worker, bool whole) const try {
   Peer& peer = peers_[worker];
   const std::lock_guard asking(peer.asking);
   wire::Request request;
-  request.mutable_summary()->set_run(whole ? 0 : peer.summary.heartbeat().run());
+  request.mutable_summary()->set_daemon_run(whole ? 0 : peer.summary.heartbeat().daemon_run());
   request.mutable_summary()->set_revision(peer.summary.revision());
   wire::Reply reply =
       calls_.ask(worker, request, [&, end = uptime() + kNewsPatience] { return !stopped_ && uptime() < end; });
@@ -103,7 +103,8 @@ void Peers::refresh(int worker, bool whole) const try {
 
   const std::lock_guard lock(mutex_);
   if (!std::exchange(peer.trouble, "").empty()) spdlog::info("worker {} answers", worker);
-  if (summary.revision() != peer.summary.revision() || summary.heartbeat().run() != peer.summary.heartbeat().run())
+  if (summary.revision() != peer.summary.revision() ||
+      summary.heartbeat().daemon_run() != peer.summary.heartbeat().daemon_run())
     ++revision_;
   if (summary.has_status()) {
     peer.status = std::move(*summary.mutable_status());
@@ -124,7 +125,7 @@ void Peers::refresh_all(bool whole) const {
 v1::Heartbeat Peers::others() const {
   v1::Heartbeat all;
   for (const Peer& peer : peers_) all.MergeFrom(peer.summary.heartbeat());
-  all.clear_run();
+  all.clear_daemon_run();
   all.clear_time();
   return all;
 }

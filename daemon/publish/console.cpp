@@ -69,7 +69,7 @@ std::vector<v1::Event> Console::poll(std::chrono::milliseconds wait) {
     if (frames[0].to_string_view() == "heartbeat") {
       v1::Heartbeat heartbeat;
       // One of another run may have waited in a queue, so the daemon is asked how things stand now.
-      restarted = !parse(frames[1], heartbeat) || heartbeat.run() != run_;
+      restarted = !parse(frames[1], heartbeat) || heartbeat.daemon_run() != run_;
       if (!restarted) on_heartbeat(heartbeat);
     } else if (v1::Event event; parse(frames[1], event)) {
       on_live(std::move(event));
@@ -118,7 +118,7 @@ void Console::on_heartbeat(const v1::Heartbeat& heartbeat) {
     spdlog::warn("{} has started with a new store; its earlier alarms no longer stand", stream);
     std::erase_if(seen_, [&](const auto& entry) { return stream_of(entry.first) == stream; });
   }
-  if (std::exchange(run_, heartbeat.run()) != heartbeat.run()) {
+  if (std::exchange(run_, heartbeat.daemon_run()) != heartbeat.daemon_run()) {
     for (auto& [topic, sequence] : seen_) {
       if (!heartbeat.stores().contains(stream_of(topic))) {
         spdlog::warn("the daemon has no stream for {}", printable(topic));

@@ -42,13 +42,13 @@ v1::Status ControlClient::status() {
                                          endpoint_, format_duration(patience_), keys_.hint()));
   }
   throw_if_error(*reply);
-  run_ = reply->status().heartbeat().run();
+  run_ = reply->status().heartbeat().daemon_run();
   for (const std::string& trouble : reply->status().troubles()) spdlog::warn("{}", trouble);
   return reply->status();
 }
 
 v1::ControlReply ControlClient::ask(const v1::ControlRequest& request) {
-  const std::uint64_t run = run_ != 0 ? run_ : status().heartbeat().run();
+  const std::uint64_t run = run_ != 0 ? run_ : status().heartbeat().daemon_run();
   zmq::socket_t socket = connect_to(endpoint_, zmq::socket_type::dealer);
   send(socket, {}, request);
   v1::ControlRequest check;
@@ -63,7 +63,7 @@ v1::ControlReply ControlClient::ask(const v1::ControlRequest& request) {
           "the daemon stopped before it answered; `millwatch alarms history` will show whether "
           "a command was carried out");
     }
-    alive = try_ask(check, patience_).value_or(v1::ControlReply()).status().heartbeat().run() == run;
+    alive = try_ask(check, patience_).value_or(v1::ControlReply()).status().heartbeat().daemon_run() == run;
   }
 }
 

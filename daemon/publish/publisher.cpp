@@ -33,7 +33,7 @@ void count(AlarmCounts& counts, const v1::Event& event, int change) {
 
 Publisher::Publisher(zmq::context_t& context, const Settings& settings, const Gate& gate, std::uint64_t run)
     : context_(context), gate_(gate), socket_(new_socket()), endpoint_(bind(socket_, settings, kListenEvents)) {
-  heartbeat_.set_run(run);
+  heartbeat_.set_daemon_run(run);
   thread_ = std::jthread([this](const std::stop_token& stop) {
     std::condition_variable_any never;
     std::unique_lock lock(mutex_);

@@ -13,13 +13,13 @@ using v1::Overview;
 std::pair<Overview::Health, std::string> health_of(const StreamStatus& stream, const AlarmList::Tally& tally,
                                                    bool suppressed) {
   if (!stream.failure.empty()) return {Overview::STOPPED, stream.failure};
-  if (!stream.storage_failure.empty()) return {Overview::NOT_STORING, stream.storage_failure};
+  if (!stream.storage_failure.empty()) return {Overview::STORAGE_FAILED, stream.storage_failure};
   const Overview::Health health = !stream.started               ? Overview::STARTING
                                   : tally.silent                ? Overview::STREAM_SILENT
                                   : stream.rows.received == 0   ? Overview::WAITING
                                   : stream.progress.learned < 1 ? Overview::LEARNING
-                                  : tally.impaired              ? Overview::IMPAIRED
-                                  : !stream.gpu_failure.empty() ? Overview::DEGRADED
+                                  : tally.not_monitoring        ? Overview::NOT_MONITORING
+                                  : !stream.gpu_failure.empty() ? Overview::GPU_FAILED
                                   : suppressed                  ? Overview::SUPPRESSED
                                                                 : Overview::MONITORING;
   return {health, stream.gpu_failure};
@@ -41,7 +41,7 @@ AlarmList::AlarmList(std::vector<v1::Event> current) : events(std::move(current)
     if (is_lit(alarm) || waits_for_ack(alarm)) counts.set_priority(std::max(counts.priority(), alarm.priority()));
     if (is_kept_quiet(alarm)) counts.set_quiet_alarms(counts.quiet_alarms() + 1);
     tally.silent |= alarm.active() && alarm.kind() == Alarm::STREAM_SILENT;
-    tally.impaired |= alarm.active() && alarm.kind() == Alarm::NOT_MONITORING;
+    tally.not_monitoring |= alarm.active() && alarm.kind() == Alarm::NOT_MONITORING;
   }
 }
 

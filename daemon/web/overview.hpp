@@ -13,7 +13,7 @@ struct AlarmList {
     /// Only its figures on alarms are set.
     v1::Overview::Stream counts;
     bool silent = false;
-    bool impaired = false;
+    bool not_monitoring = false;
   };
 
   /// What needs an operator most comes first.

@@ -24,10 +24,11 @@ std::optional<std::vector<std::string>> trends_behind(const Alarm& alarm) {
       return Names{"outside_share"};
     case Alarm::STALE_TAG:
     case Alarm::FLAT_TAG_MOVED:
+      return Names{"coverage"};
     case Alarm::SILENT:
     case Alarm::STUCK:
     case Alarm::REGISTER:
-      return Names{"coverage"};
+      return Names{"valid_share"};
     case Alarm::DAY_HIGH:
     case Alarm::DAY_LOW:
     case Alarm::NIGHT_HIGH:

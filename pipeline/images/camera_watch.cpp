@@ -78,7 +78,7 @@ void CameraWatch::judge_fouling(const SeenFrame& frame, const std::vector<Spot>&
   const std::string largest = fmt::format("{} across at x {:.0f}, y {:.0f}",
                                           rough_amount(config_.scale.diameter(stuck[0].last.area), config_.scale.unit),
                                           frame.region.x + stuck[0].x, frame.region.y + stuck[0].y);
-  Finding finding{.kind = v1::Alarm::FOULING, .causes = {{.name = "stuck", .change = covered, .unit = "px"}}};
+  Finding finding{.kind = v1::Alarm::FOULING, .causes = {{.name = "stuck", .change = covered, .unit = "px²"}}};
   finding.message =
       stuck.size() == 1
           ? fmt::format("A particle {} is stuck to the window. It is left out of the sizes", largest)

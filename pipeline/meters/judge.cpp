@@ -35,7 +35,7 @@ void Judge::Findings::add(Findings& later) {
 }
 
 std::vector<std::string> Judge::trend_names() {
-  return {"energy", "excess", "meters", "coverage", "scored_share", "late_readings", "dissimilarity", "rollover"};
+  return {"energy", "excess", "meters", "valid_share", "scored_share", "late_readings", "dissimilarity", "rollover"};
 }
 
 void Judge::advance_to(Hour end) {
@@ -252,7 +252,7 @@ void Judge::publish_day(Hour end, int hours, const Totals& totals) {
            {.name = "energy", .value = totals.kwh, .unit = "kWh"},
            {.name = "excess", .value = std::exchange(excess_, 0), .unit = "kWh"},
            {.name = "meters", .value = meters},
-           {.name = "coverage", .value = static_cast<double>(totals.valid_hours) / (meters * hours)},
+           {.name = "valid_share", .value = static_cast<double>(totals.valid_hours) / (meters * hours)},
            {.name = "scored_share", .value = static_cast<double>(totals.scored) / meters},
            {.name = "late_readings", .value = static_cast<double>(std::exchange(ledger_.reach.late, 0))}}) {
     results_.events.trend(time, point);

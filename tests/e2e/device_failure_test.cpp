@@ -59,6 +59,8 @@ TEST_F(DeviceFailure, TheCpuCarriesOnFromTheCheckpointAndTheJournal) {
       EXPECT_THAT(alarm_outline(events), testing::Contains(HasSubstr("mill/gpu GPU_FAILED RAISED")));
       EXPECT_EQ(health_of(daemon).status, 200);
       EXPECT_THAT(health_of(daemon).body, HasSubstr("degraded: mill has left the GPU for the CPU: an illegal"));
+      EXPECT_THAT(httplib::Client("http://" + daemon.http_address()).Get("/api/v1/status")->body,
+                  HasSubstr(R"("health":"GPU_FAILED")"));
       EXPECT_EQ(daemon.snapshot().streams[0].rows.received, history.rows.header.dense().rows());
     }
     const Daemon again(config(mill()), *backend("cpu"));

@@ -42,6 +42,7 @@ class FullDisk : public testing::Test {
     EXPECT_TRUE(eventually([&] { return console.out().find("STORAGE_FAILED raised") != std::string::npos; }));
     if (airtight) {
       EXPECT_THAT(daemon.get("/healthz"), testing::Pair(503, HasSubstr(daemon.state_dir().string())));
+      EXPECT_THAT(daemon.get("/api/v1/status").second, HasSubstr(R"("health":"STORAGE_FAILED")"));
       EXPECT_EQ(daemon.metric("stream_up"), 0);
       EXPECT_THAT(daemon.ask({"alarms", "ack", "--all"}).err, HasSubstr("nothing can be done or stored now"));
       const double processed = daemon.metric("messages_processed_total");

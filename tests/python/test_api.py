@@ -59,6 +59,13 @@ def test_why_gives_the_tag_its_band_and_the_start(daemon):
         assert 0.25 < margin < 0.45
 
 
+def test_why_a_meter_is_silent_shows_the_share_of_valid_hours(millwatch, start_daemon):
+    daemon = start_daemon({"streams": {"campus": METERS}})
+    lose_meters(millwatch, daemon, meters=1, times=4)
+    view = get(daemon, "why", stream="campus", sequence=get(daemon, "alarms")["events"][0]["sequence"])
+    assert [(trend["name"], trend["mean"][-1]) for trend in view["trends"]] == [("valid_share", 0.5)]
+
+
 def test_the_history_is_paged_filtered_and_exported_whole_and_in_order(millwatch, daemon):
     lose_meters(millwatch, daemon, meters=150, times=4)
     stored = daemon.json_lines("alarms", "history")

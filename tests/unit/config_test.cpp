@@ -29,8 +29,9 @@ std::string complaint(const std::string& yaml) {
 TEST(Config, AWrongKeyNamesItsFileLineAndNearestKey) {
   EXPECT_THAT(complaint(kStream + "    windw: 1d\n"),
               HasSubstr("plant.yaml:4: there is no setting 'windw'; the nearest is 'window'"));
-  EXPECT_THAT(complaint(kStream + "    drift:\n      jmp: 3\n"), AllOf(HasSubstr(":5:"), HasSubstr("'drift.jump'")));
-  EXPECT_THAT(complaint(kStream + "    drfit: {jump: 3}\n"), HasSubstr("the nearest is 'drift'"));
+  EXPECT_THAT(complaint(kStream + "    drift:\n      abrpt: 3\n"),
+              AllOf(HasSubstr(":5:"), HasSubstr("'drift.abrupt'")));
+  EXPECT_THAT(complaint(kStream + "    drfit: {abrupt: 3}\n"), HasSubstr("the nearest is 'drift'"));
   EXPECT_THAT(complaint("stream:\n  mill: {kind: sensors}\n"), HasSubstr("the nearest is 'streams'"));
   EXPECT_THAT(complaint("streams:\n  mill: {knid: sensors}\n"), HasSubstr("the nearest is 'kind'"));
 }
@@ -40,7 +41,7 @@ TEST(Config, AWrongValueSaysWhatWouldWork) {
               HasSubstr(":4: micro_clusters is '10'; use a whole number from 64 to 15000"));
   EXPECT_THAT(complaint(kStream + "    window: 24\n"), HasSubstr("in us, ms, s, m, h or d"));
   EXPECT_THAT(complaint(kStream + "    window:\n"), HasSubstr(":4: window is empty"));
-  EXPECT_THAT(complaint(kStream + "    drift.jump: nan\n"), HasSubstr("use a number"));
+  EXPECT_THAT(complaint(kStream + "    drift.abrupt: nan\n"), HasSubstr("use a number"));
   EXPECT_THAT(complaint(kStream + "    stages: [drfit]\n"), HasSubstr("choose from drift"));
   EXPECT_THAT(complaint(kStream + "    zone: Mars/Olympus\n"), HasSubstr(":4:"));
   EXPECT_THAT(complaint(kStream + "device: tpu\n"), HasSubstr("one of auto, cpu, gpu"));

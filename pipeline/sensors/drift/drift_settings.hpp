@@ -37,13 +37,12 @@ inline constexpr Setting kOutside{
     .least = "1",
     .most = "1000",
     .help = "Rows are in no known state beyond this multiple of the usual squared distance."};
-inline constexpr Setting kJump{.key = "drift.jump",
-                               .type = Setting::kNumber,
-                               .fallback = "5",
-                               .least = "0",
-                               .most = "1000",
-                               .help = "A change is abrupt if it grew by this many standard errors within a window."};
-
+inline constexpr Setting kAbrupt{.key = "drift.abrupt",
+                                 .type = Setting::kNumber,
+                                 .fallback = "5",
+                                 .least = "0",
+                                 .most = "1000",
+                                 .help = "A change is abrupt if it grew by this many standard errors within a window."};
 inline constexpr Setting kMinJump{
     .key = "drift.min_jump",
     .type = Setting::kNumber,
@@ -59,11 +58,11 @@ struct DriftConfig {
         min_level(settings.number(kMinLevel)),
         min_spread(settings.number(kMinSpread)),
         outside(settings.number(kOutside)),
-        jump(settings.number(kJump)),
+        abrupt(settings.number(kAbrupt)),
         min_jump(settings.number(kMinJump)) {}
 
   static Schema schema() {
-    return {&kFalseAlarmRate, &kFactors, &kMinLevel, &kMinSpread, &kOutside, &kJump, &kMinJump};
+    return {&kFalseAlarmRate, &kFactors, &kMinLevel, &kMinSpread, &kOutside, &kAbrupt, &kMinJump};
   }
 
   double false_alarm_rate;
@@ -71,7 +70,7 @@ struct DriftConfig {
   double min_level;
   double min_spread;
   double outside;
-  double jump;
+  double abrupt;
   double min_jump;
 };
 

@@ -78,7 +78,7 @@ std::optional<DriftWording::Jump> DriftWording::find_jump(const Suspect& suspect
   const Estimate& before = window.tracks[suspect.state].before();
   const auto at = [&](const Table& table) { return table(suspect.measure, suspect.tag); };
   std::optional<Jump> clearest;
-  double most_errors = drift_.jump;
+  double most_errors = drift_.abrupt;
   for (int panes = 1; panes <= context_.config.panes; ++panes) {
     const auto& [rows, now] = window.recent.at(suspect.state)[panes - 1];
     if (rows[suspect.tag] < limits.presence.least() / context_.config.panes) continue;

@@ -29,7 +29,8 @@ SETTINGS = {
 def record_conversation(release: Release, work: Path) -> None:
     with alertmanager() as (url, alerts), running(release, {**SETTINGS, "alertmanager": url}, work) as player:
         script = Script(player)
-        script.take({"what": "a heartbeat comes", "via": "events", "topic": "heartbeat", "fields": ["run", "time"]})
+        fields = ["daemon_run", "time"]
+        script.take({"what": "a heartbeat comes", "via": "events", "topic": "heartbeat", "fields": fields})
         for part in (_readings, _lines, _images, _waveforms, _meters, _refusals):
             part(script)
         for part in (ask_routes, run_commands, _alarm_orders, _model_orders):

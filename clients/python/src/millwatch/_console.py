@@ -122,7 +122,7 @@ class Console:
             raise InputError(f"{verdict!r} is no verdict; use 'true' or 'nuisance'")
         action = Action(verb=MARKS[verdict], who=self._who, why=why, target=alarm.id, number=alarm.number)
         request = ControlRequest(command=Command(stream=alarm.id.partition("/")[0], action=action))
-        return self._control.ask(request, self._control.status().heartbeat.run).done
+        return self._control.ask(request, self._control.status().heartbeat.daemon_run).done
 
     def _handle(
         self, status: Status, alarms: Iterable[Alarm | str], verb: Action.Verb, why: str, until: Timestamp | None = None
@@ -133,7 +133,7 @@ class Console:
             action = Action(verb=verb, who=self._who, why=why, target=ids[0])
             request = ControlRequest(command=Command(stream=stream, action=action, until=until, more_targets=ids[1:]))
             try:
-                done = self._control.ask(request, status.heartbeat.run).done
+                done = self._control.ask(request, status.heartbeat.daemon_run).done
                 answers += done.split(".\n")
             except Refused as refusal:
                 refusals.append(refusal)  # one that has just cleared must not hold up the rest

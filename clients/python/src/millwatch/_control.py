@@ -44,7 +44,7 @@ class Control:
                 if not alive:
                     raise NoAnswer("the daemon stopped before it answered; look at the alarm to see what was done")
                 status = self.try_status(self._patience)
-                alive = status is not None and status.heartbeat.run == run
+                alive = status is not None and status.heartbeat.daemon_run == run
             return unless_error(reply)
 
     def _post(self, request: ControlRequest) -> Socket:

@@ -61,7 +61,7 @@ class Events:
         self._expect_open()
         # The numbers are those of one run and one store.
         status = self._control.status()
-        if status.heartbeat.run != self._sequencer.run:
+        if status.heartbeat.daemon_run != self._sequencer.run:
             self._subscribe_again(status)
         self._on_heartbeat(status.heartbeat)
         while True:
@@ -127,7 +127,7 @@ class Events:
                 break
             if frames[0] != b"heartbeat":
                 self._sequencer.on_live(Event.FromString(frames[1]))
-            elif (heartbeat := Heartbeat.FromString(frames[1])).run == self._sequencer.run:
+            elif (heartbeat := Heartbeat.FromString(frames[1])).daemon_run == self._sequencer.run:
                 self._on_heartbeat(heartbeat)
             else:
                 return True

@@ -46,8 +46,8 @@ class Sequencer:
     def on_heartbeat(self, heartbeat: Heartbeat) -> None:
         for stream, store in heartbeat.stores.items():
             self._note_store(stream, store)
-        if self.run != heartbeat.run:
-            self.run = heartbeat.run
+        if self.run != heartbeat.daemon_run:
+            self.run = heartbeat.daemon_run
             self._check_numbers(heartbeat)
         self.behind |= any(
             topic in self._topics and number > self._seen.numbers.get(topic, 0)

@@ -9,13 +9,13 @@ import type { Overview, Overview_Health, Overview_Stream } from "./wire";
 /** With whether it leaves the plant less watched than people think. */
 const HEALTH: Partial<Record<Overview_Health, [string, boolean]>> = {
   STOPPED: ["Stopped", true],
-  NOT_STORING: ["Taking no data", true],
+  STORAGE_FAILED: ["Taking no data", true],
   STARTING: ["Starting", false],
   STREAM_SILENT: ["Feed is silent", true],
   WAITING: ["Waiting for data", false],
   LEARNING: ["Learning, not yet monitoring", false],
-  IMPAIRED: ["Not fully monitoring", true],
-  DEGRADED: ["Monitoring, on the CPU", true],
+  NOT_MONITORING: ["Not fully monitoring", true],
+  GPU_FAILED: ["Monitoring, on the CPU", true],
   SUPPRESSED: ["Suppressed: rows are not judged", false],
   MONITORING: ["Monitoring", false],
 };

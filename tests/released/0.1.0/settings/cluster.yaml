@@ -47,7 +47,7 @@ streams:
     queue: 64MiB
     subscribe: tcp://127.0.0.1:6000
     pull: tcp://127.0.0.1:6001
-    source_key: gateway.pub
+    server_key: gateway.pub
     journal: true
     journal_limit: 1GiB
     checkpoint_every: 5m
@@ -134,7 +134,7 @@ streams:
       min_level: 3
       min_spread: 2
       outside: 4
-      jump: 5
+      abrupt: 5
       min_jump: 0.25
     faults:
       method: mahalanobis

@@ -34,7 +34,7 @@ streams:
     queue: 64MiB
     subscribe: tcp://127.0.0.1:6000
     pull: tcp://127.0.0.1:6001
-    source_key: gateway.pub
+    server_key: gateway.pub
     journal: true
     journal_limit: 1GiB
     checkpoint_every: 5m
@@ -118,7 +118,7 @@ streams:
     drift.min_level: 3
     drift.min_spread: 2
     drift.outside: 4
-    drift.jump: 5
+    drift.abrupt: 5
     drift.min_jump: 0.25
     faults.method: mahalanobis
     faults.calibration: normal.csv
