@@ -39,30 +39,51 @@ Indices LastingTags::excused() const {
 
 bool LastingTags::any_worse() const { return std::ranges::any_of(tags_, &Lasting::worse); }
 
-bool LastingTags::Lasting::is_worse_at(double weight) const {
-  return !weights.empty() && weight > kWorseScore * usual_of(weights);
+LastingTags::Likeness LastingTags::Lasting::likeness_at(double weight) const {
+  if (weights.empty()) return Likeness::kAlike;
+  const double usual = usual_of(weights);
+  if (weight > kWorseScore * usual) return Likeness::kFarWorse;
+  return weight < kMendedWeight * usual ? Likeness::kMended : Likeness::kAlike;
 }
 
-bool LastingTags::Lasting::is_mended_at(double weight) const {
-  return !weights.empty() && weight < kMendedWeight * usual_of(weights);
+void LastingTags::Lasting::miss() {
+  worse = false;
+  // It may return with a new fault, which must not be learned as usual.
+  if (!weights.empty()) weights.resize(kLooks, usual_of(weights));
 }
 
-/// A healthy tag that is no longer left out shows the error of its twin far more clearly. So the looks at a tag go on
-/// counting only if it is as unlike its past as it was before the other was forgotten.
-bool LastingTags::Lasting::is_still_unlike_at(double weight) const {
-  return worse ? weight <= kWorseScore * last_weight : unlike_looks > 0 && is_mended_at(weight);
+void LastingTags::Lasting::see(double weight, bool look) {
+  const Likeness likeness = likeness_at(weight);
+  worse = likeness == Likeness::kFarWorse;
+  last_weight = weight;
+  if (!look) return;
+  unlike_looks = likeness == Likeness::kAlike ? 0 : unlike_looks + 1;
+  if (weights.size() < kLooks) weights.push_back(weight);
+}
+
+/// A healthy tag that is no longer left out shows the error of its twin far more clearly. So the looks at a tag still
+/// count only if it is as unlike its past as it was before the other was forgotten.
+void LastingTags::Lasting::see_again(double weight) {
+  const Likeness likeness = likeness_at(weight);
+  const bool goes_on = worse ? weight <= kWorseScore * last_weight : unlike_looks > 0 && likeness == Likeness::kMended;
+  if (!goes_on) {
+    *this = {tag, {weight}};
+    return;
+  }
+  see(weight, false);
+  if (likeness == Likeness::kAlike) unlike_looks = 0;
 }
 
 bool LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, Occasion occasion) {
   for (Lasting& lasting : tags_) {
     const std::optional<double> weight = weigh(lasting.tag);
-    const bool goes_on = occasion != Occasion::kAfterForgetting || (weight && lasting.is_still_unlike_at(*weight));
-    if (!goes_on) lasting = {lasting.tag};
-    lasting.worse = weight && lasting.is_worse_at(*weight);
-    lasting.last_weight = weight.value_or(0);
-    if (!weight || occasion == Occasion::kRow) continue;
-    lasting.unlike_looks = lasting.worse || lasting.is_mended_at(*weight) ? lasting.unlike_looks + 1 : 0;
-    if (lasting.weights.size() < kLooks) lasting.weights.push_back(*weight);
+    if (!weight) {
+      lasting.miss();
+    } else if (occasion == Occasion::kAfterForgetting) {
+      lasting.see_again(*weight);
+    } else {
+      lasting.see(*weight, occasion == Occasion::kLook);
+    }
   }
   const auto gone = std::ranges::find_if(tags_, [](const Lasting& lasting) { return lasting.unlike_looks >= kLooks; });
   if (gone == tags_.end()) return false;

@@ -37,10 +37,14 @@ class LastingTags {
   }
 
  private:
+  enum class Likeness : std::uint8_t { kMended, kAlike, kFarWorse };
+
   struct Lasting {
-    bool is_worse_at(double weight) const;
-    bool is_mended_at(double weight) const;
-    bool is_still_unlike_at(double weight) const;
+    Likeness likeness_at(double weight) const;
+    void miss();
+    void see(double weight, bool look);
+    /// The same row, which must not count twice.
+    void see_again(double weight);
 
     Index tag = 0;
     /// Those of its first looks.
