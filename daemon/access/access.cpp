@@ -145,6 +145,8 @@ Access::Access(const Config& config) {
     check_login(stream.settings, kMqttPassword, kMqttAuthority);
     ClientKeys& keys = sources[stream.name];
     if (!stream.settings.has(kServerKey)) continue;
+    if (!stream.settings.has(kSubscribe) && !stream.settings.has(kPull))
+      throw stream.settings.error(kServerKey, "server_key needs subscribe or pull too; a broker takes mqtt.ca_file");
     if (secret_key.empty()) throw stream.settings.error(kServerKey, "server_key needs access.key too");
     keys = {secret_key, read_for(stream.settings, kServerKey, stream.settings.text(kServerKey), read_public_key)};
   }

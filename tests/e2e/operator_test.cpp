@@ -203,6 +203,7 @@ TEST_F(Reload, ABadFileChangesNothing) {
       {good + "  b: {kind: sensors, baseline_file: none.csv}", "none.csv"},
       {good + "  b: {kind: sensors, pull: 'tcp://127.0.0.1:*'}", "use tcp://HOST:PORT"},
       {good + "  b: {kind: sensors, subscribe: 'ipc://'}", "use tcp://HOST:PORT"},
+      {good + "  b: {kind: sensors, server_key: a.pub}", "needs subscribe or pull"},
       {good + "max_message: 1MiB", "only with a restart"},
       {good + "access: {feed: [a.pub]}", "needs access.key"},
       {"streams: [", "not valid YAML"}};
