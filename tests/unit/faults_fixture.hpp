@@ -31,6 +31,13 @@ inline void bump(History& history, const std::string& tag, double day, double mi
   });
 }
 
+/// Between these times since 1970.
+inline void add_error(DenseMessage& rows, const std::string& tag, Duration from, Duration to, double error) {
+  alter(rows, tag, [&](TimePoint time, double value) {
+    return time >= TimePoint{from} && time < TimePoint{to} ? value + error : value;
+  });
+}
+
 class FaultsFixture : public DeviceTest {
  protected:
   Events run(const DenseMessage& rows, const std::vector<std::string>& settings = {}) {

@@ -135,6 +135,24 @@ TEST_P(Projection, ScoresARowWithGapsByTheTagsThatItHas) {
   }
 }
 
+TEST(Completion, SaysHowFarTheTrueValuesLieFromItsOwn) {
+  const Indices missing{2, 3, 9};
+  for (const bool whole : {true, false}) {
+    const Ellipsoid model = fitted(related_tags(500, 12), whole);
+    const Completion completion(model, missing);
+    const Column deviations = completion.deviations(model);
+    // One tag that far off adds 1 to the distance while the other two are missing.
+    for (Index i = 0; i < 3; ++i) {
+      Table row = model.centre;
+      row(missing[i]) += deviations[i] / model.unit[missing[i]];
+      Mask present = Mask::Constant(12, true);
+      present(missing) = false;
+      present[missing[i]] = true;
+      EXPECT_NEAR(plain_distance(model, row, indices_of(present)), 1, 1e-6) << i << ", whole: " << whole;
+    }
+  }
+}
+
 TEST(Blame, GoesToEachTagByTheFallInTheScoreWithoutIt) {
   constexpr Index kTags = 12;
   for (const bool whole : {true, false}) {

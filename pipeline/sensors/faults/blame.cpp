@@ -48,6 +48,8 @@ std::vector<Cause> Blame::causes(const std::vector<ScaledTag>& tags, bool enough
   return causes;
 }
 
+Indices Blame::suspects() const { return indices_of(contribution >= kTwinsShare * contribution.maxCoeff()); }
+
 Row error_for(double rise, const FaultModel& model) {
   Row error = Row::Zero(model.models[0].tags());
   for (Index s = 0; s < model.states(); ++s) {

@@ -16,6 +16,8 @@ struct Blame {
   /// The few that count, worst first. If one tag is `enough` to explain the row, the others count only if they would do
   /// nearly as well.
   std::vector<Cause> causes(const std::vector<ScaledTag>& tags, bool enough) const;
+  /// The first tag and those that would do nearly as well, ascending.
+  Indices suspects() const;
 
   Index state = 0;
   Row contribution;

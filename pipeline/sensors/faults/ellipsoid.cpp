@@ -174,6 +174,11 @@ Row Completion::diagonal(const Ellipsoid& model) const {
   return ((along.square().rowwise() * model.weights()).rowwise().sum() + model.length_weight() * square).transpose();
 }
 
+Column Completion::deviations(const Ellipsoid& model) const {
+  if (model.whole()) return (guess_.array().square().rowwise() * model.variance).rowwise().sum().sqrt();
+  return (1 + (guess_.array() * axes_.array()).rowwise().sum()).sqrt();
+}
+
 Examined::Examined(const Ellipsoid& model, std::span<const float> row, const Indices& missing,
                    const Completion& completion)
     : z((Eigen::Array<float, 1, Eigen::Dynamic>::Map(row.data(), model.tags()).cast<double>() - model.centre) *

@@ -89,6 +89,8 @@ class Completion {
   Row complete(Projection& row) const;
   /// M's diagonal, with the missing tags following each of the others.
   Row diagonal(const Ellipsoid& model) const;
+  /// The standard deviation of each one's z about that value.
+  Column deviations(const Ellipsoid& model) const;
 
  private:
   /// Both have a row for each missing tag.

@@ -39,7 +39,7 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool look = ++row_ % kLookEvery == 0;
   high_since_ =
       std::max(scored.own, scored.score) > limits.limit ? high_since_.value_or(time) : std::optional<TimePoint>();
-  review_lasting(now, look ? LastingTags::Occasion::kLook : LastingTags::Occasion::kRow);
+  review_lasting(now, look);
   if (outgrowth_.active() || standing_.on()) {
     follow(now);
     if (look && standing_.on()) follow_spread(now);
@@ -55,7 +55,7 @@ void FaultAlarms::judge(TimePoint time, const Scored& scored, const Limits& limi
   const bool high = scored.lasting > limits.quiet || slow_ > std::min(limits.limit, limits.quiet);
   if (high && look && standing_.any() && !standing_.on()) standing_.prolong(describe(now));
   standing_.advance(time, high, gauge.missing());
-  if (standing_.any() && outgrowth_.active()) absorbed_.add_at_once(row_, standing_.clear_old(time));
+  if (standing_.any() && outgrowth_.active()) standing_.clear_old(time);
 }
 
 void FaultAlarms::follow(const Now& now) {
@@ -80,7 +80,8 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
   const Index tag = ranking(blame.contribution)[0];
   const bool named = std::ranges::binary_search(standing_.named_tags(), tag);
   Indices others = standing_.known_tags();
-  std::erase(others, tag);
+  // Without its twin, a tag would hardly show that it has been mended.
+  for (const Index suspect : blame.suspects()) std::erase(others, suspect);
   // The end of a fault is a jump too.
   if (jumps_.mended(tag, others, model_.models.back())) {
     jumps_.disregard();
@@ -100,7 +101,7 @@ bool FaultAlarms::tell_after_gap(const Now& now) {
   if (off_since_gap_ < rows_) return false;
   off_since_gap_ = 0;
   const Blame blame = blame_rest(now);
-  if (!jumps_.is_blind_to(ranking(blame.contribution)[0])) return false;
+  if (!jumps_.is_blind_to(blame)) return false;
   tell(now, describe(now, blame));
   return true;
 }
@@ -108,14 +109,17 @@ bool FaultAlarms::tell_after_gap(const Now& now) {
 bool FaultAlarms::tell_of_leap(const Now& now) {
   if (standing_.on()) return false;
   const double peak = absorbed_.since(row_ - kRememberedWindows * context_.config.window()).value_or(0);
-  if (jumps_.is_blind_to_any() && now.scored.held > kStandsOut * std::max(now.limits.alarm, peak)) {
-    const Blame blame = Blame::of_row(now.gauge, now.scored, model_);
-    if (blame.left < kLoneRest * blame.whole && jumps_.is_blind_to(ranking(blame.contribution)[0])) {
+  const bool whole = standing_.known_tags().empty();
+  const double rest = whole ? now.scored.own : std::min(now.scored.own, rest_score(now, now.limits.alarm));
+  const double held = held_rest_.next(rest, model_.gate);
+  if (jumps_.is_blind_to_any() && held > kStandsOut * std::max(now.limits.alarm, peak)) {
+    const Blame blame = whole ? Blame::of_row(now.gauge, now.scored, model_) : blame_rest(now);
+    if (blame.left < kLoneRest * blame.whole && jumps_.is_blind_to(blame)) {
       tell(now, describe(now, blame));
       return true;
     }
   }
-  absorbed_.add(row_, now.scored.held);
+  absorbed_.add(row_, held);
   return false;
 }
 
@@ -131,33 +135,26 @@ void FaultAlarms::follow_spread(const Now& now) {
   standing_.extend(now.time, causes_of(now, blame_rest(now)));
 }
 
-void FaultAlarms::review_lasting(const Now& now, LastingTags::Occasion occasion) {
+void FaultAlarms::review_lasting(const Now& now, bool look) {
   LastingTags& lasting = standing_.lasting();
-  const bool look = occasion != LastingTags::Occasion::kRow;
-  if (!(look || jumps_.is_blind_to_any() || lasting.any_worse()) || lasting.all().empty()) return;
-  const auto score = [&, row = now.gauge.row()](const Indices& without) {
-    return without.size() == row.size() ? 0 : score_without(without, row, model_.models.back());
-  };
-  const Indices ignored = union_of(ignored_tags(now), lasting.all());
-  const double rest = score(ignored);
-  const auto weigh = [&](Index tag) -> std::optional<double> {
-    if (std::ranges::binary_search(now.gauge.missing(), tag)) return std::nullopt;
-    Indices others = ignored;
-    std::erase(others, tag);
-    return score(others) - rest;
-  };
-  if (lasting.review(weigh, occasion)) review_lasting(now, LastingTags::Occasion::kAfterForgetting);
+  if (!look && !jumps_.is_blind_to_any() && lasting.all_excused()) return;
+  // Most alarms clear long before they could be taken in, and are spared the work.
+  const bool follows = outgrowth_.active() || !lasting.empty() || standing_.any_ageing();
+  lasting.review({model_.models.back(), now.gauge.row(), now.gauge.missing()},
+                 follows ? standing_.standing_tags() : Indices(), look);
 }
 
 Indices FaultAlarms::ignored_tags(const Now& now) const {
   return union_of(standing_.known_tags(), now.gauge.missing());
 }
 
-bool FaultAlarms::rest_is_within(const Now& now, double level) const {
+double FaultAlarms::rest_score(const Now& now, double enough) const {
   const Indices ignored = ignored_tags(now);
   const std::span<const float> row = now.gauge.row();
-  const auto fits = [&](const Ellipsoid& model) { return score_without(ignored, row, model) <= level; };
-  return ignored.size() == row.size() || std::ranges::any_of(model_.models, fits);
+  double least = ignored.size() == row.size() ? 0 : HUGE_VAL;
+  for (auto model = model_.models.begin(); model != model_.models.end() && least > enough; ++model)
+    least = std::min(least, score_without(ignored, row, *model));
+  return least;
 }
 
 Blame FaultAlarms::blame_rest(const Now& now) const {
@@ -183,6 +180,7 @@ void FaultAlarms::accept_state(Period accepted) {
 bool FaultAlarms::tell(const Now& now, const Finding& finding) {
   explained_ = false;
   unexplained_ = 0;
+  held_rest_.forget();
   absorbed_.drop_newest();
   return standing_.tell(now.time, finding, now.scored.own);
 }

@@ -26,7 +26,7 @@ class FaultAlarms {
   template <class Archive>
   void serialize(Archive& archive) {
     archive(standing_, row_, slow_, high_since_, jumps_, outgrowth_, absorbed_at_, explained_, unexplained_,
-            off_since_gap_, absorbed_);
+            off_since_gap_, held_rest_, absorbed_);
   }
 
  private:
@@ -51,10 +51,12 @@ class FaultAlarms {
   bool is_of_whole_process() const { return standing_.spread_is_on() && !explained_; }
   /// Adds the tags that are off too, once those that are named no longer explain the score.
   void follow_spread(const Now& now);
-  void review_lasting(const Now& now, LastingTags::Occasion occasion);
-  /// These three leave out the tags that are known to be off, or missing.
+  void review_lasting(const Now& now, bool look);
+  /// These leave out the tags that are known to be off, or missing.
   Indices ignored_tags(const Now& now) const;
-  bool rest_is_within(const Now& now, double level) const;
+  /// The least in any model, but the search ends at one that is low `enough`.
+  double rest_score(const Now& now, double enough) const;
+  bool rest_is_within(const Now& now, double level) const { return rest_score(now, level) <= level; }
   Blame blame_rest(const Now& now) const;
   /// Returns whether that took a new alarm.
   bool tell(const Now& now, const Finding& finding);
@@ -85,7 +87,8 @@ class FaultAlarms {
   int unexplained_ = 0;
   /// The rows running, just after a gap, in which other tags have been at the alarm level.
   std::uint64_t off_since_gap_ = 0;
-  /// Of the lasting scores that BASELINE_OUTGROWN has taken in.
+  /// The score without the lasting tags, and its peak while BASELINE_OUTGROWN takes it in.
+  HeldScore held_rest_{rows_};
   RecentPeak absorbed_{rows_ + Jumps::kRise};
 };
 

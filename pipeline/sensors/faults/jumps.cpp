@@ -26,6 +26,10 @@ double Jumps::next(TimePoint time, std::span<const float> row, const Ellipsoid& 
   return (*score - calm) / std::max(*peak - calm, 1e-9) / (1 + kYoung / static_cast<double>(count_));
 }
 
+bool Jumps::is_blind_to(const Blame& blame) const {
+  return blinded_ > 0 || std::ranges::any_of(blame.suspects(), [&](Index tag) { return returned_.contains(tag); });
+}
+
 bool Jumps::is_lone(const Blame& blame) const { return blame.left - calm_ < kLoneRest * (scores_.back() - calm_); }
 
 void Jumps::note_gaps(TimePoint time, std::span<const float> row) {

@@ -20,8 +20,8 @@ class Jumps {
   /// How many times as far above the usual the last few rows' jumps are as any of the `memory` rows before them.
   /// It is 0 unless they are `least` above.
   double next(TimePoint time, std::span<const float> row, const Ellipsoid& model, double least, std::int64_t memory);
-  /// Whether a jump in the last rows would go unseen, as it came over a gap in the feed or in its tag.
-  bool is_blind_to(Index tag) const { return blinded_ > 0 || returned_.contains(tag); }
+  /// Whether this fault's jump would have gone unseen, as it came over a gap in the feed, in its tag or in a twin.
+  bool is_blind_to(const Blame& blame) const;
   bool is_blind_to_any() const { return blinded_ > 0 || !returned_.empty(); }
   /// Whether mending the first tag of this blame would leave little of the jump.
   bool is_lone(const Blame& blame) const;

@@ -2,93 +2,90 @@
 
 #include <algorithm>
 
+#include "pipeline/alarms/alarm_board.hpp"
+
 namespace millwatch::sensors::faults {
 namespace {
 
-/// Each costs a score at every look.
+/// Each adds work at every look.
 constexpr std::size_t kMostTags = 32;
-constexpr int kLooks = 3;
-constexpr double kMendedWeight = 0.25;
-
-double usual_of(std::vector<double> weights) { return quantile(weights); }
+constexpr double kLullShare = 0.5;
+/// A fault that has returned after a lull is waited for this many times as long.
+constexpr std::int64_t kBackOff = 4;
 
 }  // namespace
 
+void LastingTags::Course::see(const TagError& error) {
+  if (error.least() > kLullShare * usual) {
+    patience = std::max(patience, kBackOff * lull);
+    lull = 0;
+    lull_peak = 0;
+  } else if (error.healthy || error.most() < kLullShare * usual) {
+    ++lull;
+    lull_peak = std::max(lull_peak, error.least());
+  }
+}
+
+void LastingTags::Course::settle() {
+  if (lull >= patience) *this = {.usual = lull_peak, .patience = patience};
+}
+
+bool LastingTags::Lasting::is_worse(const TagErrors& errors) const {
+  return errors.contains(tag) && errors.at(tag).least() > kWorse * course.usual;
+}
+
 void LastingTags::add(Index tag) {
-  forget(tag);
+  if (named_[tag].usual == 0) return;
+  std::erase_if(tags_, [&](const Lasting& lasting) { return lasting.tag == tag; });
   if (tags_.size() == kMostTags) tags_.erase(tags_.begin());
-  tags_.push_back({tag});
+  tags_.push_back({tag, named_[tag]});
 }
 
 void LastingTags::forget(Index tag) {
   std::erase_if(tags_, [&](const Lasting& lasting) { return lasting.tag == tag; });
+  named_.erase(tag);
 }
 
-Indices LastingTags::all() const {
-  Indices tags(tags_.size());
-  std::ranges::transform(tags_, tags.begin(), &Lasting::tag);
+Indices LastingTags::excused() const {
+  Indices tags;
+  for (const Lasting& lasting : tags_) {
+    if (lasting.excused) tags.push_back(lasting.tag);
+  }
   std::ranges::sort(tags);
   return tags;
 }
 
-Indices LastingTags::excused() const {
-  Indices tags = all();
-  std::erase_if(tags, [&](Index tag) { return std::ranges::find(tags_, tag, &Lasting::tag)->worse; });
-  return tags;
+bool LastingTags::all_excused() const { return std::ranges::all_of(tags_, &Lasting::excused); }
+
+void LastingTags::review(const Sight& sight, const Indices& named, bool look) {
+  if (!look && tags_.empty()) return;
+  std::map<Index, double> usual;
+  for (const Lasting& lasting : tags_) usual[lasting.tag] = lasting.course.usual;
+  for (const Index tag : named) usual.try_emplace(tag, named_.contains(tag) ? named_.at(tag).usual : 0);
+  const TagErrors errors = errors_of(std::move(usual), sight);
+  if (look) look_at(errors, named);
+  // One that is not off may be the twin of one that is, and would explain that away.
+  for (Lasting& lasting : tags_)
+    lasting.excused =
+        !errors.contains(lasting.tag) || (errors.at(lasting.tag).least() > 0 && !lasting.is_worse(errors));
 }
 
-bool LastingTags::any_worse() const { return std::ranges::any_of(tags_, &Lasting::worse); }
-
-LastingTags::Likeness LastingTags::Lasting::likeness_at(double weight) const {
-  if (weights.empty()) return Likeness::kAlike;
-  const double usual = usual_of(weights);
-  if (weight > kWorseScore * usual) return Likeness::kFarWorse;
-  return weight < kMendedWeight * usual ? Likeness::kMended : Likeness::kAlike;
-}
-
-void LastingTags::Lasting::miss() {
-  worse = false;
-  // It may return with a new fault, which must not be learned as usual.
-  if (!weights.empty()) weights.resize(kLooks, usual_of(weights));
-}
-
-void LastingTags::Lasting::see(double weight, bool look) {
-  const Likeness likeness = likeness_at(weight);
-  worse = likeness == Likeness::kFarWorse;
-  last_weight = weight;
-  if (!look) return;
-  unlike_looks = likeness == Likeness::kAlike ? 0 : unlike_looks + 1;
-  if (weights.size() < kLooks) weights.push_back(weight);
-}
-
-/// A healthy tag that is no longer left out shows the error of its twin far more clearly. So the looks at a tag still
-/// count only if it is as unlike its past as it was before the other was forgotten.
-void LastingTags::Lasting::see_again(double weight) {
-  const Likeness likeness = likeness_at(weight);
-  const bool goes_on = worse ? weight <= kWorseScore * last_weight : unlike_looks > 0 && likeness == Likeness::kMended;
-  if (!goes_on) {
-    *this = {tag, {weight}};
-    return;
+void LastingTags::look_at(const TagErrors& errors, const Indices& named) {
+  std::erase_if(named_, [&](const auto& entry) { return !std::ranges::binary_search(named, entry.first); });
+  for (const Index tag : named) {
+    if (!errors.contains(tag)) continue;
+    Course& course = named_[tag];
+    course.see(errors.at(tag));
+    course.usual = std::max(course.usual, errors.at(tag).least());
   }
-  see(weight, false);
-  if (likeness == Likeness::kAlike) unlike_looks = 0;
-}
-
-bool LastingTags::review(const std::function<std::optional<double>(Index)>& weigh, Occasion occasion) {
   for (Lasting& lasting : tags_) {
-    const std::optional<double> weight = weigh(lasting.tag);
-    if (!weight) {
-      lasting.miss();
-    } else if (occasion == Occasion::kAfterForgetting) {
-      lasting.see_again(*weight);
-    } else {
-      lasting.see(*weight, occasion == Occasion::kLook);
-    }
+    if (!errors.contains(lasting.tag)) continue;
+    lasting.worse_looks = lasting.is_worse(errors) ? lasting.worse_looks + 1 : 0;
+    lasting.course.see(errors.at(lasting.tag));
+    lasting.course.settle();
   }
-  const auto gone = std::ranges::find_if(tags_, [](const Lasting& lasting) { return lasting.unlike_looks >= kLooks; });
-  if (gone == tags_.end()) return false;
-  tags_.erase(gone);
-  return true;
+  std::erase_if(tags_,
+                [](const Lasting& lasting) { return lasting.worse_looks >= kLooks || lasting.course.usual == 0; });
 }
 
 }  // namespace millwatch::sensors::faults

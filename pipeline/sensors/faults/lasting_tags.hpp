@@ -1,68 +1,78 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
-#include <optional>
+#include <map>
 
-#include "pipeline/alarms/alarm_board.hpp"
-#include "pipeline/core/algebra.hpp"
+#include "pipeline/sensors/faults/tag_errors.hpp"
 
 namespace millwatch::sensors::faults {
 
-/// A score, and a tag's weight in it, go with the square of the error.
-inline constexpr double kWorseScore = kWorse * kWorse;
-
 /// The tags of FAULT alarms that have cleared only for their age. Each is left out of the blame for other faults while
-/// it is not far worse than it was.
+/// it is off, and not far worse than it was. That goes by its error, as its share of the score changes with the tags
+/// beside it.
 class LastingTags {
  public:
+  /// With the error that it had while it was named, unless it has had none.
   void add(Index tag);
   void forget(Index tag);
 
-  /// Both are ascending.
-  Indices all() const;
+  /// Ascending.
   Indices excused() const;
-  bool any_worse() const;
+  bool all_excused() const;
+  bool empty() const { return tags_.empty(); }
 
-  /// One row in every few is a look, and it takes several of those to forget a tag.
-  enum class Occasion : std::uint8_t { kRow, kLook, kAfterForgetting };
-
-  /// `weigh` gives what a tag adds to the row's score, or nothing if it is missing. Returns whether it has forgotten
-  /// one, as the others must then be weighed anew.
-  bool review(const std::function<std::optional<double>(Index tag)>& weigh, Occasion occasion);
+  /// Finds which are excused in this row. One row in every few is a `look`, and only those change what is usual for a
+  /// tag. The `named` are those of the alarms that stand, ascending.
+  void review(const Sight& sight, const Indices& named, bool look);
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(tags_);
+    archive(tags_, named_);
   }
 
  private:
-  enum class Likeness : std::uint8_t { kMended, kAlike, kFarWorse };
+  static constexpr int kLooks = 3;
 
-  struct Lasting {
-    Likeness likeness_at(double weight) const;
-    void miss();
-    void see(double weight, bool look);
-    /// The same row, which must not count twice.
-    void see_again(double weight);
+  /// How a tag's error has gone, from look to look.
+  struct Course {
+    void see(const TagError& error);
+    /// Takes a lull that has outlasted its patience for a repair.
+    void settle();
 
-    Index tag = 0;
-    /// Those of its first looks.
-    std::vector<double> weights;
-    bool worse = false;
-    /// In a row, at which it was worse or mended.
-    int unlike_looks = 0;
-    /// Not saved, as only a second review of the same row reads it.
-    double last_weight = 0;
+    /// The most that it has surely been.
+    double usual = 0;
+    /// The looks since it was last half of that, and the most in those.
+    std::int64_t lull = 0;
+    double lull_peak = 0;
+    /// Longer for a fault that comes and goes.
+    std::int64_t patience = kLooks;
 
     template <class Archive>
     void serialize(Archive& archive) {
-      archive(tag, weights, worse, unlike_looks);
+      archive(usual, lull, lull_peak, patience);
     }
   };
 
+  struct Lasting {
+    bool is_worse(const TagErrors& errors) const;
+
+    Index tag = 0;
+    Course course;
+    bool excused = true;
+    /// Running.
+    int worse_looks = 0;
+
+    template <class Archive>
+    void serialize(Archive& archive) {
+      archive(tag, course, excused, worse_looks);
+    }
+  };
+
+  void look_at(const TagErrors& errors, const Indices& named);
+
   /// The oldest first.
   std::vector<Lasting> tags_;
+  std::map<Index, Course> named_;
 };
 
 }  // namespace millwatch::sensors::faults

@@ -17,11 +17,6 @@ class RecentPeak {
     for (newest_.push_back(score); newest_.size() > waiting_; newest_.pop_front()) add_at_once(row, newest_.front());
   }
 
-  void add_at_once(std::int64_t row, double score) {
-    while (!peaks_.empty() && peaks_.back().second <= score) peaks_.pop_back();
-    peaks_.emplace_back(row, score);
-  }
-
   void drop_newest() { newest_.clear(); }
 
   /// Earlier rows are forgotten.
@@ -36,6 +31,11 @@ class RecentPeak {
   }
 
  private:
+  void add_at_once(std::int64_t row, double score) {
+    while (!peaks_.empty() && peaks_.back().second <= score) peaks_.pop_back();
+    peaks_.emplace_back(row, score);
+  }
+
   std::size_t waiting_;
   std::deque<double> newest_;
   /// Each score that no later one has passed, with its row.

@@ -18,6 +18,8 @@ constexpr std::int64_t kReturn = 8;
 constexpr std::int64_t kBackOff = 4;
 constexpr std::int64_t kLongestWaitWindows = 4;
 constexpr std::size_t kMostAlarms = 8;
+/// A score goes with the square of the error.
+constexpr double kWorseScore = kWorse * kWorse;
 
 const std::string kNormal = "The plant is back to normal";
 
@@ -34,6 +36,11 @@ bool StandingFaults::Alarm::awaits(const Finding& finding) const {
 
 bool StandingFaults::any_spread() const { return std::ranges::any_of(alarms_, &Alarm::spread); }
 bool StandingFaults::on() const { return std::ranges::any_of(alarms_, &Alarm::on); }
+
+bool StandingFaults::any_ageing() const {
+  return std::ranges::any_of(alarms_,
+                             [&](const Alarm& alarm) { return row_ - alarm.told_at > context_.config.window(); });
+}
 
 bool StandingFaults::spread_is_on() const {
   return std::ranges::any_of(alarms_, [](const Alarm& alarm) { return alarm.on && alarm.spread(); });
@@ -54,6 +61,14 @@ Indices StandingFaults::named_tags() const {
     for (const Index tag : tags_of(alarm)) named.insert(tag);
   }
   return {named.begin(), named.end()};
+}
+
+Indices StandingFaults::standing_tags() const {
+  std::set<Index> tags;
+  for (const Alarm& alarm : alarms_) {
+    for (const Index tag : tags_of(alarm)) tags.insert(tag);
+  }
+  return {tags.begin(), tags.end()};
 }
 
 Indices StandingFaults::known_tags() const { return union_of(named_tags(), lasting_.excused()); }
@@ -144,18 +159,15 @@ void StandingFaults::advance(TimePoint time, bool high, const Indices& missing) 
   ++row_;
 }
 
-double StandingFaults::clear_old(TimePoint time) {
+void StandingFaults::clear_old(TimePoint time) {
   const auto is_old = [&](const Alarm& alarm) {
     return row_ - alarm.told_at > kLongestWaitWindows * context_.config.window();
   };
-  double highest = 0;
   for (const Alarm& alarm : alarms_) {
     if (!is_old(alarm)) continue;
-    highest = std::max(highest, alarm.told);
     for (const Index tag : tags_of(alarm)) lasting_.add(tag);
   }
   clear_if(time, is_old, "This has lasted, and now counts as a part of BASELINE_OUTGROWN");
-  return highest;
 }
 
 void StandingFaults::clear_since(TimePoint time, const std::string& message, TimePoint start) {

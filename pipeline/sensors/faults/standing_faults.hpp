@@ -13,11 +13,15 @@ class StandingFaults {
 
   bool any() const { return !alarms_.empty(); }
   bool any_spread() const;
+  /// Whether one has said nothing new for a window.
+  bool any_ageing() const;
   bool on() const;
   bool spread_is_on() const;
   /// Of those that are on, ascending.
   Indices named_tags() const;
-  /// With those that clear_old() has left to BASELINE_OUTGROWN, and that are still off as they were.
+  /// With those of the alarms that only wait.
+  Indices standing_tags() const;
+  /// The named ones, with those that clear_old() has left to BASELINE_OUTGROWN, and that are still off as they were.
   Indices known_tags() const;
   /// Whether this score is far beyond all that those have told of.
   bool is_worse(double score) const;
@@ -33,8 +37,8 @@ class StandingFaults {
   /// Ends each row, which lacks the `missing` tags.
   void advance(TimePoint time, bool high, const Indices& missing);
 
-  /// Leaves those that have long said nothing new to BASELINE_OUTGROWN. Returns the highest score that they told of.
-  double clear_old(TimePoint time);
+  /// Leaves those that have long said nothing new to BASELINE_OUTGROWN.
+  void clear_old(TimePoint time);
   LastingTags& lasting() { return lasting_; }
   void clear_since(TimePoint time, const std::string& message, TimePoint start);
   /// Whether that has ended an alarm.

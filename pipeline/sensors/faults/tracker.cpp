@@ -13,10 +13,6 @@ constexpr double kLeastHeading = 0.1;
 /// A ramp's time runs from so many times as far above the usual as the gate is. From the gate itself, a small drift
 /// that stands would use it up, and each ramp would be a fault.
 constexpr double kFar = 3;
-/// A failing transmitter is off only now and then, or missing in between. So in place of the rows running, this many
-/// times as many will do, in a span of that many times as many.
-constexpr std::size_t kFitfulRows = 3;
-constexpr std::size_t kFitfulSpan = 12;
 
 bool has_nearest_centre(const Gauge& gauge, Index state, Index states) {
   Table centres(states, gauge.model(0).tags());
@@ -59,24 +55,11 @@ Scored Tracker::next(Gauge& gauge, std::int64_t ramp) {
   score += absent;
 
   smoothed_ = model_.pca ? score : (1 - kSmoothing) * smoothed_.value_or(model_.usual) + kSmoothing * score;
-  last_.push_back(score);
-  while (last_.size() > kFitfulSpan * rows_) last_.pop_front();
   scored.own = score;
   scored.score = *smoothed_;
-  scored.held = held();
+  scored.held = held_.next(score, model_.gate);
   scored.lasting = std::min(scored.score, scored.held);
   return scored;
-}
-
-double Tracker::held() const {
-  if (last_.size() < rows_) return 0;
-  const double running = *std::min_element(last_.end() - static_cast<std::ptrdiff_t>(rows_), last_.end());
-  const std::size_t enough = kFitfulRows * rows_;
-  if (last_.back() <= std::max(running, model_.gate) || last_.size() < enough) return running;
-  std::vector<double> scores(last_.begin(), last_.end());
-  const auto place = scores.end() - static_cast<std::ptrdiff_t>(enough);
-  std::ranges::nth_element(scores, place);
-  return std::clamp(*place, running, last_.back());
 }
 
 const Matrix& Tracker::ways_from(const Gauge& gauge, Index state) {

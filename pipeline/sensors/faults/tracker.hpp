@@ -1,10 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <map>
 
 #include "pipeline/sensors/faults/fault_model.hpp"
 #include "pipeline/sensors/faults/gauge.hpp"
+#include "pipeline/sensors/faults/held_score.hpp"
 
 namespace millwatch::sensors::faults {
 
@@ -27,7 +27,7 @@ struct Scored {
 class Tracker {
  public:
   /// A score lasts if it holds for `rows`.
-  Tracker(const FaultModel& model, std::size_t rows) : model_(model), rows_(rows) {}
+  Tracker(const FaultModel& model, std::size_t rows) : model_(model), held_(rows) {}
 
   /// Of the row that the gauge is turned to. A ramp may take `ramp` rows.
   Scored next(Gauge& gauge, std::int64_t ramp);
@@ -39,18 +39,17 @@ class Tracker {
   /// The scores so far no longer count.
   void start_again() {
     smoothed_.reset();
-    last_.clear();
+    held_.forget();
   }
   /// The rows so far of a ramp that has led into another state, or 0.
   std::int64_t crossing() const { return crossed_ ? away_ : 0; }
 
   template <class Archive>
   void serialize(Archive& archive) {
-    archive(smoothed_, last_, state_, away_, crossed_);
+    archive(smoothed_, held_, state_, away_, crossed_);
   }
 
  private:
-  double held() const;
   const Matrix& ways_from(const Gauge& gauge, Index state);
   /// How far a row without gaps lies from one state toward another, in the first one's metric.
   double gone_toward(const Gauge& gauge, Index state, Index other);
@@ -59,14 +58,13 @@ class Tracker {
   bool heads_for_another_state(Gauge& gauge, Index state);
 
   const FaultModel& model_;
-  std::size_t rows_;
   /// By state: a row for each other state, whose product with z is the way gone toward it, in standard deviations.
   std::map<Index, Matrix> ways_;
   /// From one state to another: the first one's centre, and that way in the rows' own units.
   std::map<std::pair<Index, Index>, Samples> fences_;
 
   std::optional<double> smoothed_;
-  std::deque<double> last_;
+  HeldScore held_;
   Index state_ = -1;
   /// The rows running that have been far from any state, and whether the nearest state has changed among them.
   std::int64_t away_ = 0;
