@@ -129,6 +129,10 @@ TEST_P(RealFaults, TennesseeEastmanAtEqualFalseAlarms) {
     fmt::print("fault {}: {:.4f}, {} alarms, FAULT after {} samples\n", fault, share, alarms.size(), delay);
     EXPECT_TRUE(first == alarms.end() || delay > 0) << fault;
     found += delay > 0 ? 1 : 0;
+    // It swings in one tag, and the jumps look much the same in the tag beside that.
+    if (fault == 16) {
+      EXPECT_EQ(alarms.size(), 1);
+    }
   }
   fmt::print("mean detection {:.4f}, FAULT in {}\n", detected, found);
   EXPECT_GE(detected, 0.82);

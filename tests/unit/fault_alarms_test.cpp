@@ -173,6 +173,20 @@ TEST_P(FaultAlarms, NamesATagThatCreepsAwayUnderASpreadFault) {
   EXPECT_THAT(changes.back().alarm().message(), HasSubstr("to T7"));
 }
 
+TEST_P(FaultAlarms, ASpreadFaultHidesNoJumpInTheTwinOfOneOfItsTags) {
+  Table rows = table_of(noise(20, 8000));
+  rows.col(1) = rows.col(0) + rows.col(1) / 20;
+  // The alarm has room for four large errors and one of the twins, and the other tags keep the score high.
+  for (Index tag = 2; tag < 20; ++tag) rows.block(5000, tag, 3000, 1) += tag < 6 ? 40 : 8;
+  rows.block(5000, 0, 3000, 1) -= 1.5;
+  const std::string named = faults_in(run_table(rows)).at(0).alarm().causes().rbegin()->name();
+  ASSERT_THAT(named, testing::AnyOf("T0", "T1"));
+  rows.block(6000, named == "T0" ? 1 : 0, 2000, 1) += named == "T0" ? 12 : -12;
+  const std::vector<std::string> raised = blamed(run_table(rows));
+  ASSERT_EQ(raised.size(), 2);
+  EXPECT_EQ(raised[1], named == "T0" ? "T1" : "T0");
+}
+
 TEST_P(FaultAlarms, DoesNotCallATagNormalThatHasOnlyGoneMissing) {
   Table rows = related_tags(4000, 8);
   rows.block(2500, 3, 100, 1) += 20;

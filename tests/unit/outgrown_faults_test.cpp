@@ -145,7 +145,8 @@ TEST_P(OutgrownFaults, AFaultThatWasTakenInHidesNoSmallerOneThatComesWithAGap) {
   for (const int missing_tags : {1, 8}) {
     DenseMessage rows = restless_plant(37);
     add_error(rows, "T7", 30 * 24h, 37 * 24h, 200);
-    for (int tag = 0; tag < missing_tags; ++tag) add_error(rows, fmt::format("T{}", tag), 36 * 24h - 12min, 36 * 24h, NAN);
+    for (int tag = 0; tag < missing_tags; ++tag)
+      add_error(rows, fmt::format("T{}", tag), 36 * 24h - 12min, 36 * 24h, NAN);
     add_error(rows, "T0", 36 * 24h, 37 * 24h, 50);
     EXPECT_THAT(blamed_once_outgrown(run(rows, {"stages=faults"})), ElementsAre("T6", "T7", "T0")) << missing_tags;
   }

@@ -48,7 +48,9 @@ std::vector<Cause> Blame::causes(const std::vector<ScaledTag>& tags, bool enough
   return causes;
 }
 
-Indices Blame::suspects() const { return indices_of(contribution >= kTwinsShare * contribution.maxCoeff()); }
+Indices Blame::suspects() const {
+  return indices_of(contribution >= (is_lone() ? kTwinsShare : 1) * contribution.maxCoeff());
+}
 
 Row error_for(double rise, const FaultModel& model) {
   Row error = Row::Zero(model.models[0].tags());

@@ -5,6 +5,9 @@
 
 namespace millwatch::sensors::faults {
 
+/// A fault is in one tag if mending that leaves this share of it, at most.
+inline constexpr double kLoneRest = 0.25;
+
 /// Reconstruction-based contributions (Alcala and Qin): how far a row's score would fall if one tag alone took the
 /// value that the others make likeliest.
 struct Blame {
@@ -16,7 +19,9 @@ struct Blame {
   /// The few that count, worst first. If one tag is `enough` to explain the row, the others count only if they would do
   /// nearly as well.
   std::vector<Cause> causes(const std::vector<ScaledTag>& tags, bool enough) const;
-  /// The first tag and those that would do nearly as well, ascending.
+  /// Whether mending one tag would leave little of the score.
+  bool is_lone() const { return left < kLoneRest * whole; }
+  /// The first tag and, if it is lone, the twins that would do nearly as well.
   Indices suspects() const;
 
   Index state = 0;

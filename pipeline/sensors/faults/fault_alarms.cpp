@@ -25,8 +25,6 @@ constexpr std::int64_t kLookEvery = 10;
 constexpr std::size_t kMostNamed = 12;
 /// Seasons do not take one tag to this many times the alarm level at once, so that says nothing of the baseline.
 constexpr double kLeap = 16;
-/// A fault is in one tag if mending that leaves this share of it, at most.
-constexpr double kLoneRest = 0.25;
 
 double score_without(const Indices& ignored, std::span<const float> row, const Ellipsoid& model) {
   return model.score(Examined(model, row, ignored, Completion(model, ignored)).projection);
@@ -79,9 +77,11 @@ bool FaultAlarms::tell_of_jump(const Now& now, double jump) {
   blame.state = now.scored.state;
   const Index tag = ranking(blame.contribution)[0];
   const bool named = std::ranges::binary_search(standing_.named_tags(), tag);
-  Indices others = standing_.known_tags();
-  // Without its twin, a tag would hardly show that it has been mended.
+  // With a lasting twin left out, a tag would hardly show that it has been mended.
+  Indices others = standing_.lasting().excused();
   for (const Index suspect : blame.suspects()) std::erase(others, suspect);
+  others = union_of(others, standing_.named_tags());
+  std::erase(others, tag);
   // The end of a fault is a jump too.
   if (jumps_.mended(tag, others, model_.models.back())) {
     jumps_.disregard();
@@ -109,12 +109,12 @@ bool FaultAlarms::tell_after_gap(const Now& now) {
 bool FaultAlarms::tell_of_leap(const Now& now) {
   if (standing_.on()) return false;
   const double peak = absorbed_.since(row_ - kRememberedWindows * context_.config.window()).value_or(0);
-  const bool whole = standing_.known_tags().empty();
-  const double rest = whole ? now.scored.own : std::min(now.scored.own, rest_score(now, now.limits.alarm));
+  const bool all_count = standing_.known_tags().empty();
+  const double rest = all_count ? now.scored.own : std::min(now.scored.own, rest_score(now, now.limits.alarm));
   const double held = held_rest_.next(rest, model_.gate);
   if (jumps_.is_blind_to_any() && held > kStandsOut * std::max(now.limits.alarm, peak)) {
-    const Blame blame = whole ? Blame::of_row(now.gauge, now.scored, model_) : blame_rest(now);
-    if (blame.left < kLoneRest * blame.whole && jumps_.is_blind_to(blame)) {
+    const Blame blame = all_count ? Blame::of_row(now.gauge, now.scored, model_) : blame_rest(now);
+    if (blame.is_lone() && jumps_.is_blind_to(blame)) {
       tell(now, describe(now, blame));
       return true;
     }

@@ -10,7 +10,6 @@ namespace {
 constexpr double kCalmSmoothing = 0.05;
 /// After so many rows, a jump still counts only half: they have shown little of how the fault moves.
 constexpr double kYoung = 60;
-constexpr double kLoneRest = 0.25;
 
 }  // namespace
 

@@ -59,7 +59,7 @@ class LastingTags {
     Index tag = 0;
     Course course;
     bool excused = true;
-    /// Running.
+    /// Without a break.
     int worse_looks = 0;
 
     template <class Archive>

@@ -6,6 +6,7 @@
 
 namespace millwatch::sensors::faults {
 
+/// A row, and the model that it is held against.
 struct Sight {
   const Ellipsoid& model;
   std::span<const float> row;
@@ -28,9 +29,8 @@ struct TagError {
 
 using TagErrors = std::map<Index, TagError>;
 
-/// Of those of these tags that the row has, and of the worst other one. Those that are off shift the error of no other.
-/// Of two twins that differ, one is off, and the other's error is then unsure; if either could be, it is the one whose
-/// error so far is the larger.
+/// Measures the map's tags, unless they are missing, and the worst other one. No tag that is off shifts the error of
+/// another. Of two twins that differ, one is off and the other is unsure; the map's errors decide a tie.
 TagErrors errors_of(std::map<Index, double> errors_so_far, const Sight& sight);
 
 }  // namespace millwatch::sensors::faults
