@@ -54,21 +54,19 @@ Indices StandingFaults::tags_of(const Alarm& alarm) const {
   return tags;
 }
 
-Indices StandingFaults::named_tags() const {
-  std::set<Index> named;
-  for (const Alarm& alarm : alarms_) {
-    if (!alarm.on) continue;
-    for (const Index tag : tags_of(alarm)) named.insert(tag);
-  }
-  return {named.begin(), named.end()};
-}
-
-Indices StandingFaults::standing_tags() const {
+Indices StandingFaults::tags_if(const std::function<bool(const Alarm&)>& counts) const {
   std::set<Index> tags;
   for (const Alarm& alarm : alarms_) {
+    if (!counts(alarm)) continue;
     for (const Index tag : tags_of(alarm)) tags.insert(tag);
   }
   return {tags.begin(), tags.end()};
+}
+
+Indices StandingFaults::named_tags() const { return tags_if(&Alarm::on); }
+
+Indices StandingFaults::standing_tags() const {
+  return tags_if([](const Alarm&) { return true; });
 }
 
 Indices StandingFaults::known_tags() const { return union_of(named_tags(), lasting_.excused()); }

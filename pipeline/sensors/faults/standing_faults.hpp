@@ -73,6 +73,8 @@ class StandingFaults {
     }
   };
 
+  /// Of the alarms that count, ascending.
+  Indices tags_if(const std::function<bool(const Alarm&)>& counts) const;
   Indices tags_of(const Alarm& alarm) const;
   Alarm& newest_on();
   void raise(TimePoint time, Finding finding, double score);
